@@ -14,8 +14,22 @@ pub(crate) use keys::{KEYS, Key};
 const MAX_FILE_BYTES: usize = 1 << 20;
 
 /// Each preset's name and how it differs from `default`.
-pub(crate) const PRESETS: [(&str, &[&str]); 2] = [
+pub(crate) const PRESETS: [(&str, &[&str]); 3] = [
     ("default", &[]),
+    (
+        "small",
+        &[
+            "lanes=2",
+            "warps=8",
+            "registers=8192",
+            "shared_bytes=16256",
+            "collectors=2",
+            "scoreboard_entries=4",
+            "stack_depth=16",
+            "icache_bytes=4096",
+            "dcache_bytes=4096",
+        ],
+    ),
     (
         "classroom",
         &["warps=32", "registers=65536", "memory_bytes=256MiB"],
