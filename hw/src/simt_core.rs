@@ -173,6 +173,8 @@ impl Logic for SimtCore {
         self.activity.next.icache_miss = self.fetch.miss.val();
         self.activity.next.dcache_hit = self.data_cache.hit.val();
         self.activity.next.dcache_miss = self.data_cache.miss.val();
+        self.activity.next.ccache_hit = false;
+        self.activity.next.ccache_miss = false;
         self.activity.next.access = self.load_store.trace.val();
 
         self.launched.next = self.launch.val();

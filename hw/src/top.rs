@@ -19,7 +19,8 @@ pub struct Top {
 
     /// See [`control::map`](crate::control::map).
     pub control: ControlPort,
-    /// From a start until the launch has ended and memory has answered every request.
+    /// From a start until the launch has ended, memory has answered every request, and the counters
+    /// are final.
     pub busy: Signal<Out, Bit>,
 
     pub memory_request: Sender<MemoryRequest>,
@@ -52,7 +53,7 @@ impl Top {
         Self {
             registers: ControlRegisters::new(),
             faults: FaultRecorder::new(config, 2),
-            counters: PerformanceCounters::new(),
+            counters: PerformanceCounters::new(config),
             dispatcher: BlockDispatcher::new(config),
             core: SimtCore::new(config),
             arbiter: MemoryArbiter::new(),
@@ -85,7 +86,7 @@ impl Logic for Top {
         ControlPort::link(&mut self.control, &mut self.registers.port);
         self.busy.next = self.registers.busy.val();
         self.registers.done.next = self.dispatcher.done.val();
-        self.registers.memory_idle.next = self.arbiter.idle.val();
+        self.registers.drained.next = self.arbiter.idle.val() & self.counters.settled.val();
         self.registers.fault.next = self.faults.report.val();
         self.registers.counter.next = self.counters.value.val();
 

@@ -3,6 +3,7 @@
 mod age_matrix;
 mod fifo;
 mod handshake;
+mod pipeline_register;
 mod population_count;
 mod priority_encoder;
 mod round_robin;
@@ -11,6 +12,7 @@ mod row_fifo;
 pub use age_matrix::AgeMatrix;
 pub use fifo::{Fifo, FifoPointers};
 pub use handshake::{Receiver, Sender};
+pub use pipeline_register::PipelineRegister;
 pub use population_count::PopulationCount;
 pub use priority_encoder::PriorityEncoder;
 pub use round_robin::RoundRobin;

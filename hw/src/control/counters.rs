@@ -1,3 +1,6 @@
+use heddle_isa::abi::WARP_SIZE;
+
+use super::{Count, CounterBank, SWEEP_CYCLES};
 use crate::common::PopulationCount;
 use crate::prelude::*;
 use crate::trace::{AccessKind, AccessTrace, Space};
@@ -36,12 +39,14 @@ pub struct Activity {
     pub icache_miss: Bit,
     pub dcache_hit: Bit,
     pub dcache_miss: Bit,
+    pub ccache_hit: Bit,
+    pub ccache_miss: Bit,
     pub access: AccessTrace,
 }
 
 /// The counters, in the order of their registers. `issue_slots` and the stalls add up to
 /// `cycles`. A new counter goes at the end.
-pub const COUNTER_NAMES: [&str; 28] = [
+pub const COUNTER_NAMES: [&str; 30] = [
     "cycles",
     "warp_instructions",
     "thread_instructions",
@@ -70,7 +75,10 @@ pub const COUNTER_NAMES: [&str; 28] = [
     "thread_atomics",
     "dcache_hits",
     "dcache_misses",
+    "ccache_hits",
+    "ccache_misses",
 ];
+const _: () = assert!(COUNTER_NAMES.len() <= SWEEP_CYCLES as usize);
 
 /// Counts a launch's [`Activity`].
 #[derive(LogicBlock, Default)]
@@ -80,11 +88,12 @@ pub struct PerformanceCounters {
     pub clear: Signal<In, Bit>,
     /// This cycle is not counted.
     pub stopped: Signal<In, Bit>,
-    /// It shows in the counters three cycles later.
     pub activity: Signal<In, Activity>,
     pub index: Signal<In, Bits<5>>,
-    /// The counter at `index`, within the cycle; zero past the last.
-    pub value: Signal<Out, Bits<48>>,
+    /// The counter at `index`, within the cycle; zero past the last. It is a few dozen cycles old.
+    pub value: Signal<Out, Count>,
+    /// `value` shows all that was counted before this cycle.
+    pub settled: Signal<Out, Bit>,
 
     seen: DFF<Activity>,
     counting: DFF<Bit>,
@@ -96,21 +105,29 @@ pub struct PerformanceCounters {
     stores: Signal<Local, Bits<6>>,
     reads: Signal<Local, Bit>,
     events: Vec<Signal<Local, Bits<6>>>,
-    step: Signal<Local, Bits<6>>,
     steps: Vec<DFF<Bits<6>>>,
-    counters: Vec<DFF<Bits<48>>>,
+    bank: CounterBank,
+    quiet: DFF<Bits<6>>,
+    settling_time: Param<Bits<6>>,
     nothing: Param<Activity>,
     zero: Param<Bits<6>>,
     tag: Tag<Self>,
 }
 
 impl PerformanceCounters {
-    pub fn new() -> Self {
+    pub fn new(config: &Config) -> Self {
         let count = COUNTER_NAMES.len() as u32;
+        let largest_step = |name| match name {
+            "thread_instructions" => WARP_SIZE,
+            "thread_loads" | "thread_stores" | "shared_loads" | "shared_stores" => config.lanes(),
+            _ => 1,
+        };
         Self {
             events: many(count),
             steps: many(count),
-            counters: many(count),
+            bank: CounterBank::new(&COUNTER_NAMES.map(largest_step)),
+            // `seen` and `steps` come before the bank.
+            settling_time: Param::number(SWEEP_CYCLES + 3),
             ..Self::default()
         }
     }
@@ -119,7 +136,8 @@ impl PerformanceCounters {
 impl Logic for PerformanceCounters {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, seen, counting);
+        clock!(self, clock, bank);
+        dff_setup!(self, clock, seen, counting, quiet);
         self.counting.d.next = !self.stopped.val();
         self.seen.d.next = self.activity.val();
         if self.stopped.val() {
@@ -186,21 +204,23 @@ impl Logic for PerformanceCounters {
 
         self.events[26].next = self.zero.val() + self.seen.q.val().dcache_hit;
         self.events[27].next = self.zero.val() + self.seen.q.val().dcache_miss;
+        self.events[28].next = self.zero.val() + self.seen.q.val().ccache_hit;
+        self.events[29].next = self.zero.val() + self.seen.q.val().ccache_miss;
 
-        self.value.next = 0.into();
-        for counter in 0..self.counters.len() {
+        self.bank.clear.next = self.clear.val();
+        self.bank.index.next = self.index.val();
+        self.value.next = self.bank.value.val();
+        for counter in 0..self.steps.len() {
             self.steps[counter].clock.next = self.clock.val();
             self.steps[counter].d.next = self.events[counter].val();
-            self.step.next = self.steps[counter].q.val();
-            self.counters[counter].clock.next = self.clock.val();
-            self.counters[counter].d.next =
-                self.counters[counter].q.val() + bit_cast::<48, 6>(self.step.val());
-            if self.clear.val() {
-                self.counters[counter].d.next = 0.into();
-            }
-            if self.index.val().index() == counter {
-                self.value.next = self.value.val() | self.counters[counter].q.val();
-            }
+            self.bank.steps[counter].next = self.steps[counter].q.val();
+        }
+
+        self.settled.next = self.quiet.q.val() == self.settling_time.val();
+        if !self.stopped.val() {
+            self.quiet.d.next = 0.into();
+        } else if !self.settled.val() {
+            self.quiet.d.next = self.quiet.q.val() + 1;
         }
     }
 }

@@ -48,11 +48,12 @@ impl Logic for FaultRecorder {
         clock!(self, clock, contexts);
         dff_setup!(self, clock, first);
         self.clean.next = self.first.q.val().cause == FaultCause::None;
+        // Until there is a fault the register takes anything, so no cause reaches its wide enable.
         for source in 0..self.faults.len() {
             self.raised.next = self.faults[source].val();
             if self.clean.val()
                 & !self.stopped.val()
-                & (self.raised.val().cause != FaultCause::None)
+                & ((source == 0) | (self.raised.val().cause != FaultCause::None))
             {
                 self.first.d.next = self.raised.val();
             }

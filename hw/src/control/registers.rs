@@ -30,7 +30,7 @@ pub struct LaunchSetup {
 enum LaunchState {
     Idle,
     Running,
-    /// The core is stopped, and memory still owes responses.
+    /// The core is stopped, and memory or the counters have yet to catch up.
     Draining,
 }
 
@@ -73,7 +73,8 @@ pub struct ControlRegisters {
     pub stopped: Signal<Out, Bit>,
     /// Every block has finished.
     pub done: Signal<In, Bit>,
-    pub memory_idle: Signal<In, Bit>,
+    /// Memory owes no response, and the counters are final.
+    pub drained: Signal<In, Bit>,
     pub fault: Signal<In, FaultReport>,
     pub counter_index: Signal<Out, Bits<5>>,
     /// The counter at `counter_index`, within the cycle.
@@ -167,7 +168,7 @@ impl Logic for ControlRegisters {
                 }
             }
             LaunchState::Draining => {
-                if self.memory_idle.val() {
+                if self.drained.val() {
                     self.state.d.next = LaunchState::Idle;
                 }
             }

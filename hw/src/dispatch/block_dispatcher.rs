@@ -8,8 +8,10 @@ use crate::prelude::*;
 enum DispatchState {
     /// Gives a block's threads their `%tid`, one a cycle, and adds up what a block needs.
     NumberThreads,
-    /// Looks at one place for a block each cycle.
+    /// Looks at a place for a block.
     FindPlace,
+    /// Takes that place, or moves on to the next.
+    Decide,
     /// Starts the block's warps.
     StartWarps,
     /// Every block has started.
@@ -60,7 +62,8 @@ pub struct BlockDispatcher {
     block_slots: DFF<WarpSet>,
     /// The start of the place being looked at, or the next warp's share of it.
     cursor: DFF<Resources>,
-    place_end: Signal<Local, Resources>,
+    place_end: DFF<Resources>,
+    place_taken: DFF<Bit>,
     warp_in_block: DFF<Bits<5>>,
     windows: Signal<Local, Windows>,
     last_warp: Signal<Local, Bit>,
@@ -90,7 +93,7 @@ impl BlockDispatcher {
 impl Logic for BlockDispatcher {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, threads, blocks);
+        clock!(self, clock, threads, blocks, place_end, place_taken);
         dff_setup!(
             self,
             clock,
@@ -109,10 +112,12 @@ impl Logic for BlockDispatcher {
         self.blocks.step.next = false;
 
         self.warp_groups.next = (bit_cast::<12, 7>(self.setup.val().thread_registers) + 3) >> 2;
-        self.place_end.next.warps = self.cursor.q.val().warps + self.block_needs.q.val().warps;
-        self.place_end.next.register_groups =
+        self.place_end.d.next.warps = self.cursor.q.val().warps + self.block_needs.q.val().warps;
+        self.place_end.d.next.register_groups =
             self.cursor.q.val().register_groups + self.block_needs.q.val().register_groups;
-        self.place_end.next.shared = self.cursor.q.val().shared + self.block_needs.q.val().shared;
+        self.place_end.d.next.shared = self.cursor.q.val().shared + self.block_needs.q.val().shared;
+        self.place_taken.d.next =
+            ((self.resident.val() >> self.cursor.q.val().warps) & self.block_slots.q.val()).any();
         self.windows.next = self.setup.val().windows;
         self.block_needs.d.next.shared =
             bit_cast::<12, 17>((bit_cast::<17, 16>(self.windows.val().shared_words) + 31) >> 5);
@@ -156,20 +161,19 @@ impl Logic for BlockDispatcher {
                     self.thread_index.d.next = self.thread_index.q.val() + 1;
                 }
             }
-            DispatchState::FindPlace => {
-                if (self.place_end.val().warps > self.capacity.val().warps)
-                    | (self.place_end.val().register_groups > self.capacity.val().register_groups)
-                    | (self.place_end.val().shared > self.capacity.val().shared)
+            DispatchState::FindPlace => self.state.d.next = DispatchState::Decide,
+            DispatchState::Decide => {
+                self.state.d.next = DispatchState::FindPlace;
+                if (self.place_end.q.val().warps > self.capacity.val().warps)
+                    | (self.place_end.q.val().register_groups > self.capacity.val().register_groups)
+                    | (self.place_end.q.val().shared > self.capacity.val().shared)
                 {
                     self.cursor.d.next = self.nothing.val();
                     if self.cursor.q.val().warps == 0 {
                         self.state.d.next = DispatchState::Refused;
                     }
-                } else if ((self.resident.val() >> self.cursor.q.val().warps)
-                    & self.block_slots.q.val())
-                .any()
-                {
-                    self.cursor.d.next = self.place_end.val();
+                } else if self.place_taken.q.val() {
+                    self.cursor.d.next = self.place_end.q.val();
                 } else {
                     self.state.d.next = DispatchState::StartWarps;
                 }
@@ -182,7 +186,7 @@ impl Logic for BlockDispatcher {
                     self.warp_in_block.d.next = self.warp_in_block.q.val() + 1;
                     if self.last_warp.val() {
                         self.warp_in_block.d.next = 0.into();
-                        self.cursor.d.next.shared = self.place_end.val().shared;
+                        self.cursor.d.next.shared = self.place_end.q.val().shared;
                         self.blocks.step.next = true;
                         self.state.d.next = DispatchState::FindPlace;
                         if self.blocks.last.val() {

@@ -4,7 +4,7 @@ use crate::prelude::*;
 #[derive(LogicBlock, Default)]
 pub struct CoordinateCounter {
     pub clock: Signal<In, Clock>,
-    /// Goes back to (0, 0, 0).
+    /// Goes to (0, 0, 0). It must come before the first step.
     pub reset: Signal<In, Bit>,
     /// A dimension of 0 counts as 1.
     pub size: Signal<In, Coordinates>,
@@ -14,10 +14,11 @@ pub struct CoordinateCounter {
     /// `position` is the last one.
     pub last: Signal<Out, Bit>,
 
-    ahead: Signal<Local, Coordinates>,
     row_ends: Signal<Local, Bit>,
     plane_ends: Signal<Local, Bit>,
     here: DFF<Coordinates>,
+    /// One more than `here` in each dimension, so that no adder comes before the comparisons.
+    ahead: DFF<Coordinates>,
     origin: Param<Coordinates>,
     tag: Tag<Self>,
 }
@@ -25,28 +26,33 @@ pub struct CoordinateCounter {
 impl Logic for CoordinateCounter {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, here);
+        dff_setup!(self, clock, here, ahead);
         self.position.next = self.here.q.val();
-        self.ahead.next.x = self.here.q.val().x + 1;
-        self.ahead.next.y = self.here.q.val().y + 1;
-        self.ahead.next.z = self.here.q.val().z + 1;
-        self.row_ends.next = self.ahead.val().x >= self.size.val().x;
-        self.plane_ends.next = self.row_ends.val() & (self.ahead.val().y >= self.size.val().y);
-        self.last.next = self.plane_ends.val() & (self.ahead.val().z >= self.size.val().z);
+        self.row_ends.next = self.ahead.q.val().x >= self.size.val().x;
+        self.plane_ends.next = self.row_ends.val() & (self.ahead.q.val().y >= self.size.val().y);
+        self.last.next = self.plane_ends.val() & (self.ahead.q.val().z >= self.size.val().z);
 
         if self.step.val() {
-            self.here.d.next.x = self.ahead.val().x;
+            self.here.d.next.x = self.ahead.q.val().x;
+            self.ahead.d.next.x = self.ahead.q.val().x + 1;
             if self.row_ends.val() {
                 self.here.d.next.x = 0.into();
-                self.here.d.next.y = self.ahead.val().y;
+                self.ahead.d.next.x = 1.into();
+                self.here.d.next.y = self.ahead.q.val().y;
+                self.ahead.d.next.y = self.ahead.q.val().y + 1;
             }
             if self.plane_ends.val() {
                 self.here.d.next.y = 0.into();
-                self.here.d.next.z = self.ahead.val().z;
+                self.ahead.d.next.y = 1.into();
+                self.here.d.next.z = self.ahead.q.val().z;
+                self.ahead.d.next.z = self.ahead.q.val().z + 1;
             }
         }
         if self.reset.val() {
             self.here.d.next = self.origin.val();
+            self.ahead.d.next.x = 1.into();
+            self.ahead.d.next.y = 1.into();
+            self.ahead.d.next.z = 1.into();
         }
     }
 }

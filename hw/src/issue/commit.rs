@@ -5,17 +5,20 @@ use crate::fetch::Consume;
 use crate::prelude::*;
 use crate::trace::IssueTrace;
 
-/// Decides what a prepared instruction does to its warp, and where it goes. Combinational.
+/// Decides what a prepared instruction does to its warp, and where it goes. The outputs follow
+/// a cycle later, because they reach every part of the issue loop.
 ///
 /// An instruction that no thread executes goes nowhere. So a branch that no thread takes, like
 /// any other instruction short of the reconvergence PC, leaves the SIMT stack alone. A vote is
 /// decided here, where the whole warp's predicates are at hand, and the lanes only write it.
 #[derive(LogicBlock, Default)]
 pub struct Commit {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, Bit>,
     pub prepared: Signal<In, Prepared>,
     pub consume: Signal<Out, Consume>,
     pub reserve: Signal<Out, Reservation>,
-    /// The scoreboard's answer to `reserve`.
+    /// The scoreboard's answer to `reserve`. It shows in `issued` within the cycle.
     pub entry: Signal<In, EntryId>,
 
     /// `issued` goes to the collectors.
@@ -35,11 +38,27 @@ pub struct Commit {
     pub fault: Signal<Out, Fault>,
     pub trace: Signal<Out, IssueTrace>,
 
+    consuming: DFF<Consume>,
+    reserving: DFF<Reservation>,
+    sending: DFF<Bit>,
+    skipping: DFF<Bit>,
+    reading: DFF<Bit>,
+    issuing: DFF<Issued>,
+    arriving: DFF<BarrierArrival>,
+    fencing: DFF<WarpEvent>,
+    changing: DFF<Bit>,
+    flowing: DFF<FlowEvent>,
+    faulting: DFF<Fault>,
+    tracing: DFF<IssueTrace>,
+
     instruction: Signal<Local, Decoded>,
     operands: Signal<Local, Operands>,
     top: Signal<Local, StackEntry>,
     context: Signal<Local, WarpContext>,
+    valid: Signal<Local, Bit>,
     executes: Signal<Local, Bit>,
+    for_unit: Signal<Local, Bit>,
+    reconverges: Signal<Local, Bit>,
     destination: Signal<Local, Destination>,
     operation: Signal<Local, Operation>,
     part: Signal<Local, Part>,
@@ -53,39 +72,47 @@ pub struct Commit {
 impl Logic for Commit {
     #[hdl_gen]
     fn update(&mut self) {
+        clock!(
+            self, clock, consuming, reserving, sending, skipping, reading, issuing
+        );
+        clock!(
+            self, clock, arriving, fencing, changing, flowing, faulting, tracing
+        );
         self.instruction.next = self.prepared.val().instruction;
         self.operands.next = self.instruction.val().operands;
         self.top.next = self.prepared.val().top;
         self.context.next = self.prepared.val().context;
-        self.executes.next = self.prepared.val().valid & self.prepared.val().execute_mask.any();
+        self.valid.next = self.prepared.val().valid & !self.reset.val();
+        self.executes.next = self.valid.val() & self.prepared.val().execute_mask.any();
+        self.for_unit.next = self.instruction.val().unit != Unit::Control;
 
-        self.sent.next = self.executes.val() & (self.instruction.val().unit != Unit::Control);
-        self.skipped.next = self.prepared.val().valid
-            & !self.executes.val()
-            & (self.instruction.val().unit != Unit::Control);
-        self.reads.next = self.sent.val()
+        self.sending.d.next = self.for_unit.val() & self.executes.val();
+        self.skipping.d.next = self.for_unit.val() & self.valid.val() & !self.executes.val();
+        self.reading.d.next = self.for_unit.val()
+            & self.executes.val()
             & !(self.operands.val().a & self.operands.val().b & self.operands.val().c).all();
-        self.reserve.next.valid = self.sent.val()
+        self.reserving.d.next.valid = self.for_unit.val()
+            & self.executes.val()
             & !(self.operands.val().dest.all() & self.operands.val().predicate_dest.all());
-        self.reserve.next.warp = self.prepared.val().warp;
-        self.reserve.next.register = self.operands.val().dest;
-        self.reserve.next.span = self.operands.val().dest_span;
-        self.reserve.next.predicate = self.operands.val().predicate_dest;
+        self.reserving.d.next.warp = self.prepared.val().warp;
+        self.reserving.d.next.register = self.operands.val().dest;
+        self.reserving.d.next.span = self.operands.val().dest_span;
+        self.reserving.d.next.predicate = self.operands.val().predicate_dest;
 
         self.ballot.next = self.prepared.val().execute_mask & self.prepared.val().predicate;
         self.member.next.warp = self.prepared.val().warp;
         self.member.next.warp_in_block = self.context.val().warp_in_block;
-        self.arrival.next.valid = self.executes.val()
+        self.arriving.d.next.valid = self.executes.val()
             & ((self.instruction.val().action == Action::Barrier)
                 | (self.instruction.val().action == Action::BarrierCount));
-        self.arrival.next.member = self.member.val();
-        self.arrival.next.threads = 0.into();
+        self.arriving.d.next.member = self.member.val();
+        self.arriving.d.next.threads = 0.into();
         if self.instruction.val().action == Action::BarrierCount {
-            self.arrival.next.threads = self.ballot.val();
+            self.arriving.d.next.threads = self.ballot.val();
         }
-        self.fence.next.valid =
+        self.fencing.d.next.valid =
             self.executes.val() & (self.instruction.val().action == Action::Fence);
-        self.fence.next.warp = self.prepared.val().warp;
+        self.fencing.d.next.warp = self.prepared.val().warp;
 
         self.part.next = self.whole.val();
         self.part.next.span = self.operands.val().dest_span | self.operands.val().c_span;
@@ -93,7 +120,7 @@ impl Logic for Commit {
         self.destination.next.warp = self.prepared.val().warp;
         self.destination.next.register = self.operands.val().dest;
         self.destination.next.predicate = self.operands.val().predicate_dest;
-        self.destination.next.entry = self.entry.val();
+        self.destination.next.entry = 0.into();
         self.destination.next.location = self.unplaced.val();
         self.operation.next.action = self.instruction.val().action;
         self.operation.next.pipe = self.instruction.val().pipe;
@@ -114,62 +141,82 @@ impl Logic for Commit {
         }
         self.operation.next.warp_in_block = self.context.val().warp_in_block;
         self.operation.next.pc = self.prepared.val().pc;
-        self.issued.next.operation = self.operation.val();
-        self.issued.next.unit = self.instruction.val().unit;
-        self.issued.next.register_base = self.context.val().register_base;
-        self.issued.next.a = self.operands.val().a;
-        self.issued.next.b = self.operands.val().b;
-        self.issued.next.c = self.operands.val().c;
-        self.issued.next.scalar = self.prepared.val().scalar;
+        self.issuing.d.next.operation = self.operation.val();
+        self.issuing.d.next.unit = self.instruction.val().unit;
+        self.issuing.d.next.register_base = self.context.val().register_base;
+        self.issuing.d.next.a = self.operands.val().a;
+        self.issuing.d.next.b = self.operands.val().b;
+        self.issuing.d.next.c = self.operands.val().c;
+        self.issuing.d.next.scalar = self.prepared.val().scalar;
         if self.instruction.val().action == Action::Ballot {
-            self.issued.next.scalar = self.ballot.val();
+            self.issuing.d.next.scalar = self.ballot.val();
         }
 
-        self.changes_flow.next =
-            self.prepared.val().valid & (self.top.val().next_pc == self.top.val().reconvergence_pc);
-        self.flow.next.change = FlowChange::Reconverge;
-        self.flow.next.warp = self.prepared.val().warp;
-        self.flow.next.top = self.top.val();
-        self.flow.next.taken = self.prepared.val().execute_mask;
-        self.flow.next.target = self.prepared.val().scalar.get_bits::<20>(0);
-        self.flow.next.reconvergence_pc = self.instruction.val().reconvergence_pc;
-        self.fault.next.cause = FaultCause::None;
-        self.fault.next.warp = self.prepared.val().warp;
-        self.fault.next.pc = self.prepared.val().pc;
-        self.fault.next.threads = self.prepared.val().execute_mask;
-        self.fault.next.address = 0.into();
+        self.reconverges.next =
+            self.valid.val() & (self.top.val().next_pc == self.top.val().reconvergence_pc);
+        self.changing.d.next = self.reconverges.val();
+        // A warp that faults is flushed and never redirected, so it stands still.
+        self.consuming.d.next.flush = true;
+        self.flowing.d.next.change = FlowChange::Reconverge;
+        self.flowing.d.next.warp = self.prepared.val().warp;
+        self.flowing.d.next.top = self.top.val();
+        self.flowing.d.next.taken = self.prepared.val().execute_mask;
+        self.flowing.d.next.target = self.prepared.val().scalar.get_bits::<20>(0);
+        self.flowing.d.next.reconvergence_pc = self.instruction.val().reconvergence_pc;
+        self.faulting.d.next.cause = FaultCause::None;
+        self.faulting.d.next.warp = self.prepared.val().warp;
+        self.faulting.d.next.pc = self.prepared.val().pc;
+        self.faulting.d.next.threads = self.prepared.val().execute_mask;
+        self.faulting.d.next.address = 0.into();
         if self.executes.val() {
             match self.instruction.val().action {
                 Action::Branch => {
-                    self.changes_flow.next = true;
-                    self.flow.next.change = FlowChange::Branch;
+                    self.changing.d.next = true;
+                    self.flowing.d.next.change = FlowChange::Branch;
                 }
                 Action::Exit => {
-                    self.changes_flow.next = true;
-                    self.flow.next.change = FlowChange::Exit;
+                    self.changing.d.next = true;
+                    self.flowing.d.next.change = FlowChange::Exit;
                 }
                 Action::Trap => {
-                    self.changes_flow.next = false;
-                    self.fault.next.cause = FaultCause::Trap;
+                    self.changing.d.next = false;
+                    self.faulting.d.next.cause = FaultCause::Trap;
                 }
                 Action::Illegal => {
-                    self.changes_flow.next = false;
-                    self.fault.next.cause = FaultCause::IllegalInstruction;
+                    self.changing.d.next = false;
+                    self.faulting.d.next.cause = FaultCause::IllegalInstruction;
                 }
-                _ => self.fault.next.cause = FaultCause::None,
+                _ => self.consuming.d.next.flush = self.reconverges.val(),
             }
+        } else {
+            self.consuming.d.next.flush = self.reconverges.val();
         }
 
-        // A warp that faults is flushed and never redirected, so it stands still.
-        self.consume.next.valid = self.prepared.val().valid;
-        self.consume.next.warp = self.prepared.val().warp;
-        self.consume.next.flush =
-            self.changes_flow.val() | (self.fault.val().cause != FaultCause::None);
+        self.consuming.d.next.valid = self.valid.val();
+        self.consuming.d.next.warp = self.prepared.val().warp;
 
-        self.trace.next.valid = self.prepared.val().valid;
-        self.trace.next.warp = self.prepared.val().warp;
-        self.trace.next.pc = self.prepared.val().pc;
-        self.trace.next.active_mask = self.top.val().mask;
-        self.trace.next.execute_mask = self.prepared.val().execute_mask;
+        self.tracing.d.next.valid = self.valid.val();
+        self.tracing.d.next.warp = self.prepared.val().warp;
+        self.tracing.d.next.pc = self.prepared.val().pc;
+        self.tracing.d.next.active_mask = self.top.val().mask;
+        self.tracing.d.next.execute_mask = self.prepared.val().execute_mask;
+
+        self.consume.next = self.consuming.q.val();
+        self.reserve.next = self.reserving.q.val();
+        self.sent.next = self.sending.q.val();
+        self.skipped.next = self.skipping.q.val();
+        self.reads.next = self.reading.q.val();
+        self.arrival.next = self.arriving.q.val();
+        self.fence.next = self.fencing.q.val();
+        self.changes_flow.next = self.changing.q.val();
+        self.flow.next = self.flowing.q.val();
+        self.fault.next = self.faulting.q.val();
+        self.trace.next = self.tracing.q.val();
+        self.operation.next = self.issuing.q.val().operation;
+        self.destination.next = self.operation.val().destination;
+        self.destination.next.entry = self.entry.val();
+        self.operation.next.destination = self.destination.val();
+        self.issued.next = self.issuing.q.val();
+        self.issued.next.operation = self.operation.val();
     }
 }

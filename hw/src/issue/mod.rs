@@ -5,9 +5,10 @@
 //! | 0 | The [`WarpSelector`] picks a ready warp |
 //! | 1 | The instruction buffer and the top of the [`SimtStack`] are read |
 //! | 2 | [`ScalarRead`] gets predicates and constants, and forms the execute mask |
-//! | 3 | [`Commit`]: the scoreboard, the stack, the [`BarrierUnit`] and the collectors hear of it |
+//! | 3 | [`Commit`] decides what it does |
+//! | 4 | The scoreboard, the stack and the [`BarrierUnit`] hear of it, and it joins its unit's queue |
 //!
-//! The stages hold different warps and never stall. One warp can issue every fifth cycle.
+//! The stages hold different warps and never stall. One warp can issue every sixth cycle.
 
 mod barrier;
 mod commit;
@@ -32,7 +33,7 @@ pub use tally::{BarrierArrival, BarrierTally, Member};
 pub use warp_selector::{ISSUE_QUEUE_DEPTH, WarpSelector};
 pub use warp_tracker::WarpTracker;
 
-use crate::common::Fifo;
+use crate::common::{Fifo, PipelineRegister};
 use crate::control::IssueSlot;
 use crate::fetch::InstructionBuffer;
 use crate::prelude::*;
@@ -83,12 +84,18 @@ pub struct IssueStage {
     scalar_read: ScalarRead,
     commit: Commit,
     stack: SimtStack,
+    redirected: DFF<WarpPc>,
     tracker: WarpTracker,
     barriers: BarrierUnit,
     tally: BarrierTally,
     arithmetic_queue: Fifo<Issued>,
     memory_queue: Fifo<Issued>,
     sequencer: Sequencer,
+    /// The collectors are far away, so what goes to them and what comes back is registered.
+    arithmetic_head: PipelineRegister<Issued>,
+    memory_head: PipelineRegister<Issued>,
+    arithmetic_places: DFF<Bits<3>>,
+    memory_places: DFF<Bits<3>>,
     tag: Tag<Self>,
 }
 
@@ -135,6 +142,16 @@ impl Logic for IssueStage {
             memory_queue,
             sequencer
         );
+        clock!(
+            self,
+            clock,
+            commit,
+            redirected,
+            arithmetic_head,
+            memory_head,
+            arithmetic_places,
+            memory_places
+        );
         self.committed.next.warp = self.commit.consume.val().warp;
 
         // A new warp starts by way of the stack, in a cycle in which no instruction needs it.
@@ -153,7 +170,9 @@ impl Logic for IssueStage {
             self.stack.event.next.top = self.first_entry.val();
         }
         self.stack.read_warp.next = self.selector.selected.val().warp;
-        self.redirect.next = self.stack.redirect.val();
+        self.redirected.d.next = self.stack.redirect.val();
+        self.redirected.d.next.valid = self.stack.redirect.val().valid & !self.reset.val();
+        self.redirect.next = self.redirected.q.val();
 
         self.buffer.reset.next = self.reset.val();
         self.buffer.fill.next = self.fetched.val();
@@ -207,13 +226,20 @@ impl Logic for IssueStage {
         self.arithmetic_queue.reset.next = self.reset.val();
         self.arithmetic_queue.push.valid.next = self.commit.sent.val() & !self.is_memory.val();
         self.arithmetic_queue.push.payload.next = self.commit.issued.val();
-        Sender::<Issued>::link(&mut self.arithmetic, &mut self.arithmetic_queue.pop);
+        self.arithmetic_head.reset.next = self.reset.val();
+        Sender::<Issued>::join(
+            &mut self.arithmetic_queue.pop,
+            &mut self.arithmetic_head.push,
+        );
+        Sender::<Issued>::link(&mut self.arithmetic, &mut self.arithmetic_head.pop);
         self.memory_queue.reset.next = self.reset.val();
         self.memory_queue.push.valid.next = self.commit.sent.val() & self.is_memory.val();
         self.memory_queue.push.payload.next = self.commit.issued.val();
         self.sequencer.reset.next = self.reset.val();
         Sender::<Issued>::join(&mut self.memory_queue.pop, &mut self.sequencer.instruction);
-        Sender::<Issued>::link(&mut self.memory, &mut self.sequencer.parts);
+        self.memory_head.reset.next = self.reset.val();
+        Sender::<Issued>::join(&mut self.sequencer.parts, &mut self.memory_head.push);
+        Sender::<Issued>::link(&mut self.memory, &mut self.memory_head.pop);
 
         self.committed.next.valid = self.commit.consume.val().valid;
         self.selector.reset.next = self.reset.val();
@@ -224,12 +250,18 @@ impl Logic for IssueStage {
         self.selector.reading.next = self.read_guard.reading.val();
         self.selector.waiting.next = self.barriers.waiting.val();
         self.selector.issued.next = self.committed.val();
-        self.selector.arithmetic_places.next = self.no_places.val()
-            + (self.arithmetic.valid.val() & self.arithmetic.ready.val())
+        self.selector.arithmetic_places.next = self.arithmetic_places.q.val();
+        self.selector.memory_places.next = self.memory_places.q.val();
+        self.arithmetic_places.d.next = self.no_places.val()
+            + (self.arithmetic_queue.pop.valid.val() & self.arithmetic_head.push.ready.val())
             + (self.commit.skipped.val() & !self.is_memory.val());
-        self.selector.memory_places.next = self.no_places.val()
+        self.memory_places.d.next = self.no_places.val()
             + (self.memory_queue.pop.valid.val() & self.sequencer.instruction.ready.val())
             + (self.commit.skipped.val() & self.is_memory.val());
+        if self.reset.val() {
+            self.arithmetic_places.d.next = 0.into();
+            self.memory_places.d.next = 0.into();
+        }
 
         self.scalar_read.reset.next = self.reset.val();
         self.scalar_read.constant_write.next = self.constant_write.val();
@@ -241,6 +273,7 @@ impl Logic for IssueStage {
         self.scalar_read.instruction.next = self.buffer.head.val();
         self.scalar_read.top.next = self.stack.read_top.val();
 
+        self.commit.reset.next = self.reset.val();
         self.commit.prepared.next = self.scalar_read.prepared.val();
         self.commit.entry.next = self.scoreboard.port.entry.val();
 

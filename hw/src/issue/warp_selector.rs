@@ -3,7 +3,7 @@ use crate::control::IssueSlot;
 use crate::fetch::BufferState;
 use crate::prelude::*;
 
-/// The most instructions for one unit that have been selected and are not yet in a collector.
+/// The most instructions for one unit that have been selected and have not left its queue.
 pub const ISSUE_QUEUE_DEPTH: u32 = 4;
 
 /// Works out which warps could issue, and lets the scheduler pick one each cycle.

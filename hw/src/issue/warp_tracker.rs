@@ -29,7 +29,9 @@ pub struct WarpTracker {
     exited: DFF<WarpSet>,
     /// The queues between issue and completion hold fewer than 128 instructions in all.
     in_flight: Vec<DFF<Bits<7>>>,
-    count: Signal<Local, Bits<7>>,
+    /// Two's complement. Summing in few bits first leaves one carry chain a warp.
+    change: Signal<Local, Bits<3>>,
+    step: Signal<Local, Bits<7>>,
     completion: Signal<Local, Completion>,
     written: Signal<Local, Destination>,
     set: Signal<Local, WarpSet>,
@@ -61,17 +63,23 @@ impl Logic for WarpTracker {
 
         self.set.next = self.all_warps.val();
         for warp in 0..self.in_flight.len() {
-            self.count.next = self.in_flight[warp].q.val()
-                + (self.sent.val().valid & (self.sent.val().warp.index() == warp));
+            self.change.next = 0.into();
+            if self.sent.val().valid & (self.sent.val().warp.index() == warp) {
+                self.change.next = 1.into();
+            }
             for unit in 0..self.completions.len() {
                 self.completion.next = self.completions[unit].val();
                 self.written.next = self.completion.val().destination;
                 if self.completion.val().valid & (self.written.val().warp.index() == warp) {
-                    self.count.next = self.count.val() - 1;
+                    self.change.next = self.change.val() - 1;
                 }
             }
+            self.step.next = bit_cast::<7, 3>(self.change.val());
+            if self.change.val().get_bit(2) {
+                self.step.next = self.step.val() | 0b111_1000;
+            }
             self.in_flight[warp].clock.next = self.clock.val();
-            self.in_flight[warp].d.next = self.count.val();
+            self.in_flight[warp].d.next = self.in_flight[warp].q.val() + self.step.val();
             if self.reset.val() {
                 self.in_flight[warp].d.next = 0.into();
             }

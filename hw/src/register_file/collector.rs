@@ -1,5 +1,4 @@
-use super::RowRequest;
-use crate::common::Fifo;
+use super::{OperandStore, RowRequest, StoredRow};
 use crate::prelude::*;
 
 /// An instruction, and where its operands are.
@@ -12,34 +11,40 @@ pub struct Task {
     pub a: Location,
     pub b: Location,
     pub c: Location,
-    /// Every thread's `b`, if that is not read.
+    /// Every thread's `b` if that is not read, and otherwise zero.
     pub scalar: Word,
 }
 
-/// A row is on its way from a bank.
+/// One of a collector's two slots, and the unit of the instruction in it.
 #[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
-struct Arrival {
-    /// One bit for the operand that it belongs to; empty if no row is coming.
-    operand: Bits<3>,
-    slot: Bit,
-    first_thread: ThreadId,
-    /// It is the task's last.
-    last: Bit,
-    /// A later part of the same instruction has rows to read.
-    more_reads: Bit,
+pub struct Slot {
+    pub valid: Bit,
+    pub index: Bit,
+    pub unit: Unit,
+}
+
+#[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
+struct SlotState {
+    occupied: Bit,
+    /// Every row has been granted, and the instruction has not been started.
+    complete: Bit,
+    unit: Unit,
+    reads: Bits<3>,
 }
 
 /// A collector unit: gathers an instruction's operands from the banks, a row each cycle, and then
-/// hands them to a unit a beat at a time.
+/// shows them to a unit a beat at a time.
 ///
 /// It has two slots, so that it collects one instruction while the one before waits for its unit.
-/// That costs nothing, because LUT RAM is deeper than one warp's rows.
+/// The rest of the instruction waits in that unit's [`DispatchPort`](super::DispatchPort).
 #[derive(LogicBlock, Default)]
 pub struct Collector {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     /// `ready` does not depend on `valid`.
     pub accept: Receiver<Task>,
+    /// Where the instruction goes that is accepted in this cycle.
+    pub filled: Signal<Out, Slot>,
     /// It holds no instruction.
     pub empty: Signal<Out, Bit>,
 
@@ -53,15 +58,23 @@ pub struct Collector {
     /// An instruction's last row arrives. One that reads nothing is not announced.
     pub collected: Signal<Out, WarpEvent>,
 
-    /// The oldest instruction is complete, or will be in the next cycle.
-    pub nearly_ready: Signal<Out, Bit>,
-    /// The oldest instruction, with a transfer for each beat.
-    pub dispatch: Sender<Task>,
-    pub first_thread: Signal<Out, ThreadId>,
-    /// That beat of `a`, `b` and `c`. One that is not read is not defined.
+    /// The oldest instruction that has not been started, from the cycle in which its last row
+    /// arrives. It is held back while another unit is shown beats.
+    pub offer: Signal<Out, Slot>,
+    /// Shows the offer's first beat from the next cycle on. It comes no sooner than the previous
+    /// instruction's last `taken`.
+    pub start: Signal<In, Bit>,
+    /// The unit takes the beat that is shown.
+    pub taken: Signal<In, Bit>,
+    /// That beat of `a`, `b` and `c`. Zeros for one that is not read, and between instructions.
     pub operands: [Vec<Signal<Out, Word>>; 3],
 
-    tasks: Fifo<Task>,
+    slots: [DFF<SlotState>; 2],
+    state: Signal<Local, SlotState>,
+    oldest: Signal<Local, SlotState>,
+    next_to_fill: DFF<Bit>,
+    next_to_start: DFF<Bit>,
+
     accepted: Signal<Local, Bit>,
     /// The instruction being collected. `reads` loses a bit as each operand is started.
     collecting: DFF<Task>,
@@ -69,34 +82,30 @@ pub struct Collector {
     operation: Signal<Local, Operation>,
     destination: Signal<Local, Destination>,
     part: Signal<Local, Part>,
-    warp: DFF<WarpId>,
     request: DFF<RowRequest>,
     current: DFF<Bits<3>>,
     operand_ends: Signal<Local, Bit>,
-    arrival: DFF<Arrival>,
-    /// The slot being collected, and the one being dispatched.
-    newest: DFF<Bit>,
-    oldest: DFF<Bit>,
-    complete: [DFF<Bit>; 2],
-    beat: DFF<ThreadId>,
+    task_ends: Signal<Local, Bit>,
+    arriving: DFF<StoredRow>,
+    announced: DFF<WarpEvent>,
+
+    showing: DFF<Bit>,
+    shown: DFF<StoredRow>,
     leaves: Signal<Local, Bit>,
-    write_address: Signal<Local, Bits<6>>,
-    read_address: Signal<Local, Bits<6>>,
-    /// By operand and lane.
-    storage: [Vec<LutRam<Word, 6>>; 3],
+    store: OperandStore,
+    /// It serves both units.
+    shared: Param<Bit>,
     geometry: Param<Geometry>,
     tag: Tag<Self>,
 }
 
 impl Collector {
     pub fn new(config: &Config) -> Self {
-        let lanes = config.lanes();
-        let rows = 2 * config.beats() as usize;
         Self {
-            row: many(lanes),
-            operands: std::array::from_fn(|_| many(lanes)),
-            tasks: Fifo::new(2),
-            storage: std::array::from_fn(|_| each(lanes, |_| LutRam::new(rows))),
+            row: many(config.lanes()),
+            operands: std::array::from_fn(|_| many(config.lanes())),
+            store: OperandStore::new(config),
+            shared: Param::new(config.collectors() == 1),
             geometry: Geometry::param(config),
             ..Self::default()
         }
@@ -106,33 +115,30 @@ impl Collector {
 impl Logic for Collector {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, tasks);
-        dff_setup!(
-            self, clock, collecting, warp, request, current, arrival, newest, oldest, beat
-        );
-        self.tasks.reset.next = self.reset.val();
+        clock!(self, clock, store, arriving, announced);
+        dff_setup!(self, clock, next_to_fill, next_to_start);
+        dff_setup!(self, clock, collecting, request, current, showing, shown);
 
-        // Accept.
-        self.empty.next = !self.tasks.pop.valid.val();
-        self.accept.ready.next = self.tasks.push.ready.val() & !self.request.q.val().valid;
+        // Accept. The slots are filled in turn.
+        self.empty.next = !self.slots[0].q.val().occupied & !self.slots[1].q.val().occupied;
+        self.accept.ready.next = !self.request.q.val().valid
+            & !(self.slots[0].q.val().occupied & self.slots[1].q.val().occupied);
         self.accepted.next = self.accept.valid.val() & self.accept.ready.val();
-        self.tasks.push.valid.next = self.accepted.val();
-        self.tasks.push.payload.next = self.accept.payload.val();
+        self.filled.next.valid = self.accepted.val();
+        self.filled.next.index = self.next_to_fill.q.val();
+        self.filled.next.unit = self.accept.payload.val().unit;
+        self.next_to_fill.d.next = self.next_to_fill.q.val() ^ self.accepted.val();
         self.task.next = self.collecting.q.val();
         if !self.request.q.val().valid {
             self.task.next = self.accept.payload.val();
-        }
-        self.operation.next = self.accept.payload.val().operation;
-        self.destination.next = self.operation.val().destination;
-        if self.accepted.val() {
-            self.newest.d.next = !self.newest.q.val();
-            self.warp.d.next = self.destination.val().warp;
+            self.collecting.d.next = self.accept.payload.val();
         }
 
         // Read.
         self.read.next = self.request.q.val();
         self.operand_ends.next = self.granted.val()
             & (self.request.q.val().first_thread == self.geometry.val().last_beat);
+        self.task_ends.next = self.operand_ends.val() & !self.collecting.q.val().reads.any();
         if self.granted.val() {
             self.request.d.next.first_thread = (self.request.q.val().first_thread
                 + self.geometry.val().step)
@@ -140,7 +146,6 @@ impl Logic for Collector {
         }
         self.next_operand.next = self.accepted.val() | self.operand_ends.val();
         if self.next_operand.val() {
-            self.collecting.d.next = self.task.val();
             self.request.d.next.valid = self.task.val().reads.any();
             if self.task.val().reads.get_bit(0) {
                 self.current.d.next = 0b001.into();
@@ -156,79 +161,87 @@ impl Logic for Collector {
                 self.collecting.d.next.reads = 0.into();
             }
         }
-        self.arrival.d.next.operand = 0.into();
+        self.arriving.d.next.operands = 0.into();
         if self.granted.val() {
-            self.arrival.d.next.operand = self.current.q.val();
+            self.arriving.d.next.operands = self.current.q.val();
         }
-        // `newest` has already moved past the slot of the instruction being collected.
-        self.arrival.d.next.slot = !self.newest.q.val();
-        self.arrival.d.next.first_thread = self.request.q.val().first_thread;
-        self.arrival.d.next.last = self.operand_ends.val() & !self.collecting.q.val().reads.any();
+        self.arriving.d.next.slot = !self.next_to_fill.q.val();
+        self.arriving.d.next.first_thread = self.request.q.val().first_thread;
         self.operation.next = self.collecting.q.val().operation;
+        self.destination.next = self.operation.val().destination;
         self.part.next = self.operation.val().part;
-        self.arrival.d.next.more_reads = self.part.val().more_reads;
-        self.collected.next.valid = self.arrival.q.val().last & !self.arrival.q.val().more_reads;
-        self.collected.next.warp = self.warp.q.val();
+        self.announced.d.next.valid = self.task_ends.val() & !self.part.val().more_reads;
+        self.announced.d.next.warp = self.destination.val().warp;
+        self.collected.next = self.announced.q.val();
 
-        // Dispatch.
-        self.dispatch.payload.next = self.tasks.pop.payload.val();
-        self.dispatch.valid.next = self.complete[0].q.val();
-        if self.oldest.q.val() {
-            self.dispatch.valid.next = self.complete[1].q.val();
+        // Show.
+        self.oldest.next = self.slots[0].q.val();
+        if self.next_to_start.q.val() {
+            self.oldest.next = self.slots[1].q.val();
         }
-        self.nearly_ready.next = self.dispatch.valid.val()
-            | (self.arrival.q.val().last & (self.arrival.q.val().slot == self.oldest.q.val()));
-        self.first_thread.next = self.beat.q.val();
+        self.offer.next.index = self.next_to_start.q.val();
+        self.offer.next.unit = self.oldest.val().unit;
+        self.offer.next.valid = self.oldest.val().complete
+            & !(self.shared.val()
+                & self.showing.q.val()
+                & (self.slots[0].q.val().unit != self.slots[1].q.val().unit));
         self.leaves.next = false;
-        if self.dispatch.valid.val() & self.dispatch.ready.val() {
-            self.beat.d.next =
-                (self.beat.q.val() + self.geometry.val().step) & self.geometry.val().last_beat;
-            self.leaves.next = self.beat.q.val() == self.geometry.val().last_beat;
+        if self.taken.val() {
+            self.shown.d.next.first_thread = (self.shown.q.val().first_thread
+                + self.geometry.val().step)
+                & self.geometry.val().last_beat;
+            self.leaves.next = self.shown.q.val().first_thread == self.geometry.val().last_beat;
         }
-        self.tasks.pop.ready.next = self.leaves.val();
-        self.oldest.d.next = self.oldest.q.val() ^ self.leaves.val();
-        for slot in 0..2 {
-            self.complete[slot].clock.next = self.clock.val();
-            self.complete[slot].d.next = self.complete[slot].q.val();
-            if (self.arrival.q.val().last & (self.arrival.q.val().slot == (slot == 1)))
-                | (self.accepted.val()
-                    & !self.task.val().reads.any()
-                    & (self.newest.q.val() == (slot == 1)))
-            {
-                self.complete[slot].d.next = true;
-            }
-            if self.reset.val() | (self.leaves.val() & (self.oldest.q.val() == (slot == 1))) {
-                self.complete[slot].d.next = false;
-            }
+        if self.start.val() {
+            self.showing.d.next = true;
+            self.shown.d.next.operands = self.oldest.val().reads;
+            self.shown.d.next.slot = self.next_to_start.q.val();
+            self.next_to_start.d.next = !self.next_to_start.q.val();
+        } else if self.leaves.val() {
+            self.showing.d.next = false;
+            self.shown.d.next.operands = 0.into();
         }
 
-        // A row's address is its beat, and below that its slot.
-        self.write_address.next =
-            (bit_cast::<6, 5>(self.arrival.q.val().first_thread >> self.geometry.val().lane_bits)
-                << 1)
-                .replace_bit(0, self.arrival.q.val().slot);
-        self.read_address.next =
-            (bit_cast::<6, 5>(self.beat.q.val() >> self.geometry.val().lane_bits) << 1)
-                .replace_bit(0, self.oldest.q.val());
-        for operand in 0..3 {
-            for lane in 0..self.row.len() {
-                self.storage[operand][lane].clock.next = self.clock.val();
-                self.storage[operand][lane].write_enable.next =
-                    self.arrival.q.val().operand.get_bit(operand);
-                self.storage[operand][lane].write_address.next = self.write_address.val();
-                self.storage[operand][lane].write_data.next = self.row[lane].val();
-                self.storage[operand][lane].read_address.next = self.read_address.val();
-                self.operands[operand][lane].next = self.storage[operand][lane].read_data.val();
+        for slot in 0..2 {
+            self.state.next = self.slots[slot].q.val();
+            if self.next_to_fill.q.val() == (slot == 1) {
+                if self.accepted.val() {
+                    self.state.next.occupied = true;
+                    self.state.next.complete = !self.accept.payload.val().reads.any();
+                    self.state.next.unit = self.accept.payload.val().unit;
+                    self.state.next.reads = self.accept.payload.val().reads;
+                }
+            } else if self.task_ends.val() {
+                self.state.next.complete = true;
+            }
+            if self.reset.val() | (self.start.val() & (self.next_to_start.q.val() == (slot == 1))) {
+                self.state.next.complete = false;
+            }
+            if self.reset.val() | (self.leaves.val() & (self.shown.q.val().slot == (slot == 1))) {
+                self.state.next.occupied = false;
+            }
+            self.slots[slot].clock.next = self.clock.val();
+            self.slots[slot].d.next = self.state.val();
+        }
+
+        self.store.write.next = self.arriving.q.val();
+        self.store.read.next = self.shown.q.val();
+        for lane in 0..self.row.len() {
+            self.store.write_data[lane].next = self.row[lane].val();
+            for operand in 0..3 {
+                self.operands[operand][lane].next = self.store.read_data[operand][lane].val();
             }
         }
 
         if self.reset.val() {
+            self.next_to_fill.d.next = false;
+            self.next_to_start.d.next = false;
             self.request.d.next.valid = false;
             self.request.d.next.first_thread = 0.into();
-            self.arrival.d.next.last = false;
-            self.newest.d.next = false;
-            self.oldest.d.next = false;
-            self.beat.d.next = 0.into();
+            self.announced.d.next.valid = false;
+            self.showing.d.next = false;
+            self.shown.d.next.operands = 0.into();
+            self.shown.d.next.first_thread = 0.into();
         }
     }
 }

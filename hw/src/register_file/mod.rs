@@ -14,14 +14,16 @@ mod bank;
 mod collector;
 mod crossbar;
 mod dispatch_port;
+mod operand_store;
 mod register_map;
 
 pub use allocator::CollectorAllocator;
 pub use arbiter::{BankArbiter, RowRequest};
 pub use bank::RegisterBank;
-pub use collector::{Collector, Task};
+pub use collector::{Collector, Slot, Task};
 pub use crossbar::Crossbar;
 pub use dispatch_port::DispatchPort;
+pub use operand_store::{OperandStore, StoredRow};
 pub use register_map::RegisterMap;
 
 use crate::prelude::*;
@@ -70,6 +72,7 @@ pub struct RegisterFile {
     read_crossbar: Crossbar,
     write_crossbar: Crossbar,
     ports: Vec<DispatchPort>,
+    start: Signal<Local, Bit>,
     taken: Signal<Local, Bit>,
     write: Signal<Local, RowWrite>,
     destination: Signal<Local, Destination>,
@@ -153,18 +156,16 @@ impl Logic for RegisterFile {
         self.conflict.next = self.arbiter.conflict.val();
 
         // From the collectors to the units.
+        self.ports[0].task.next = self.memory_map.task.val();
+        self.ports[1].task.next = self.arithmetic_map.task.val();
         for index in 0..self.collectors.len() {
+            self.start.next = false;
             self.taken.next = false;
             for unit in 0..self.ports.len() {
-                self.taken.next = self.taken.val() | self.ports[unit].tasks[index].ready.val();
-                self.ports[unit].tasks[index].valid.next =
-                    self.collectors[index].dispatch.valid.val();
-                self.ports[unit].tasks[index].payload.next =
-                    self.collectors[index].dispatch.payload.val();
-                self.ports[unit].nearly_ready[index].next =
-                    self.collectors[index].nearly_ready.val();
-                self.ports[unit].first_threads[index].next =
-                    self.collectors[index].first_thread.val();
+                self.start.next = self.start.val() | self.ports[unit].start[index].val();
+                self.taken.next = self.taken.val() | self.ports[unit].taken[index].val();
+                self.ports[unit].filled[index].next = self.collectors[index].filled.val();
+                self.ports[unit].offers[index].next = self.collectors[index].offer.val();
                 for operand in 0..3 {
                     for lane in 0..self._lanes {
                         self.ports[unit].collected[index][operand][lane].next =
@@ -172,7 +173,8 @@ impl Logic for RegisterFile {
                     }
                 }
             }
-            self.collectors[index].dispatch.ready.next = self.taken.val();
+            self.collectors[index].start.next = self.start.val();
+            self.collectors[index].taken.next = self.taken.val();
         }
         for unit in 0..self.ports.len() {
             self.ports[unit].clock.next = self.clock.val();

@@ -67,6 +67,9 @@ impl Logic for RegisterMap {
         self.operation.next.destination = self.destination.val();
         self.task.next.operation = self.operation.val();
         self.task.next.unit = self.issued.val().unit;
-        self.task.next.scalar = self.issued.val().scalar;
+        self.task.next.scalar = 0.into();
+        if self.issued.val().b.all() {
+            self.task.next.scalar = self.issued.val().scalar;
+        }
     }
 }

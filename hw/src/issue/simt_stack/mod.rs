@@ -104,7 +104,11 @@ pub struct SimtStack {
     taken_side: Signal<Local, StackEntry>,
     fallthrough_side: Signal<Local, StackEntry>,
     chooser: SideChooser,
-    taken_first: Signal<Local, Bit>,
+    /// The branch's sides meet before the top's reconvergence PC.
+    needs_join: DFF<Bit>,
+    /// These two are ready in `PushSide`.
+    taken_first: DFF<Bit>,
+    both_run: DFF<Bit>,
     push: Signal<Local, Bit>,
     written: Signal<Local, StackEntry>,
     issued: Signal<Local, StackEntry>,
@@ -137,6 +141,7 @@ impl Logic for SimtStack {
     #[hdl_gen]
     fn update(&mut self) {
         clock!(self, clock, events, chooser, tops, stacks, entries);
+        clock!(self, clock, needs_join, taken_first, both_run);
         dff_setup!(self, clock, state, current, top, stack, meeting_pc);
         self.events.reset.next = self.reset.val();
         self.events.push.valid.next = self.event_valid.val();
@@ -152,9 +157,16 @@ impl Logic for SimtStack {
         self.chooser.taken.next = self.taken_side.val().mask;
         self.chooser.fallthrough.next = self.fallthrough_side.val().mask;
         // A side that is already where the two meet has nothing to run, and so goes second.
-        self.taken_first.next = (self.fallthrough_side.val().next_pc == self.meeting_pc.q.val())
+        self.taken_first.d.next = (self.fallthrough_side.val().next_pc == self.meeting_pc.q.val())
             | (self.chooser.taken_first.val()
                 & (self.taken_side.val().next_pc != self.meeting_pc.q.val()));
+
+        self.both_run.d.next = (self.taken_side.val().next_pc != self.meeting_pc.q.val())
+            & (self.fallthrough_side.val().next_pc != self.meeting_pc.q.val());
+        // If the top stops there anyway, the entry beneath it already is the join. This is why a
+        // loop does not grow the stack.
+        self.needs_join.d.next = !self.current.q.val().reconvergence_pc.all()
+            & (self.current.q.val().reconvergence_pc != self.top.q.val().reconvergence_pc);
 
         self.push.next = false;
         self.written.next = self.top.q.val();
@@ -199,21 +211,18 @@ impl Logic for SimtStack {
                 }
             }
             StackState::PushJoin => {
-                // If the top stops there anyway, the entry beneath it already is the join. This is
-                // why a loop does not grow the stack.
-                self.push.next = self.meeting_pc.q.val() != self.top.q.val().reconvergence_pc;
+                self.push.next = self.needs_join.q.val();
                 self.written.next.next_pc = self.meeting_pc.q.val();
                 self.state.d.next = StackState::PushSide;
             }
             StackState::PushSide => {
                 self.top.d.next = self.fallthrough_side.val();
                 self.written.next = self.taken_side.val();
-                if self.taken_first.val() {
+                if self.taken_first.q.val() {
                     self.top.d.next = self.taken_side.val();
                     self.written.next = self.fallthrough_side.val();
                 }
-                self.push.next = (self.taken_side.val().next_pc != self.meeting_pc.q.val())
-                    & (self.fallthrough_side.val().next_pc != self.meeting_pc.q.val());
+                self.push.next = self.both_run.q.val();
                 self.state.d.next = StackState::Settle;
             }
             StackState::Settle => {

@@ -1,5 +1,6 @@
 mod age_matrix;
 mod fifo;
+mod pipeline_register;
 mod population_count;
 mod priority_encoder;
 mod round_robin;
@@ -11,6 +12,7 @@ pub const ALL: &[Testbench] = &[
     age_matrix::TESTBENCH,
     fifo::FIFO,
     fifo::POINTERS,
+    pipeline_register::TESTBENCH,
     population_count::TESTBENCH,
     priority_encoder::TESTBENCH,
     round_robin::TESTBENCH,

@@ -5,41 +5,38 @@ use crate::blocks::support::*;
 
 pub const TESTBENCH: Testbench = Testbench {
     name: "performance-counters",
-    summary: "Counts each kind of activity under its name, three cycles later",
+    summary: "Counts each kind of activity under its name, and says when the counts are final",
     run,
 };
 
-const LATENCY: usize = 3;
-
 fn run(options: &Options) -> Result<()> {
-    let mut bench = Bench::clocked(PerformanceCounters::new(), options, |dut| &mut dut.clock)?;
+    let dut = PerformanceCounters::new(&Config::default().with(["lanes=32"])?);
+    let mut bench = Bench::clocked(dut, options, |dut| &mut dut.clock)?;
     let mut random = Random::default();
-    for _ in 0..2 {
-        // By cycle: what there was to count.
-        let mut history: Vec<Option<Activity>> = Vec::new();
-        for cycle in 0..200 {
-            let (activity, stopped) = (random_activity(&mut random), random.chance(15));
-            let index = cycle % 32;
-            bench.activity.next = activity;
-            bench.stopped.next = stopped;
+    // The lengths leave the bank's sweep at different places.
+    for length in [200, 1, 2, 31, 32, 33, 61, 62] {
+        let mut counted = Vec::new();
+        for cycle in 1..=length {
+            let activity = random_activity(&mut random);
+            let stopped = cycle < length && random.chance(15);
+            (bench.activity.next, bench.stopped.next) = (activity, stopped);
+            bench.tick()?;
+            counted.extend((!stopped).then_some(activity));
+        }
+        bench.stopped.next = true;
+        let mut round = Round::whole();
+        while round.goes_on(!bench.settled.val())? {
+            bench.tick()?;
+        }
+        for index in 0..32 {
             bench.index.next = index.to_bits();
             bench.settle()?;
-            history.push((!stopped).then_some(activity));
-
-            let shown = history[..history.len().saturating_sub(LATENCY)]
-                .iter()
-                .flatten();
             let total: u64 = match COUNTER_NAMES.get(index) {
-                Some(name) => shown
-                    .map(|activity| amount(name, activity))
-                    .sum::<Result<_>>()?,
+                Some(name) => (counted.iter().map(|it| amount(name, it))).sum::<Result<_>>()?,
                 None => 0,
             };
             expect_eq!(bench, (index, bench.value.val().to_u64()), (index, total));
-            bench.tick()?;
         }
-        bench.stopped.next = true;
-        bench.tick()?;
         pulse(&mut bench, |dut| &mut dut.clear)?;
     }
     Ok(())
@@ -86,6 +83,8 @@ fn amount(name: &str, activity: &Activity) -> Result<u64> {
         "shared_replays" => lanes(true, &[Load, Store]).min(access.replay.into()),
         "dcache_hits" => activity.dcache_hit.into(),
         "dcache_misses" => activity.dcache_miss.into(),
+        "ccache_hits" => activity.ccache_hit.into(),
+        "ccache_misses" => activity.ccache_miss.into(),
         "thread_atomics" => (access.valid && access.kind == AtomicRead).into(),
         _ => bail!("this testbench does not know the counter `{name}`"),
     })
@@ -112,6 +111,8 @@ fn random_activity(random: &mut Random) -> Activity {
         icache_miss: random.chance(50),
         dcache_hit: random.chance(50),
         dcache_miss: random.chance(50),
+        ccache_hit: random.chance(50),
+        ccache_miss: random.chance(50),
         float_beat: random.chance(30),
         special_beat: random.chance(20),
         access: AccessTrace {

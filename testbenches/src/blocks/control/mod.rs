@@ -1,3 +1,4 @@
+mod counter_bank;
 mod counters;
 mod fault_recorder;
 mod registers;
@@ -5,6 +6,7 @@ mod registers;
 use crate::bench::Testbench;
 
 pub const ALL: &[Testbench] = &[
+    counter_bank::TESTBENCH,
     counters::TESTBENCH,
     fault_recorder::TESTBENCH,
     registers::TESTBENCH,

@@ -103,7 +103,7 @@ fn launch(bench: &mut Host, setup: LaunchSetup, ending: Ending) -> Result<()> {
     let state = |bench: &Host| (bench.busy.val(), bench.stopped.val());
     let (idle, running, draining) = ((false, true), (true, false), (true, true));
     bench.fault.next = FaultReport::default();
-    bench.memory_idle.next = true;
+    bench.drained.next = true;
     expect_eq!(bench, state(bench), idle);
     expect_eq!(bench, write(bench, map::CONTROL, map::START)?, (true, None));
     expect_eq!(bench, state(bench), running);
@@ -122,7 +122,7 @@ fn launch(bench: &mut Host, setup: LaunchSetup, ending: Ending) -> Result<()> {
     expect_eq!(bench, read(bench, map::STATUS)?, map::BUSY);
     expect_eq!(bench, state(bench), running);
 
-    bench.memory_idle.next = false;
+    bench.drained.next = false;
     match ending {
         Ending::Done => pulse(bench, |dut| &mut dut.done)?,
         Ending::Reset => pulse(bench, |dut| &mut dut.reset)?,
@@ -145,7 +145,7 @@ fn launch(bench: &mut Host, setup: LaunchSetup, ending: Ending) -> Result<()> {
                 (false, None)
             );
         }
-        pulse(bench, |dut| &mut dut.memory_idle)?;
+        pulse(bench, |dut| &mut dut.drained)?;
     }
     expect_eq!(bench, state(bench), idle);
     let status = if ending == Ending::Fault {

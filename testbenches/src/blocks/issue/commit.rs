@@ -10,11 +10,13 @@ pub const TESTBENCH: Testbench = Testbench {
 };
 
 fn run(options: &Options) -> Result<()> {
-    let mut bench = Bench::combinational(Commit::default(), options)?;
+    let mut bench = Bench::clocked(Commit::default(), options, |dut| &mut dut.clock)?;
     let (mut random, mut coverage) = (Random::default(), Coverage::default());
     for _ in 0..2000 {
         let (prepared, entry) = (random_prepared(&mut random)?, random.bits());
         bench.prepared.next = prepared;
+        bench.reset.next = random.chance(5);
+        bench.tick()?;
         bench.entry.next = entry;
         bench.settle()?;
 
@@ -27,6 +29,7 @@ fn run(options: &Options) -> Result<()> {
             execute_mask,
             ..
         } = prepared;
+        let valid = valid && !bench.reset.val();
         let Operands {
             dest,
             a,

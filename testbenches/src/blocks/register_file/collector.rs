@@ -1,12 +1,18 @@
-use heddle_hw::register_file::{Collector, RowRequest, Task};
+use heddle_hw::register_file::{Collector, RowRequest, Slot, Task};
 
 use super::{random_task, row_request};
 use crate::blocks::support::*;
 
 pub const TESTBENCH: Testbench = Testbench {
     name: "collector",
-    summary: "Reads an instruction's rows in order, while it dispatches the one before",
-    run: |options| each_config(options, &["lanes=8", "lanes=1", "lanes=32"], check),
+    summary: "Reads an instruction's rows in order, while it shows the one before",
+    run: |options| {
+        each_config(
+            options,
+            &["lanes=8", "lanes=1 collectors=1", "lanes=32"],
+            check,
+        )
+    },
 };
 
 /// The operands that come from the banks, and where.
@@ -23,31 +29,52 @@ fn row(location: Location, first_thread: u32, config: &Config) -> Vec<u32> {
     (0..config.lanes()).map(word).collect()
 }
 
+/// An accepted instruction that has not been started.
+struct Waiting {
+    task: Task,
+    slot: Slot,
+    rows_left: usize,
+}
+
 fn check(config: &Config, options: &Options) -> Result<()> {
     let mut bench = Bench::clocked(Collector::new(config), options, |dut| &mut dut.clock)?;
     let (mut random, mut coverage) = (Random::default(), Coverage::default());
     let first_threads = || (0..32).step_by(config.lanes() as usize);
+    let shared = config.collectors() == 1;
     for mut round in rounds(1) {
-        let (mut source, mut sink) = (Source::new(&mut random), Sink::new(&mut random));
-        for _ in 0..8 + 2 * config.lanes() {
-            let mut task = random_task(&mut random, Unit::Arithmetic, config);
+        let (mut source, mut unit) = (Source::new(&mut random), Pace::new(&mut random));
+        for number in 0..12 + 2 * config.lanes() {
+            let unit = if shared && random.chance(50) {
+                Unit::Memory
+            } else {
+                Unit::Arithmetic
+            };
+            let mut task = random_task(&mut random, unit, config);
+            task.reads = (number % 8).to_bits();
             task.operation.part.more_reads = random.chance(25);
             source.push(task, ());
         }
         // The rows to be read, each with the warp that it completes, if it does.
         let mut to_read: VecDeque<(RowRequest, Option<usize>)> = VecDeque::new();
-        let mut to_dispatch: VecDeque<(Task, u32)> = VecDeque::new();
-        let (mut arriving, mut promised) = (None::<(RowRequest, Option<usize>)>, false);
-        while round.goes_on(!source.is_empty() || !to_dispatch.is_empty())? {
+        let mut waiting: VecDeque<Waiting> = VecDeque::new();
+        let mut to_show: VecDeque<(Task, u32)> = VecDeque::new();
+        let (mut arriving, mut next_slot) = (None::<(RowRequest, Option<usize>)>, false);
+        while round.goes_on(!(source.is_empty() && waiting.is_empty() && to_show.is_empty()))? {
             let granted = !to_read.is_empty() && random.chance(75);
             let data = match arriving {
                 Some((read, _)) => row(read.location, read.first_thread.to_u32(), config),
                 None => random.row(config.lanes()),
             };
-            bench.granted.next = granted;
+            let shown = to_show.front().copied();
+            let offer = waiting.front().filter(|it| {
+                it.rows_left == 0 && shown.is_none_or(|(task, _)| task.unit == it.task.unit)
+            });
+            let offer = offer.map(|it| it.slot);
+            let taken = shown.is_some() && unit.go();
+            let start = offer.is_some() && to_show.len() == usize::from(taken) && random.chance(80);
+            (bench.granted.next, bench.taken.next, bench.start.next) = (granted, taken, start);
             set_row(&mut bench.row, &data);
             source.drive(&mut bench.accept);
-            sink.drive(&mut bench.dispatch);
             bench.settle()?;
 
             let read = Some(bench.read.val()).filter(|it| it.valid);
@@ -57,29 +84,30 @@ fn check(config: &Config, options: &Options) -> Result<()> {
                 warp_of(bench.collected.val()),
                 arriving.and_then(|(_, warp)| warp)
             );
-            expect_eq!(bench, bench.empty.val(), to_dispatch.is_empty());
-            let (offers, nearly_ready) = (bench.dispatch.valid.val(), bench.nearly_ready.val());
-            require!(
-                bench,
-                (offers || !promised) && (nearly_ready || !offers),
-                "`nearly_ready` misleads"
-            );
-            promised = nearly_ready && !offers;
-            coverage.note("collecting while it dispatches", offers && granted);
-
-            if let Some(task) = sink.taken(&bench.dispatch)? {
-                let first_thread = bench.first_thread.val().to_u32();
-                expect_eq!(bench, Some((task, first_thread)), to_dispatch.pop_front());
+            let held = waiting.len() + usize::from(shown.is_some());
+            expect_eq!(bench, bench.empty.val(), held == 0);
+            expect_eq!(bench, bench.accept.ready.val(), held < 2 && read.is_none());
+            expect_eq!(bench, Some(bench.offer.val()).filter(|it| it.valid), offer);
+            let mut operands = [(); 3].map(|()| vec![0; config.lanes() as usize]);
+            if let Some((task, first_thread)) = shown {
                 for (operand, location) in reads(&task) {
-                    expect_eq!(
-                        bench,
-                        get_row(&bench.operands[operand]),
-                        row(location, first_thread, config)
-                    );
+                    operands[operand] = row(location, first_thread, config);
                 }
             }
+            expect_eq!(bench, get_rows(&bench.operands), operands);
+            coverage.note("collecting while it shows", shown.is_some() && granted);
+            coverage.note("back to back", start && taken);
+
+            to_show.pop_front_if(|_| taken);
+            if let Some(Waiting { task, .. }) = waiting.pop_front_if(|_| start) {
+                to_show.extend(first_threads().map(|first| (task, first)));
+            }
             arriving = to_read.pop_front_if(|_| granted);
+            if let Some(newest) = waiting.back_mut() {
+                newest.rows_left = to_read.len();
+            }
             let accepted = source.taken(&bench.accept);
+            expect_eq!(bench, bench.filled.val().valid, accepted.is_some());
             if let Some((task, ())) = accepted {
                 for (_, location) in reads(&task) {
                     to_read.extend(
@@ -88,11 +116,22 @@ fn check(config: &Config, options: &Options) -> Result<()> {
                 }
                 if let Some((_, completes)) = to_read
                     .back_mut()
-                    .filter(|_| task.reads != 0 && !task.operation.part.more_reads)
+                    .filter(|_| !task.operation.part.more_reads)
                 {
                     *completes = Some(task.operation.destination.warp.index());
                 }
-                to_dispatch.extend(first_threads().map(|first| (task, first)));
+                let slot = Slot {
+                    valid: true,
+                    index: next_slot,
+                    unit: task.unit,
+                };
+                expect_eq!(bench, bench.filled.val(), slot);
+                next_slot = !next_slot;
+                waiting.push_back(Waiting {
+                    task,
+                    slot,
+                    rows_left: to_read.len(),
+                });
                 coverage.note("an instruction that reads nothing", task.reads == 0);
             }
             if let Some((next, _)) = to_read.front() {

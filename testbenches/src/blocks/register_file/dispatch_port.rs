@@ -1,4 +1,4 @@
-use heddle_hw::register_file::{DispatchPort, Task};
+use heddle_hw::register_file::{DispatchPort, Slot, Task};
 
 use super::{random_task, serves};
 use crate::blocks::support::*;
@@ -21,89 +21,92 @@ pub const TESTBENCH: Testbench = Testbench {
     },
 };
 
-/// What a collector has yet to dispatch of its instruction.
+/// A collector, as the port sees it.
 #[derive(Default)]
 struct Held {
-    task: Task,
-    beats: VecDeque<(Beat, Rows)>,
-    /// It became nearly ready in this cycle, so it is not valid until the next.
-    fresh: bool,
+    waiting: VecDeque<(Slot, Task)>,
+    /// The first of them is on offer.
+    complete: bool,
+    next_slot: bool,
 }
 
 fn check(config: &Config, options: &Options, unit: Unit) -> Result<()> {
-    let mut bench = Bench::clocked(DispatchPort::new(config, unit), options, |dut| {
-        &mut dut.clock
-    })?;
+    let dut = DispatchPort::new(config, unit);
+    let mut bench = Bench::clocked(dut, options, |dut| &mut dut.clock)?;
     let (mut random, mut coverage) = (Random::default(), Coverage::default());
     let count = config.collectors() as usize;
-    let shares_turns = (0..count).filter(|&it| serves(it, unit, config)).count() > 1;
+    let zeros = [(); 3].map(|()| vec![0; config.lanes() as usize]);
     for mut round in rounds(1) {
         let mut collectors: Vec<Held> = (0..count).map(|_| Held::default()).collect();
-        let (mut sink, mut tasks_left) = (Sink::new(&mut random), 10 + 3 * config.lanes());
-        // The collector whose beat has to come next, if that is known.
-        let mut due = None;
-        while round.goes_on(tasks_left > 0 || collectors.iter().any(|it| !it.beats.is_empty()))? {
-            for (index, held) in collectors.iter_mut().enumerate() {
-                held.fresh = held.beats.is_empty() && tasks_left > 0 && random.chance(30);
-                if held.fresh {
-                    let units = [Unit::Arithmetic, Unit::Memory]
-                        .into_iter()
-                        .filter(|&it| serves(index, it, config));
-                    let owner = random.maybe(100, units).unwrap_or(unit);
-                    held.task = random_task(&mut random, owner, config);
-                    held.beats = beats_of(held.task.operation, config)
-                        .map(|beat| (beat, random.rows(config)))
-                        .collect();
-                    tasks_left -= 1;
-                }
-                bench.nearly_ready[index].next = !held.beats.is_empty();
-                bench.tasks[index].valid.next = !held.beats.is_empty() && !held.fresh;
-                bench.tasks[index].payload.next = held.task;
-                if let Some((beat, rows)) = held.beats.front() {
-                    bench.first_threads[index].next = beat.first_thread;
-                    set_rows(&mut bench.collected[index], rows);
-                }
+        let (mut sink, mut tasks_left) = (Sink::new(&mut random), 20 + 3 * config.lanes());
+        // The collector that was started last, and its beats with the scalar for `b`.
+        let (mut source, mut beats) = (None, VecDeque::<(Beat, u32)>::new());
+        let is_busy = |collectors: &[Held]| collectors.iter().any(|it| !it.waiting.is_empty());
+        while round.goes_on(tasks_left > 0 || !beats.is_empty() || is_busy(&collectors))? {
+            let has_room = |&it: &usize| collectors[it].waiting.len() < 2 && tasks_left > 0;
+            let filled = random.maybe(50, (0..count).filter(has_room));
+            let units = [Unit::Arithmetic, Unit::Memory].into_iter();
+            let owners = units.filter(|&it| serves(filled.unwrap_or(0), it, config));
+            let owner = random.maybe(100, owners).unwrap_or(unit);
+            let task = random_task(&mut random, owner, config);
+            let mut rows = random.rows(config);
+            bench.task.next = task;
+            for (index, held) in collectors.iter().enumerate() {
+                bench.filled[index].next = Slot {
+                    valid: filled == Some(index),
+                    index: held.next_slot,
+                    unit: owner,
+                };
+                let offer = held.waiting.front().filter(|_| held.complete);
+                bench.offers[index].next = offer.map_or_else(Slot::default, |(slot, _)| *slot);
+                let shows = source == Some(index) || !serves(index, unit, config);
+                set_rows(
+                    &mut bench.collected[index],
+                    if shows { &rows } else { &zeros },
+                );
             }
             sink.drive(&mut bench.beat);
             bench.settle()?;
 
+            expect_eq!(bench, bench.beat.valid.val(), !beats.is_empty());
             let sent = sink.taken(&bench.beat)?;
-            let givers: Vec<usize> = (0..count)
-                .filter(|&it| bench.tasks[it].ready.val())
-                .collect();
-            expect_eq!(bench, givers.len(), usize::from(sent.is_some()));
-            require!(
-                bench,
-                due.is_none() || bench.beat.valid.val(),
-                "there is a gap between beats"
-            );
-            if let (Some(beat), Some(&giver)) = (sent, givers.first()) {
-                let Held { task, beats, .. } = &mut collectors[giver];
-                let (expected, mut rows) = beats
-                    .pop_front()
-                    .context("a beat from an empty collector")?;
-                for operand in (0..3).filter(|&operand| !has(task.reads, operand)) {
-                    rows[operand].fill([0, task.scalar.to_u32(), 0][operand]);
-                }
-                expect_eq!(bench, (giver, task.unit), (due.unwrap_or(giver), unit));
-                expect_eq!(bench, (beat, get_rows(&bench.operands)), (expected, rows));
-
-                let waits = |&it: &usize| {
-                    collectors[it].task.unit == unit && !collectors[it].beats.is_empty()
-                };
-                let next = next_in_turn(set_of((0..count).filter(waits)), Some(giver));
-                due = if beat.last { next } else { Some(giver) };
-                coverage.note(
-                    "back to back",
-                    !shares_turns || (beat.last && next.is_some()),
+            if let Some((expected, scalar)) = beats.pop_front_if(|_| sent.is_some()) {
+                rows[1].iter_mut().for_each(|word| *word |= scalar);
+                expect_eq!(
+                    bench,
+                    (sent, get_rows(&bench.operands)),
+                    (Some(expected), rows)
                 );
             }
-            // The other unit's port takes its own instructions.
-            for held in collectors
-                .iter_mut()
-                .filter(|it| it.task.unit != unit && !it.fresh)
-            {
-                held.beats.pop_front();
+            let taken = set_of((0..count).filter(|&it| bench.taken[it].val()));
+            expect_eq!(bench, taken, set_of(source.filter(|_| sent.is_some())));
+
+            let offers =
+                |&it: &usize| collectors[it].complete && collectors[it].waiting[0].1.unit == unit;
+            let next = next_in_turn(set_of((0..count).filter(offers)), source)
+                .filter(|_| beats.is_empty());
+            expect_eq!(
+                bench,
+                set_of((0..count).filter(|&it| bench.start[it].val())),
+                set_of(next)
+            );
+            coverage.note("back to back", sent.is_some() && next.is_some());
+            source = next.or(source);
+            for (index, held) in collectors.iter_mut().enumerate() {
+                // The other unit's port takes its own instructions.
+                let leaves = |(_, task): &mut (Slot, Task)| {
+                    next == Some(index) || (held.complete && task.unit != unit)
+                };
+                if let Some((_, task)) = held.waiting.pop_front_if(leaves) {
+                    held.complete = false;
+                    let own = beats_of(task.operation, config).filter(|_| task.unit == unit);
+                    beats.extend(own.map(|beat| (beat, task.scalar.to_u32())));
+                }
+                if filled == Some(index) {
+                    held.waiting.push_back((bench.filled[index].val(), task));
+                    (held.next_slot, tasks_left) = (!held.next_slot, tasks_left - 1);
+                }
+                held.complete |= !held.waiting.is_empty() && random.chance(40);
             }
             bench.tick()?;
         }

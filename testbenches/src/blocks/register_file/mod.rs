@@ -4,6 +4,7 @@ mod bank;
 mod collector;
 mod crossbar;
 mod dispatch_port;
+mod operand_store;
 mod register_map;
 mod whole;
 
@@ -15,6 +16,7 @@ use crate::blocks::support::*;
 pub const ALL: &[Testbench] = &[
     register_map::TESTBENCH,
     allocator::TESTBENCH,
+    operand_store::TESTBENCH,
     collector::TESTBENCH,
     arbiter::TESTBENCH,
     bank::TESTBENCH,

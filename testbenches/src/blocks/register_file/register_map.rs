@@ -47,10 +47,15 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             register if register == RZ => task.operation.destination.location,
             register => location(&issued, register, config),
         };
+        let scalar = if issued.b == RZ {
+            issued.scalar
+        } else {
+            bits(0)
+        };
         expect_eq!(
             bench,
             (task.operation, task.unit, task.scalar),
-            (operation, issued.unit, issued.scalar)
+            (operation, issued.unit, scalar)
         );
     }
     Ok(())
