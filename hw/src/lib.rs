@@ -14,6 +14,7 @@
 
 pub mod arithmetic;
 pub mod axi;
+pub mod board;
 pub mod common;
 pub mod control;
 pub mod data_cache;
