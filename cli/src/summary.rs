@@ -12,12 +12,14 @@ use crate::console::plural;
 use crate::simulation::BackendName;
 
 /// The counters that share out the cycles, and what the issue stage was doing in each.
-const CYCLE_USES: [(&str, &str); 7] = [
+const CYCLE_USES: [(&str, &str); 9] = [
     ("issue_slots", "issuing"),
     ("stall_scoreboard", "waiting for a result"),
+    ("stall_memory", "waiting for memory"),
     ("stall_barrier", "waiting at a barrier"),
-    ("stall_backlog", "waiting for a unit"),
-    ("stall_operands", "reading operands"),
+    ("stall_unit_busy", "waiting for a unit"),
+    ("stall_collector", "reading operands"),
+    ("stall_bank_conflict", "waiting for a bank"),
     ("stall_empty_buffer", "fetching or branching"),
     ("stall_idle", "starting or draining"),
 ];

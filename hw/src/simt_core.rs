@@ -4,7 +4,7 @@ use crate::arithmetic::ArithmeticUnit;
 use crate::control::Activity;
 use crate::data_cache::DataCache;
 use crate::fetch::FetchUnit;
-use crate::issue::IssueStage;
+use crate::issue::{Downstream, IssueStage};
 use crate::load_store::LoadStoreUnit;
 use crate::memory::{Line, MemoryRequest};
 use crate::prelude::*;
@@ -45,6 +45,7 @@ pub struct SimtCore {
     pub trace_access_data: Vec<Signal<Out, Word>>,
 
     launched: Signal<Local, WarpLaunch>,
+    downstream: DFF<Downstream>,
     // Boxed, because building a block copies it several times over on the stack.
     fetch: Box<FetchUnit>,
     issue: Box<IssueStage>,
@@ -158,6 +159,11 @@ impl Logic for SimtCore {
             self.fault.next = self.load_store.fault.val();
         }
 
+        clock!(self, clock, downstream);
+        self.downstream.d.next.memory_busy = self.register_file.beats[0].valid.val();
+        self.downstream.d.next.arithmetic_busy = self.register_file.beats[1].valid.val();
+        self.downstream.d.next.bank_conflict = self.register_file.conflict.val();
+        self.issue.downstream.next = self.downstream.q.val();
         self.activity.next.slot = self.issue.slot.val();
         self.activity.next.issued_threads = 0.into();
         if self.issue.issue_trace.val().valid {

@@ -12,12 +12,17 @@ pub enum IssueSlot {
     Idle,
     /// A warp was picked.
     Issued,
-    /// A warp is ready, but the queue to its unit's collectors is full.
-    Backlog,
-    /// A warp's previous instruction is still issuing or reading its operands.
-    Operands,
-    /// A warp waits for a result, or for a scoreboard entry.
+    /// A warp is ready, but its unit's queue is full and the unit has a beat to work on.
+    UnitBusy,
+    /// As `Collector`, while a read waits for a bank.
+    BankConflict,
+    /// A warp is ready but its unit's queue is full, or its previous instruction has yet to read its
+    /// operands.
+    Collector,
+    /// A warp waits for a result or a scoreboard entry, with arithmetic in flight.
     Scoreboard,
+    /// The same, with nothing but loads and stores in flight.
+    Memory,
     /// A warp waits at a barrier or a fence.
     Barrier,
     /// A warp waits for the SIMT stack or for instruction fetch.
@@ -46,13 +51,13 @@ pub struct Activity {
 
 /// The counters, in the order of their registers. `issue_slots` and the stalls add up to
 /// `cycles`. A new counter goes at the end.
-pub const COUNTER_NAMES: [&str; 30] = [
+pub const COUNTER_NAMES: [&str; 32] = [
     "cycles",
     "warp_instructions",
     "thread_instructions",
     "issue_slots",
-    "stall_backlog",
-    "stall_operands",
+    "stall_unit_busy",
+    "stall_collector",
     "stall_scoreboard",
     "stall_empty_buffer",
     "stall_idle",
@@ -77,6 +82,8 @@ pub const COUNTER_NAMES: [&str; 30] = [
     "dcache_misses",
     "ccache_hits",
     "ccache_misses",
+    "stall_bank_conflict",
+    "stall_memory",
 ];
 const _: () = assert!(COUNTER_NAMES.len() <= SWEEP_CYCLES as usize);
 
@@ -162,8 +169,8 @@ impl Logic for PerformanceCounters {
         self.events[1].next = self.zero.val() + self.seen.q.val().issued_threads.any();
         self.events[2].next = self.threads.ones.val();
         self.events[3].next = self.zero.val() + (self.seen.q.val().slot == IssueSlot::Issued);
-        self.events[4].next = self.zero.val() + (self.seen.q.val().slot == IssueSlot::Backlog);
-        self.events[5].next = self.zero.val() + (self.seen.q.val().slot == IssueSlot::Operands);
+        self.events[4].next = self.zero.val() + (self.seen.q.val().slot == IssueSlot::UnitBusy);
+        self.events[5].next = self.zero.val() + (self.seen.q.val().slot == IssueSlot::Collector);
         self.events[6].next = self.zero.val() + (self.seen.q.val().slot == IssueSlot::Scoreboard);
         self.events[7].next = self.zero.val() + (self.seen.q.val().slot == IssueSlot::EmptyBuffer);
         self.events[8].next =
@@ -206,6 +213,9 @@ impl Logic for PerformanceCounters {
         self.events[27].next = self.zero.val() + self.seen.q.val().dcache_miss;
         self.events[28].next = self.zero.val() + self.seen.q.val().ccache_hit;
         self.events[29].next = self.zero.val() + self.seen.q.val().ccache_miss;
+        self.events[30].next =
+            self.zero.val() + (self.seen.q.val().slot == IssueSlot::BankConflict);
+        self.events[31].next = self.zero.val() + (self.seen.q.val().slot == IssueSlot::Memory);
 
         self.bank.clear.next = self.clear.val();
         self.bank.index.next = self.index.val();

@@ -30,7 +30,7 @@ use scoreboard::{ReadGuard, Scoreboard};
 pub use sequencer::Sequencer;
 use simt_stack::{FlowChange, SimtStack, StackEntry};
 pub use tally::{BarrierArrival, BarrierTally, Member};
-pub use warp_selector::{ISSUE_QUEUE_DEPTH, WarpSelector};
+pub use warp_selector::{Downstream, ISSUE_QUEUE_DEPTH, WarpSelector};
 pub use warp_tracker::WarpTracker;
 
 use crate::common::{Fifo, PipelineRegister};
@@ -60,13 +60,14 @@ pub struct IssueStage {
     /// Two queues, so that a load that has to wait holds up no arithmetic.
     pub arithmetic: Sender<Issued>,
     pub memory: Sender<Issued>,
-    /// By collector: it has made an instruction's last read.
+    /// By collector: an instruction's reads are assured.
     pub collected: Vec<Signal<In, WarpEvent>>,
-    /// By unit.
+    /// By unit, with memory first.
     pub completions: Vec<Signal<In, Completion>>,
     pub predicate_write: Signal<In, PredicateWrite>,
 
     pub fault: Signal<Out, Fault>,
+    pub downstream: Signal<In, Downstream>,
     pub slot: Signal<Out, IssueSlot>,
     pub diverges: Signal<Out, Bit>,
     pub issue_trace: Signal<Out, IssueTrace>,
@@ -198,10 +199,13 @@ impl Logic for IssueStage {
             self.read_guard.collected[collector].next = self.collected[collector].val();
         }
 
-        self.committed.next.valid = self.commit.sent.val();
+        self.is_memory.next = self.commit.issued.val().unit == Unit::Memory;
         self.tracker.reset.next = self.reset.val();
         self.tracker.launch.next = self.started.val();
-        self.tracker.sent.next = self.committed.val();
+        self.committed.next.valid = self.commit.sent.val() & self.is_memory.val();
+        self.tracker.sent[0].next = self.committed.val();
+        self.committed.next.valid = self.commit.sent.val() & !self.is_memory.val();
+        self.tracker.sent[1].next = self.committed.val();
         self.tracker.finished.next = self.stack.finished.val();
         for unit in 0..self.completions.len() {
             self.scoreboard.completions[unit].next = self.completions[unit].val();
@@ -222,7 +226,6 @@ impl Logic for IssueStage {
         self.tally.reader.next = self.scalar_read.tally_reader.val();
         self.scalar_read.tally.next = self.tally.count.val();
 
-        self.is_memory.next = self.commit.issued.val().unit == Unit::Memory;
         self.arithmetic_queue.reset.next = self.reset.val();
         self.arithmetic_queue.push.valid.next = self.commit.sent.val() & !self.is_memory.val();
         self.arithmetic_queue.push.payload.next = self.commit.issued.val();
@@ -249,6 +252,8 @@ impl Logic for IssueStage {
         self.selector.clear.next = self.scoreboard.port.clear.val();
         self.selector.reading.next = self.read_guard.reading.val();
         self.selector.waiting.next = self.barriers.waiting.val();
+        self.selector.downstream.next = self.downstream.val();
+        self.selector.computing.next = self.tracker.using[1].val();
         self.selector.issued.next = self.committed.val();
         self.selector.arithmetic_places.next = self.arithmetic_places.q.val();
         self.selector.memory_places.next = self.memory_places.q.val();

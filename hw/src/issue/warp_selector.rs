@@ -6,6 +6,16 @@ use crate::prelude::*;
 /// The most instructions for one unit that have been selected and have not left its queue.
 pub const ISSUE_QUEUE_DEPTH: u32 = 4;
 
+/// What the register file and the units are doing. It only explains stalls.
+#[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
+pub struct Downstream {
+    /// The unit has a beat to work on.
+    pub arithmetic_busy: Bit,
+    pub memory_busy: Bit,
+    /// A read waits for a bank.
+    pub bank_conflict: Bit,
+}
+
 /// Works out which warps could issue, and lets the scheduler pick one each cycle.
 ///
 /// A selected instruction never has to be replayed: its hazards are gone, and a place in its
@@ -32,6 +42,10 @@ pub struct WarpSelector {
     /// How many places in each queue come free in this cycle.
     pub arithmetic_places: Signal<In, Bits<3>>,
     pub memory_places: Signal<In, Bits<3>>,
+
+    pub downstream: Signal<In, Downstream>,
+    /// The warps that have an instruction in flight for the arithmetic unit.
+    pub computing: Signal<In, WarpSet>,
     pub slot: Signal<Out, IssueSlot>,
 
     scheduler: WarpScheduler,
@@ -42,6 +56,8 @@ pub struct WarpSelector {
     ready: DFF<WarpSet>,
     /// The warps that have an instruction, and are not held.
     willing: Signal<Local, WarpSet>,
+    /// The warps that are ready, whether or not their queue has a place.
+    unblocked: Signal<Local, WarpSet>,
     candidates: Signal<Local, WarpSet>,
     arithmetic_backlog: DFF<Bits<3>>,
     memory_backlog: DFF<Bits<3>>,
@@ -100,7 +116,8 @@ impl Logic for WarpSelector {
             & !(self.reading.val() & (self.buffer.val().arithmetic | self.buffer.val().memory))
             & !self.in_pipeline.val();
 
-        self.candidates.next = self.ready.q.val() & !self.in_pipeline.val();
+        self.unblocked.next = self.ready.q.val() & !self.in_pipeline.val();
+        self.candidates.next = self.unblocked.val();
         if self.arithmetic_backlog.q.val() >= self.backlog_limit.val() {
             self.candidates.next = self.candidates.val() & !self.buffer.val().arithmetic;
         }
@@ -131,12 +148,21 @@ impl Logic for WarpSelector {
 
         if self.candidates.val().any() {
             self.slot.next = IssueSlot::Issued;
-        } else if (self.ready.q.val() & !self.in_pipeline.val()).any() {
-            self.slot.next = IssueSlot::Backlog;
+        } else if (self.downstream.val().arithmetic_busy
+            & (self.unblocked.val() & self.buffer.val().arithmetic).any())
+            | (self.downstream.val().memory_busy
+                & (self.unblocked.val() & self.buffer.val().memory).any())
+        {
+            self.slot.next = IssueSlot::UnitBusy;
         } else if (self.willing.val() & (self.clear.val() | self.in_pipeline.val())).any() {
-            self.slot.next = IssueSlot::Operands;
-        } else if self.willing.val().any() {
+            self.slot.next = IssueSlot::Collector;
+            if self.downstream.val().bank_conflict {
+                self.slot.next = IssueSlot::BankConflict;
+            }
+        } else if (self.willing.val() & self.computing.val()).any() {
             self.slot.next = IssueSlot::Scoreboard;
+        } else if self.willing.val().any() {
+            self.slot.next = IssueSlot::Memory;
         } else if self.waiting.val().any() {
             self.slot.next = IssueSlot::Barrier;
         } else if self.running.val().any() {

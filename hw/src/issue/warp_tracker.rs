@@ -10,9 +10,9 @@ pub struct WarpTracker {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub launch: Signal<In, WarpEvent>,
-    /// An instruction leaves for a unit.
-    pub sent: Signal<In, WarpEvent>,
-    /// One for each unit.
+    /// By unit: an instruction leaves for it.
+    pub sent: Vec<Signal<In, WarpEvent>>,
+    /// By unit.
     pub completions: Vec<Signal<In, Completion>>,
     /// A warp's last thread has exited. This comes after its last `sent`.
     pub finished: Signal<In, WarpEvent>,
@@ -21,17 +21,21 @@ pub struct WarpTracker {
     pub resident: Signal<Out, WarpSet>,
     /// Those that have not `finished`.
     pub running: Signal<Out, WarpSet>,
+    /// By unit: those that have an instruction in flight for it.
+    pub using: Vec<Signal<Out, WarpSet>>,
     /// Those that have no instruction in flight.
     pub idle: Signal<Out, WarpSet>,
     pub retire: Signal<Out, WarpEvent>,
 
     slots: DFF<WarpSet>,
     exited: DFF<WarpSet>,
-    /// The queues between issue and completion hold fewer than 128 instructions in all.
-    in_flight: Vec<DFF<Bits<7>>>,
-    /// Two's complement. Summing in few bits first leaves one carry chain a warp.
-    change: Signal<Local, Bits<3>>,
+    /// By unit and warp. A unit's queues hold fewer than 128 instructions in all.
+    in_flight: Vec<Vec<DFF<Bits<7>>>>,
+    event: Signal<Local, WarpEvent>,
+    up: Signal<Local, Bit>,
+    down: Signal<Local, Bit>,
     step: Signal<Local, Bits<7>>,
+    busy: Signal<Local, WarpSet>,
     completion: Signal<Local, Completion>,
     written: Signal<Local, Destination>,
     set: Signal<Local, WarpSet>,
@@ -39,15 +43,19 @@ pub struct WarpTracker {
     retiring: DFF<WarpEvent>,
     all_warps: Param<WarpSet>,
     tag: Tag<Self>,
+    _warps: usize,
 }
 
 impl WarpTracker {
     pub fn new(config: &Config, units: u32) -> Self {
         Self {
             completions: many(units),
-            in_flight: many(config.warps()),
+            sent: many(units),
+            using: many(units),
+            in_flight: each(units, |_| many(config.warps())),
             drained: PriorityEncoder::new(config.warps()),
             all_warps: Param::new(low_bits(config.warps())),
+            _warps: config.warps() as usize,
             ..Self::default()
         }
     }
@@ -62,30 +70,35 @@ impl Logic for WarpTracker {
         self.retire.next = self.retiring.q.val();
 
         self.set.next = self.all_warps.val();
-        for warp in 0..self.in_flight.len() {
-            self.change.next = 0.into();
-            if self.sent.val().valid & (self.sent.val().warp.index() == warp) {
-                self.change.next = 1.into();
-            }
-            for unit in 0..self.completions.len() {
-                self.completion.next = self.completions[unit].val();
-                self.written.next = self.completion.val().destination;
-                if self.completion.val().valid & (self.written.val().warp.index() == warp) {
-                    self.change.next = self.change.val() - 1;
+        for unit in 0..self.completions.len() {
+            self.event.next = self.sent[unit].val();
+            self.completion.next = self.completions[unit].val();
+            self.written.next = self.completion.val().destination;
+            self.busy.next = 0.into();
+            for warp in 0..self._warps {
+                self.up.next = self.event.val().valid & (self.event.val().warp.index() == warp);
+                self.down.next =
+                    self.completion.val().valid & (self.written.val().warp.index() == warp);
+                self.step.next = 1.into();
+                if self.down.val() {
+                    self.step.next = 0b111_1111.into();
                 }
+                self.in_flight[unit][warp].clock.next = self.clock.val();
+                self.in_flight[unit][warp].d.next = self.in_flight[unit][warp].q.val();
+                if self.up.val() != self.down.val() {
+                    self.in_flight[unit][warp].d.next =
+                        self.in_flight[unit][warp].q.val() + self.step.val();
+                }
+                if self.reset.val() {
+                    self.in_flight[unit][warp].d.next = 0.into();
+                }
+                self.busy.next = self
+                    .busy
+                    .val()
+                    .replace_bit(warp, self.in_flight[unit][warp].q.val().any());
             }
-            self.step.next = bit_cast::<7, 3>(self.change.val());
-            if self.change.val().get_bit(2) {
-                self.step.next = self.step.val() | 0b111_1000;
-            }
-            self.in_flight[warp].clock.next = self.clock.val();
-            self.in_flight[warp].d.next = self.in_flight[warp].q.val() + self.step.val();
-            if self.reset.val() {
-                self.in_flight[warp].d.next = 0.into();
-            }
-            if self.in_flight[warp].q.val().any() {
-                self.set.next = self.set.val().replace_bit(warp, false);
-            }
+            self.using[unit].next = self.busy.val();
+            self.set.next = self.set.val() & !self.busy.val();
         }
         self.idle.next = self.set.val() & self.slots.q.val();
         // One warp retires every second cycle, so that none is found twice.

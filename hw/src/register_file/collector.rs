@@ -1,3 +1,5 @@
+use heddle_isa::BankPorts;
+
 use super::{OperandStore, RowRequest, StoredRow};
 use crate::prelude::*;
 
@@ -26,7 +28,7 @@ pub struct Slot {
 #[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
 struct SlotState {
     occupied: Bit,
-    /// Every row has been granted, and the instruction has not been started.
+    /// Its rows are assured, and the instruction has not been started.
     complete: Bit,
     unit: Unit,
     reads: Bits<3>,
@@ -37,6 +39,11 @@ struct SlotState {
 ///
 /// It has two slots, so that it collects one instruction while the one before waits for its unit.
 /// The rest of the instruction waits in that unit's [`DispatchPort`](super::DispatchPort).
+///
+/// A dual-ported bank never interrupts an operand, so once the last operand's first row is granted
+/// the rest are *assured*. The collector then *streams*: it shows the first beat while it still
+/// reads the others, and accepts the next instruction along with the last row. Otherwise the rows
+/// are assured only when the last is granted.
 #[derive(LogicBlock, Default)]
 pub struct Collector {
     pub clock: Signal<In, Clock>,
@@ -55,11 +62,12 @@ pub struct Collector {
     pub next_operand: Signal<Out, Bit>,
     /// The row that was granted in the previous cycle.
     pub row: Vec<Signal<In, Word>>,
-    /// An instruction's last row arrives. One that reads nothing is not announced.
+    /// In the previous cycle an instruction's rows were assured. One that reads nothing is not
+    /// announced.
     pub collected: Signal<Out, WarpEvent>,
 
-    /// The oldest instruction that has not been started, from the cycle in which its last row
-    /// arrives. It is held back while another unit is shown beats.
+    /// The oldest instruction that has not been started, from the cycle after its rows are
+    /// assured. It is held back while another unit is shown beats.
     pub offer: Signal<Out, Slot>,
     /// Shows the offer's first beat from the next cycle on. It comes no sooner than the previous
     /// instruction's last `taken`.
@@ -85,7 +93,12 @@ pub struct Collector {
     request: DFF<RowRequest>,
     current: DFF<Bits<3>>,
     operand_ends: Signal<Local, Bit>,
-    task_ends: Signal<Local, Bit>,
+    in_last_operand: Signal<Local, Bit>,
+    assured: Signal<Local, Bit>,
+    /// A stream's last row is granted in this cycle.
+    finishing: DFF<Bit>,
+    /// No row is left to read after this cycle.
+    free: Signal<Local, Bit>,
     arriving: DFF<StoredRow>,
     announced: DFF<WarpEvent>,
 
@@ -93,6 +106,7 @@ pub struct Collector {
     shown: DFF<StoredRow>,
     leaves: Signal<Local, Bit>,
     store: OperandStore,
+    streams: Param<Bit>,
     /// It serves both units.
     shared: Param<Bit>,
     geometry: Param<Geometry>,
@@ -105,6 +119,7 @@ impl Collector {
             row: many(config.lanes()),
             operands: std::array::from_fn(|_| many(config.lanes())),
             store: OperandStore::new(config),
+            streams: Param::new(config.bank_ports() == BankPorts::Dual && config.beats() > 1),
             shared: Param::new(config.collectors() == 1),
             geometry: Geometry::param(config),
             ..Self::default()
@@ -115,21 +130,22 @@ impl Collector {
 impl Logic for Collector {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, store, arriving, announced);
+        clock!(self, clock, store, arriving, announced, finishing);
         dff_setup!(self, clock, next_to_fill, next_to_start);
         dff_setup!(self, clock, collecting, request, current, showing, shown);
 
         // Accept. The slots are filled in turn.
         self.empty.next = !self.slots[0].q.val().occupied & !self.slots[1].q.val().occupied;
-        self.accept.ready.next = !self.request.q.val().valid
-            & !(self.slots[0].q.val().occupied & self.slots[1].q.val().occupied);
+        self.free.next = !self.request.q.val().valid | self.finishing.q.val();
+        self.accept.ready.next =
+            self.free.val() & !(self.slots[0].q.val().occupied & self.slots[1].q.val().occupied);
         self.accepted.next = self.accept.valid.val() & self.accept.ready.val();
         self.filled.next.valid = self.accepted.val();
         self.filled.next.index = self.next_to_fill.q.val();
         self.filled.next.unit = self.accept.payload.val().unit;
         self.next_to_fill.d.next = self.next_to_fill.q.val() ^ self.accepted.val();
         self.task.next = self.collecting.q.val();
-        if !self.request.q.val().valid {
+        if self.free.val() {
             self.task.next = self.accept.payload.val();
             self.collecting.d.next = self.accept.payload.val();
         }
@@ -138,7 +154,16 @@ impl Logic for Collector {
         self.read.next = self.request.q.val();
         self.operand_ends.next = self.granted.val()
             & (self.request.q.val().first_thread == self.geometry.val().last_beat);
-        self.task_ends.next = self.operand_ends.val() & !self.collecting.q.val().reads.any();
+        self.in_last_operand.next = self.granted.val() & !self.collecting.q.val().reads.any();
+        self.assured.next = self.in_last_operand.val() & self.operand_ends.val();
+        self.finishing.d.next = false;
+        if self.streams.val() {
+            self.assured.next =
+                self.in_last_operand.val() & !self.request.q.val().first_thread.any();
+            self.finishing.d.next = self.in_last_operand.val()
+                & (self.request.q.val().first_thread
+                    == self.geometry.val().last_beat - self.geometry.val().step);
+        }
         if self.granted.val() {
             self.request.d.next.first_thread = (self.request.q.val().first_thread
                 + self.geometry.val().step)
@@ -146,7 +171,8 @@ impl Logic for Collector {
         }
         self.next_operand.next = self.accepted.val() | self.operand_ends.val();
         if self.next_operand.val() {
-            self.request.d.next.valid = self.task.val().reads.any();
+            self.request.d.next.valid =
+                self.task.val().reads.any() & (self.accepted.val() | !self.free.val());
             if self.task.val().reads.get_bit(0) {
                 self.current.d.next = 0b001.into();
                 self.request.d.next.location = self.task.val().a;
@@ -170,7 +196,7 @@ impl Logic for Collector {
         self.operation.next = self.collecting.q.val().operation;
         self.destination.next = self.operation.val().destination;
         self.part.next = self.operation.val().part;
-        self.announced.d.next.valid = self.task_ends.val() & !self.part.val().more_reads;
+        self.announced.d.next.valid = self.assured.val() & !self.part.val().more_reads;
         self.announced.d.next.warp = self.destination.val().warp;
         self.collected.next = self.announced.q.val();
 
@@ -211,7 +237,7 @@ impl Logic for Collector {
                     self.state.next.unit = self.accept.payload.val().unit;
                     self.state.next.reads = self.accept.payload.val().reads;
                 }
-            } else if self.task_ends.val() {
+            } else if self.assured.val() {
                 self.state.next.complete = true;
             }
             if self.reset.val() | (self.start.val() & (self.next_to_start.q.val() == (slot == 1))) {
@@ -238,6 +264,7 @@ impl Logic for Collector {
             self.next_to_start.d.next = false;
             self.request.d.next.valid = false;
             self.request.d.next.first_thread = 0.into();
+            self.finishing.d.next = false;
             self.announced.d.next.valid = false;
             self.showing.d.next = false;
             self.shown.d.next.operands = 0.into();

@@ -6,7 +6,7 @@
 //! | 0 | The [`CollectorAllocator`] gives the instruction to a [`Collector`] |
 //! | 1 on | The [`BankArbiter`] grants it a row each cycle, unless that bank is taken |
 //! | a cycle later | The row passes from the [`RegisterBank`] through the [`Crossbar`] |
-//! | after the last row | A [`DispatchPort`] sends the unit a beat each cycle |
+//! | once a whole beat is there | A [`DispatchPort`] sends the unit a beat each cycle |
 
 mod allocator;
 mod arbiter;
@@ -42,7 +42,7 @@ pub struct RegisterFile {
     pub reset: Signal<In, Bit>,
     pub arithmetic_issue: Receiver<Issued>,
     pub memory_issue: Receiver<Issued>,
-    /// By collector: it has made an instruction's last read.
+    /// By collector: nothing can come between an instruction and its last read any more.
     pub collected: Vec<Signal<Out, WarpEvent>>,
 
     /// By unit.

@@ -5,14 +5,15 @@ use crate::prelude::*;
 ///
 /// Collectors finish in any order, so a later instruction could otherwise overwrite a register
 /// before an earlier one has read it. A warp therefore sends nothing more to the collectors until
-/// its last instruction has all of its operands. Predicates are read at issue, and need no guard.
+/// its last instruction's reads are assured: made, or under way at a row a cycle, which no write can
+/// overtake. Predicates are read at issue, and need no guard.
 #[derive(LogicBlock, Default)]
 pub struct ReadGuard {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     /// An instruction that reads a register issues.
     pub issued: Signal<In, WarpEvent>,
-    /// By collector: it has made an instruction's last read.
+    /// By collector: an instruction's reads are assured.
     pub collected: Vec<Signal<In, WarpEvent>>,
     /// Shows both from the next cycle on.
     pub reading: Signal<Out, WarpSet>,

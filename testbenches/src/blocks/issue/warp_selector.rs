@@ -1,6 +1,6 @@
 use heddle_hw::control::IssueSlot;
 use heddle_hw::fetch::BufferState;
-use heddle_hw::issue::{ISSUE_QUEUE_DEPTH, WarpSelector};
+use heddle_hw::issue::{Downstream, ISSUE_QUEUE_DEPTH, WarpSelector};
 
 use crate::blocks::support::*;
 
@@ -70,6 +70,21 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             bench.issued.next = random.event(issued);
             bench.arithmetic_places.next = freed[0].to_bits();
             bench.memory_places.next = freed[1].to_bits();
+            let [arithmetic_busy, memory_busy, bank_conflict] =
+                [50, 50, 30].map(|percent| random.chance(percent));
+            let computing = random.set(config.warps());
+            bench.downstream.next = Downstream {
+                arithmetic_busy,
+                memory_busy,
+                bank_conflict,
+            };
+            bench.computing.next = bits(computing);
+            let waits_for = |unit, queued: u32| {
+                queued + 1 >= ISSUE_QUEUE_DEPTH
+                    && eligible & those(&|it| it.next == Some(unit)) != 0
+            };
+            let unit_busy = (arithmetic_busy && waits_for(Unit::Arithmetic, queued[0]))
+                || (memory_busy && waits_for(Unit::Memory, queued[1]));
             bench.settle()?;
 
             let (selected, slot) = (warp_of(bench.selected.val()), bench.slot.val());
@@ -77,17 +92,19 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             picked = slot == IssueSlot::Issued;
             let has_reason = match slot {
                 IssueSlot::Issued => eligible != 0,
-                IssueSlot::Backlog => {
-                    eligible != 0 && queued.iter().any(|&it| it + 1 >= ISSUE_QUEUE_DEPTH)
-                }
-                IssueSlot::Operands => willing & clear != 0,
-                IssueSlot::Scoreboard => willing != 0 && willing & clear == 0,
+                IssueSlot::UnitBusy => unit_busy,
+                IssueSlot::BankConflict => willing & clear != 0 && bank_conflict,
+                IssueSlot::Collector => willing & clear != 0 && !bank_conflict,
+                IssueSlot::Scoreboard => willing & computing != 0 && willing & clear == 0,
+                IssueSlot::Memory => willing != 0 && willing & (clear | computing) == 0,
                 IssueSlot::Barrier => willing == 0 && waiting != 0,
                 IssueSlot::EmptyBuffer => running != 0 && occupied | waiting == 0,
                 IssueSlot::Idle => running == 0,
             };
             require!(bench, has_reason, "the slot cannot be {slot:?}");
-            coverage.note("a backlog", slot == IssueSlot::Backlog);
+            coverage.note("a busy unit", slot == IssueSlot::UnitBusy);
+            coverage.note("a wait for a bank", slot == IssueSlot::BankConflict);
+            coverage.note("a wait for memory", slot == IssueSlot::Memory);
             coverage.note("a wait for the scoreboard", slot == IssueSlot::Scoreboard);
             coverage.note("a wait at a barrier", slot == IssueSlot::Barrier);
             if let Some(warp) = selected {

@@ -13,23 +13,27 @@ fn check(config: &Config, options: &Options) -> Result<()> {
     let (mut random, mut coverage) = (Random::default(), Coverage::default());
     for mut round in rounds(2) {
         let (mut resident, mut running, mut launches_left) = (0, 0, 25);
-        let mut in_flight: Vec<Destination> = Vec::new();
+        // By unit.
+        let mut in_flight: [Vec<Destination>; 2] = Default::default();
         while round.goes_on(launches_left > 0 || resident != 0)? {
             let free = !resident & ones(config.warps());
-            let busy = set_of(in_flight.iter().map(|it| it.warp.index()));
+            let using = in_flight
+                .each_ref()
+                .map(|all| set_of(all.iter().map(|it| it.warp.index())));
+            let busy = using[0] | using[1];
             let launch = random
                 .maybe(40, members(free))
                 .filter(|_| launches_left > 0);
             let sent = random.maybe(60, members(running));
             let finished = random.maybe(15, members(running & !set_of(sent)));
             bench.launch.next = random.event(launch);
-            bench.sent.next = random.event(sent);
+            let unit = random.below(2) as usize;
+            bench.sent[unit].next = random.event(sent);
+            bench.sent[1 - unit].next = random.event(None);
             bench.finished.next = random.event(finished);
-            let completions = [(); 2].map(|()| {
-                random
-                    .maybe(30, 0..in_flight.len())
-                    .map(|it| in_flight.remove(it))
-            });
+            let completions = in_flight
+                .each_mut()
+                .map(|all| random.maybe(30, 0..all.len()).map(|it| all.remove(it)));
             bench.completions[0].next = random.completion(completions[0]);
             bench.completions[1].next = random.completion(completions[1]);
             bench.settle()?;
@@ -37,6 +41,11 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             expect_eq!(bench, bench.resident.val().to_u64(), resident);
             expect_eq!(bench, bench.running.val().to_u64(), running);
             expect_eq!(bench, bench.idle.val().to_u64(), resident & !busy);
+            expect_eq!(
+                bench,
+                [0, 1].map(|unit| bench.using[unit].val().to_u64()),
+                using
+            );
             let retired = warp_of(bench.retire.val());
             if let Some(warp) = retired {
                 require!(
@@ -54,7 +63,7 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             resident = (resident | set_of(launch)) & !set_of(retired);
             running = (running | set_of(launch)) & !set_of(finished);
             launches_left -= u32::from(launch.is_some());
-            in_flight.extend(sent.map(|warp| Destination {
+            in_flight[unit].extend(sent.map(|warp| Destination {
                 warp: warp.to_bits(),
                 ..random.destination(1)
             }));

@@ -1,4 +1,5 @@
 use heddle_hw::register_file::{Collector, RowRequest, Slot, Task};
+use heddle_isa::BankPorts;
 
 use super::{random_task, row_request};
 use crate::blocks::support::*;
@@ -6,14 +7,15 @@ use crate::blocks::support::*;
 pub const TESTBENCH: Testbench = Testbench {
     name: "collector",
     summary: "Reads an instruction's rows in order, while it shows the one before",
-    run: |options| {
-        each_config(
-            options,
-            &["lanes=8", "lanes=1 collectors=1", "lanes=32"],
-            check,
-        )
-    },
+    run: |options| each_config(options, SETTINGS, check),
 };
+
+const SETTINGS: &[&str] = &[
+    "lanes=8",
+    "lanes=16 collectors=1",
+    "lanes=2 collectors=2 bank_ports=single",
+    "lanes=32",
+];
 
 /// The operands that come from the banks, and where.
 fn reads(task: &Task) -> Vec<(usize, Location)> {
@@ -41,6 +43,13 @@ fn check(config: &Config, options: &Options) -> Result<()> {
     let (mut random, mut coverage) = (Random::default(), Coverage::default());
     let first_threads = || (0..32).step_by(config.lanes() as usize);
     let shared = config.collectors() == 1;
+    let streams = config.bank_ports() == BankPorts::Dual && config.beats() > 1;
+    // How many rows may be left to read of an instruction that is offered.
+    let lead = if streams {
+        config.beats() as usize - 1
+    } else {
+        0
+    };
     for mut round in rounds(1) {
         let (mut source, mut unit) = (Source::new(&mut random), Pace::new(&mut random));
         for number in 0..12 + 2 * config.lanes() {
@@ -60,14 +69,16 @@ fn check(config: &Config, options: &Options) -> Result<()> {
         let mut to_show: VecDeque<(Task, u32)> = VecDeque::new();
         let (mut arriving, mut next_slot) = (None::<(RowRequest, Option<usize>)>, false);
         while round.goes_on(!(source.is_empty() && waiting.is_empty() && to_show.is_empty()))? {
-            let granted = !to_read.is_empty() && random.chance(75);
+            let granted = to_read
+                .front()
+                .is_some_and(|(read, _)| (streams && read.first_thread != 0) || random.chance(75));
             let data = match arriving {
                 Some((read, _)) => row(read.location, read.first_thread.to_u32(), config),
                 None => random.row(config.lanes()),
             };
             let shown = to_show.front().copied();
             let offer = waiting.front().filter(|it| {
-                it.rows_left == 0 && shown.is_none_or(|(task, _)| task.unit == it.task.unit)
+                it.rows_left <= lead && shown.is_none_or(|(task, _)| task.unit == it.task.unit)
             });
             let offer = offer.map(|it| it.slot);
             let taken = shown.is_some() && unit.go();
@@ -86,7 +97,11 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             );
             let held = waiting.len() + usize::from(shown.is_some());
             expect_eq!(bench, bench.empty.val(), held == 0);
-            expect_eq!(bench, bench.accept.ready.val(), held < 2 && read.is_none());
+            expect_eq!(
+                bench,
+                bench.accept.ready.val(),
+                held < 2 && to_read.len() <= usize::from(streams)
+            );
             expect_eq!(bench, Some(bench.offer.val()).filter(|it| it.valid), offer);
             let mut operands = [(); 3].map(|()| vec![0; config.lanes() as usize]);
             if let Some((task, first_thread)) = shown {
@@ -115,7 +130,8 @@ fn check(config: &Config, options: &Options) -> Result<()> {
                     );
                 }
                 if let Some((_, completes)) = to_read
-                    .back_mut()
+                    .iter_mut()
+                    .nth_back(lead)
                     .filter(|_| !task.operation.part.more_reads)
                 {
                     *completes = Some(task.operation.destination.warp.index());
