@@ -1,0 +1,44 @@
+"""The table of cycles. testbenches/tests/cycles.rs guards the same rows."""
+
+import csv
+from pathlib import Path
+
+import heddle
+import table
+
+KERNELS = Path(__file__).resolve().parents[2] / "testbenches" / "benchmark.csv"
+
+CAVEATS = """\
+Cycles: the `default` preset, cold caches, DRAM with 20 cycles of latency and 8 bytes a cycle.
+Vortex: commit f3c02852 (July 2025, read from a fork) in Verilator, not measured by this run. One
+core, 8 warps of 8 threads, 16 KiB of L1, DRAM at 12 to 26 cycles and about 10 bytes a cycle. Its
+own kernels for the same jobs, built by stock clang 19; "tuned" ones drop its per-item launch code.
+- Each figure includes about 18,600 cycles of start-up.
+- It had 64 resident threads, where `default` has 512.
+- Later Vortex is 1.6 to 1.8 times faster than the stock rows. On 16 lanes it publishes 75,335
+  cycles for vecadd at n = 16384, and 0.87 cycles a multiply-add for sgemm at n = 128.
+"""
+
+
+def report() -> bool:
+    """Prints the table, and returns whether every target is met."""
+    rows = [["Kernel", "Size", "Cycles", "Target", "", "Lower bound", "Vortex, 8 lanes"]]
+    all_met = True
+    for kernel in csv.DictReader(KERNELS.read_text().splitlines()):
+        name, target = kernel["example"], int(kernel["target"])
+        cycles = heddle.example(name, int(kernel["size"])).cycles
+        all_met &= cycles <= target
+        rows.append(
+            [
+                name,
+                kernel["problem"],
+                f"{cycles:,}",
+                f"{target:,}",
+                table.verdict(cycles <= target),
+                kernel["bound"] and f"{int(kernel['bound']):,}",
+                kernel["peer"],
+            ]
+        )
+    table.show("<<>><><", *rows)
+    print(CAVEATS, flush=True)
+    return all_met

@@ -1,0 +1,55 @@
+"""Runs the `heddle` command, and measures it from outside."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+
+
+class Failure(Exception):
+    """A run that gave no figure."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run whose result was verified against plain Rust."""
+
+    cycles: int
+    """0 for the model, which has none."""
+    seconds: float
+    """From the launch to its end."""
+    process_seconds: float
+    peak_bytes: int
+
+    @property
+    def seconds_a_cycle(self) -> float:
+        return self.seconds / self.cycles
+
+
+def command(*arguments: str) -> list[str]:
+    return [os.environ["HEDDLE"], *arguments]
+
+
+def example(name: str, size: int, *options: str, cache: str | None = None) -> Run:
+    """Runs a bundled example from NVRTC's PTX. `cache` replaces the folder of cached builds."""
+    line = command("example", name, "--size", str(size), "--compiler", "nvrtc", "--json", *options)
+    environment = {**os.environ, "HEDDLE_CACHE_DIR": cache} if cache else None
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        started = time.perf_counter()
+        process = subprocess.Popen(line, stdout=output, stderr=errors, env=environment)
+        _, status, usage = os.wait4(process.pid, 0)
+        elapsed = time.perf_counter() - started
+        process.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        errors.seek(0)
+        if process.returncode != 0:
+            raise Failure(f"`{shlex.join(line)}` failed:\n{errors.read()}{output.read()}")
+        result = json.load(output)
+    if not result["verified"]:
+        raise Failure(f"`{shlex.join(line)}` did not verify its result")
+    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Run(result["cycles"] or 0, result["run_seconds"], elapsed, peak_bytes)

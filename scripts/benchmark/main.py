@@ -1,0 +1,36 @@
+"""The command line of scripts/bench."""
+
+import argparse
+import sys
+
+import cycles
+import speed
+from heddle import Failure
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        prog="scripts/bench", description="Measures cycles and simulation speed against targets."
+    )
+    parser.add_argument("table", nargs="?", choices=["cycles", "speed"], help="by default, both")
+    parser.add_argument(
+        "--repeats", type=int, default=5, metavar="N", help="runs for each time (default: 5)"
+    )
+    arguments = parser.parse_args()
+    if arguments.repeats < 1:
+        parser.error("--repeats must be at least 1")
+
+    met = True
+    try:
+        if arguments.table != "speed":
+            met &= cycles.report()
+        if arguments.table != "cycles":
+            met &= speed.report(arguments.repeats)
+    except (Failure, OSError) as error:
+        print(f"scripts/bench: {error}", file=sys.stderr)
+        return 2
+    return 0 if met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
