@@ -22,6 +22,8 @@ pub struct Description {
     /// The most bytes of requests that may be unanswered, without flags and escapes.
     pub buffer_bytes: u32,
     pub sdram_bytes: u32,
+    /// Of the SDRAM's address.
+    pub column_bits: u32,
     pub phase_steps: u32,
     /// At power-up, when the phase is 0.
     pub read_delay: u32,
@@ -44,6 +46,7 @@ impl Description {
             clock_hz: options.clock_hz,
             buffer_bytes: 4 * (BUFFER_WORDS - 1),
             sdram_bytes: options.sdram.bytes() as u32,
+            column_bits: options.sdram.column_bits,
             phase_steps: options.phase_steps,
             read_delay: options.read_delay,
             settings: settings.map(|line| line.replace([' ', '"'], "")).collect(),
@@ -59,6 +62,7 @@ impl Description {
             format!("clock_hz={}", self.clock_hz),
             format!("buffer_bytes={}", self.buffer_bytes),
             format!("sdram_bytes={}", self.sdram_bytes),
+            format!("column_bits={}", self.column_bits),
             format!("phase_steps={}", self.phase_steps),
             format!("read_delay={}", self.read_delay),
         ];
@@ -84,6 +88,7 @@ impl Description {
             clock_hz: number("clock_hz")?,
             buffer_bytes: number("buffer_bytes")?,
             sdram_bytes: number("sdram_bytes")?,
+            column_bits: number("column_bits")?,
             phase_steps: number("phase_steps")?,
             read_delay: number("read_delay")?,
             settings: core.lines().map(str::to_owned).collect(),
