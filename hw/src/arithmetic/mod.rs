@@ -2,23 +2,34 @@
 //! one write port.
 
 mod delay;
+mod examiner;
+mod factors;
+mod gated_register;
+mod lane;
+mod wide_multiplier;
 mod write_back;
 
 pub use delay::Delay;
+pub use examiner::{Examiner, LaneOperands, Order, Shift};
+pub use factors::{FactorDecoder, FactorStage, Factors, Power};
+pub use gated_register::GatedRegister;
+pub use lane::{ArithmeticLane, Due, LaneResult};
+pub use wide_multiplier::WideMultiplier;
 pub use write_back::WriteBack;
 
-use crate::float::{FloatControl, FloatDecoder, FloatLane};
-use crate::integer::{IntegerPipe, LaneOperands, LaneResult};
+use crate::float::{FloatControl, FloatDecoder};
+use crate::integer::{IntegerControl, IntegerDecoder, ThreadTable};
 use crate::prelude::*;
 use crate::special::SpecialPipe;
 
-/// The stages of the float and special pipes. The integer pipe has three.
+/// The cycles after which a float or special beat is announced to the write-back. Its results
+/// follow a cycle later.
 const STAGES: usize = 9;
 
 /// Takes a beat each cycle, or a special function's every fourth, and writes the results in order.
 ///
-/// A float or special result is offered to the banks ten cycles after its beat was taken. An
-/// integer result is offered after four, unless an older beat is still in the later stages: then
+/// A float or special result is offered to the banks eleven cycles after its beat was taken. An
+/// integer result is offered after five, unless an older beat is still in the later stages: then
 /// it follows that beat through them. So no pipe stalls, and no two results arrive together.
 #[derive(LogicBlock, Default)]
 pub struct ArithmeticUnit {
@@ -41,22 +52,26 @@ pub struct ArithmeticUnit {
     pub completion: Signal<Out, Completion>,
 
     operation: Signal<Local, Operation>,
+    modifiers: Signal<Local, Modifiers>,
     taken: Signal<Local, Bit>,
     predicates: Signal<Local, LaneMask>,
     lane_operands: Signal<Local, LaneOperands>,
-    integer: IntegerPipe,
+    /// Each action is decoded once, and the lanes take their control from these registers.
+    factor_decoder: FactorDecoder,
+    factors: DFF<Factors>,
+    integer_decoder: IntegerDecoder,
+    integer_control: DFF<IntegerControl>,
     float_decoder: FloatDecoder,
     float_control: DFF<FloatControl>,
-    float: Vec<FloatLane>,
+    threads: ThreadTable,
+    lanes: Vec<ArithmeticLane>,
     special: SpecialPipe,
 
     /// A bit for each stage that holds a beat.
     valid: DFF<Bits<STAGES>>,
     early_beat: Delay<Beat, 3>,
     late_beat: Delay<Beat, 6>,
-    late_integers: Vec<Delay<LaneResult, 6>>,
-    /// The beat in the integer pipe's last stage leaves from there.
-    leaves_early: Signal<Local, Bit>,
+    due: Signal<Local, Due>,
     result: Signal<Local, LaneResult>,
     write_back: WriteBack,
     tag: Tag<Self>,
@@ -67,10 +82,9 @@ impl ArithmeticUnit {
         Self {
             operands: std::array::from_fn(|_| many(config.lanes())),
             write_data: many(config.lanes()),
-            integer: IntegerPipe::new(config),
-            float: many(config.lanes()),
+            threads: ThreadTable::new(config),
+            lanes: many(config.lanes()),
             special: SpecialPipe::new(config),
-            late_integers: many(config.lanes()),
             write_back: WriteBack::new(config, STAGES as u32),
             ..Self::default()
         }
@@ -80,7 +94,15 @@ impl ArithmeticUnit {
 impl Logic for ArithmeticUnit {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, integer, float_control, special);
+        clock!(
+            self,
+            clock,
+            factors,
+            integer_control,
+            float_control,
+            threads,
+            special
+        );
         clock!(self, clock, valid, early_beat, late_beat, write_back);
         self.operation.next = self.beat.payload.val().operation;
         self.beat.ready.next = self.write_back.has_room.val()
@@ -90,12 +112,20 @@ impl Logic for ArithmeticUnit {
         self.float_beat.next = self.taken.val() & (self.operation.val().pipe == Pipe::Float);
         self.special_beat.next = self.taken.val() & (self.operation.val().pipe == Pipe::Special);
 
-        // The integer and float lanes work on every beat, and only one result is used.
-        self.integer.numbering.next = self.numbering.val();
-        self.integer.beat.next = self.beat.payload.val();
+        self.modifiers.next = self.operation.val().modifiers;
+        self.factor_decoder.action.next = self.operation.val().action;
+        self.factor_decoder.modifiers.next = self.modifiers.val();
+        self.factors.d.next = self.factor_decoder.factors.val();
+        self.integer_decoder.action.next = self.operation.val().action;
+        self.integer_decoder.modifiers.next = self.modifiers.val();
+        self.integer_control.d.next = self.integer_decoder.control.val();
         self.float_decoder.action.next = self.operation.val().action;
-        self.float_decoder.modifiers.next = self.operation.val().modifiers;
+        self.float_decoder.modifiers.next = self.modifiers.val();
         self.float_control.d.next = self.float_decoder.control.val();
+        self.threads.numbering.next = self.numbering.val();
+        self.threads.warp_in_block.next = self.operation.val().warp_in_block;
+        self.threads.first_thread.next = self.beat.payload.val().first_thread;
+        self.threads.special.next = self.modifiers.val().special;
         self.special.reset.next = self.reset.val();
         self.special.action.next = self.operation.val().action;
         self.special.take.next = self.beat.valid.val()
@@ -103,48 +133,52 @@ impl Logic for ArithmeticUnit {
             & (self.operation.val().pipe == Pipe::Special);
         self.predicates.next =
             self.operation.val().predicate >> self.beat.payload.val().first_thread;
-        for lane in 0..self.float.len() {
-            self.lane_operands.next.a = self.operands[0][lane].val();
-            self.lane_operands.next.b = self.operands[1][lane].val();
-            self.lane_operands.next.c = self.operands[2][lane].val();
-            self.lane_operands.next.predicate = self.predicates.val().get_bit(lane);
-            self.integer.operands[lane].next = self.lane_operands.val();
-            self.float[lane].clock.next = self.clock.val();
-            self.float[lane].operands.next = self.lane_operands.val();
-            self.float[lane].control.next = self.float_control.q.val();
-            self.special.operands[lane].next = self.operands[0][lane].val();
-        }
 
         self.early_beat.early.next = self.beat.payload.val();
         self.late_beat.early.next = self.early_beat.late.val();
         self.operation.next = self.early_beat.late.val().operation;
-        self.leaves_early.next =
+        self.due.next.early_integer =
             (self.operation.val().pipe == Pipe::Integer) & ((self.valid.q.val() >> 2) == 1);
+        self.operation.next = self.late_beat.late.val().operation;
+        self.due.next.late_integer =
+            self.valid.q.val().get_bit(8) & (self.operation.val().pipe == Pipe::Integer);
+        self.due.next.float =
+            self.valid.q.val().get_bit(8) & (self.operation.val().pipe == Pipe::Float);
         self.valid.d.next = (self.valid.q.val() << 1)
             .replace_bit(0, self.taken.val())
-            .replace_bit(3, self.valid.q.val().get_bit(2) & !self.leaves_early.val());
+            .replace_bit(
+                3,
+                self.valid.q.val().get_bit(2) & !self.due.val().early_integer,
+            );
         if self.reset.val() {
             self.valid.d.next = 0.into();
         }
 
         self.write_back.reset.next = self.reset.val();
-        self.write_back.valid.next = self.leaves_early.val() | self.valid.q.val().get_bit(8);
+        self.write_back.valid.next = self.due.val().early_integer | self.valid.q.val().get_bit(8);
         self.write_back.beat.next = self.early_beat.late.val();
         if self.valid.q.val().get_bit(8) {
             self.write_back.beat.next = self.late_beat.late.val();
         }
-        self.operation.next = self.late_beat.late.val().operation;
-        for lane in 0..self.float.len() {
-            self.late_integers[lane].clock.next = self.clock.val();
-            self.late_integers[lane].early.next = self.integer.results[lane].val();
-            self.result.next = self.late_integers[lane].late.val();
-            if !self.valid.q.val().get_bit(8) {
-                self.result.next = self.integer.results[lane].val();
-            } else if self.operation.val().pipe == Pipe::Float {
-                self.result.next = self.float[lane].result.val();
-            } else if self.operation.val().pipe == Pipe::Special {
-                self.result.next.value = self.special.results[lane].val();
-            }
+
+        for lane in 0..self.lanes.len() {
+            self.lane_operands.next.a = self.operands[0][lane].val();
+            self.lane_operands.next.b = self.operands[1][lane].val();
+            self.lane_operands.next.c = self.operands[2][lane].val();
+            self.lane_operands.next.predicate = self.predicates.val().get_bit(lane);
+            self.lanes[lane].clock.next = self.clock.val();
+            self.lanes[lane].operands.next = self.lane_operands.val();
+            self.lanes[lane].flush.next = self.modifiers.val().flush;
+            self.lanes[lane].factors.next = self.factors.q.val();
+            self.lanes[lane].integer_control.next = self.integer_control.q.val();
+            self.lanes[lane].float_control.next = self.float_control.q.val();
+            self.lanes[lane].special_register.next = self.threads.values[lane].val();
+            self.lanes[lane].due.next = self.due.val();
+            self.special.operands[lane].next = self.operands[0][lane].val();
+
+            // Whichever of the two has no result gives zero.
+            self.result.next = self.lanes[lane].result.val();
+            self.result.next.value = self.result.val().value | self.special.results[lane].val();
             self.write_back.results[lane].next = self.result.val();
             self.write_data[lane].next = self.write_back.write_data[lane].val();
         }

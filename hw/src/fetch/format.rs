@@ -39,9 +39,12 @@ impl Format {
                 heddle_isa::Unit::Memory => Unit::Memory,
                 _ => Unit::Arithmetic,
             },
-            pipe: match opcode.unit() {
-                heddle_isa::Unit::Float => Pipe::Float,
-                heddle_isa::Unit::Special => Pipe::Special,
+            pipe: match (opcode.unit(), action(opcode)) {
+                (heddle_isa::Unit::Float, _) => Pipe::Float,
+                (heddle_isa::Unit::Special, _)
+                | (_, Action::PopulationCount | Action::LeadingZeros | Action::BitReverse) => {
+                    Pipe::Special
+                }
                 _ => Pipe::Integer,
             },
             used_bits: bits(fields.fold(0, |used, field| used | field.mask())),

@@ -25,6 +25,8 @@ pub enum FloatKind {
 #[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
 pub struct FloatControl {
     pub kind: FloatKind,
+    /// The kind is `Multiply` or `MultiplyAdd`. It steers whole words, so it has its own register.
+    pub multiplies: Bit,
     /// The integer of a conversion has a sign.
     pub signed: Bit,
     pub negate_b: Bit,
@@ -76,6 +78,8 @@ impl Logic for FloatDecoder {
         }
 
         self.control.next.kind = self.kind.val();
+        self.control.next.multiplies =
+            (self.kind.val() == FloatKind::Multiply) | (self.kind.val() == FloatKind::MultiplyAdd);
         self.control.next.signed = (self.action.val() == Action::SignedToFloat)
             | (self.action.val() == Action::FloatToSigned);
         self.control.next.negate_b = self.action.val() == Action::FloatSubtract;

@@ -1,45 +1,58 @@
-use super::{Finish, FloatControl, Normalizer, OperandStage, Rounder, SumStage, WINDOW};
-use crate::arithmetic::Delay;
-use crate::integer::{LaneOperands, LaneResult};
+use super::{
+    Finish, FloatControl, Normalizer, OperandStage, Outcome, Rounder, SumStage, Unpacked, WINDOW,
+};
+use crate::arithmetic::{Delay, LaneResult, Order};
 use crate::prelude::*;
 
-/// One FP32 lane. It takes a thread each cycle, never stalls, and answers nine cycles later.
+/// The FP32 half of an [`ArithmeticLane`](crate::arithmetic::ArithmeticLane), whose stages these
+/// are. It adds an addend to the lane's product, and answers nine cycles after `floats`.
 ///
 /// | Stage | Block | Work |
 /// |---|---|---|
-/// | 0 | [`OperandStage`] | Unpack, compare, choose the terms |
-/// | 1 to 3 | [`SumStage`] | Multiply, align, add |
-/// | 4 to 6 | [`Normalizer`] | Shift left by sixteens, fours and ones |
-/// | 7, 8 | [`Rounder`] | Round, then overflow, flush and saturate |
+/// | 1 | [`OperandStage`] | Compare, choose the terms |
+/// | 2 to 5 | [`SumStage`] | Align, add |
+/// | 6 to 8 | [`Normalizer`] | Shift left by sixteens, fours and ones |
+/// | 9, 10 | [`Rounder`] | Round, then overflow, flush and saturate |
 #[derive(LogicBlock, Default)]
 pub struct FloatLane {
     pub clock: Signal<In, Clock>,
-    pub operands: Signal<In, LaneOperands>,
-    /// For the previous cycle's operands.
     pub control: Signal<In, FloatControl>,
+    /// `a`, `b` and `c`.
+    pub floats: [Signal<In, Unpacked>; 3],
+    pub order: Signal<In, Order>,
+    pub predicate: Signal<In, Bit>,
+    /// Three cycles after `floats`.
+    pub product: Signal<In, Bits<48>>,
+    /// The next cycle's result is wanted. If not, it is zero.
+    pub due: Signal<In, Bit>,
     pub result: Signal<Out, LaneResult>,
 
-    held: DFF<LaneOperands>,
     terms: OperandStage,
     sum: SumStage,
     normalizer: Normalizer<WINDOW>,
     rounder: Rounder,
     finish_to_sum: Delay<Finish, 2>,
-    finish_to_rounder: Delay<Finish, 4>,
+    finish_to_rounder: Delay<Finish, 5>,
+    finish: Signal<Local, Finish>,
     integer: Delay<Word, 3>,
     flag: Delay<Bit, 7>,
+    due_flag: DFF<Bit>,
     tag: Tag<Self>,
 }
 
 impl Logic for FloatLane {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, held, terms, sum, normalizer, rounder);
+        clock!(self, clock, terms, sum, normalizer, rounder, due_flag);
         clock!(self, clock, finish_to_sum, finish_to_rounder, integer, flag);
-        self.held.d.next = self.operands.val();
-        self.terms.operands.next = self.held.q.val();
         self.terms.control.next = self.control.val();
+        for operand in 0..3 {
+            self.terms.floats[operand].next = self.floats[operand].val();
+        }
+        self.terms.order.next = self.order.val();
+        self.terms.predicate.next = self.predicate.val();
         self.sum.terms.next = self.terms.terms.val();
+        self.sum.product.next = self.product.val();
         self.finish_to_sum.early.next = self.terms.finish.val();
         self.flag.early.next = self.terms.flag.val();
         self.sum.finish.next = self.finish_to_sum.late.val();
@@ -47,11 +60,18 @@ impl Logic for FloatLane {
         self.integer.early.next = self.sum.window.val().get_bits::<32>(2);
         self.normalizer.window.next = self.sum.window.val();
         self.normalizer.frame.next = self.sum.frame.val();
+
+        self.finish.next = self.finish_to_rounder.late.val();
+        if !self.due.val() {
+            self.finish.next.outcome = Outcome::Zero;
+            self.finish.next.negative = false;
+        }
         self.rounder.kept.next = self.normalizer.kept.val();
         self.rounder.frame.next = self.normalizer.kept_frame.val();
         self.rounder.integer.next = self.integer.late.val();
-        self.rounder.finish.next = self.finish_to_rounder.late.val();
+        self.rounder.finish.next = self.finish.val();
+        self.due_flag.d.next = self.flag.late.val() & self.due.val();
         self.result.next.value = self.rounder.result.val();
-        self.result.next.flag = self.flag.late.val();
+        self.result.next.flag = self.due_flag.q.val();
     }
 }

@@ -2,6 +2,7 @@
 //! [`FloatLane`], and see [`FloatKind`] for how each becomes a product and an addend.
 
 mod adder;
+mod aligner;
 mod control;
 mod lane;
 mod normalizer;
@@ -11,6 +12,7 @@ mod sum_stage;
 mod unpacker;
 
 pub use adder::FloatAdder;
+pub use aligner::Aligner;
 pub use control::{FloatControl, FloatDecoder, FloatKind};
 pub use lane::FloatLane;
 pub use normalizer::{Frame, NormalizeStep, Normalizer};

@@ -1,3 +1,4 @@
+use crate::arithmetic::GatedRegister;
 use crate::prelude::*;
 
 /// A significand and the bit below it.
@@ -53,6 +54,9 @@ impl<const WIDTH: usize> Logic for Normalizer<WIDTH> {
 
 /// One cycle of a [`Normalizer`]. It shifts in strides of `TO - 24` bits, a power of two, so the
 /// top `TO` bits then hold all 25 that are wanted. Zeros follow a window that is narrower.
+///
+/// There is a register for each number of strides, and all but one are cleared. So the outputs are
+/// a LUT away from registers, not straight from them.
 #[derive(LogicBlock)]
 pub struct NormalizeStep<const FROM: usize, const TO: usize> {
     pub clock: Signal<In, Clock>,
@@ -64,16 +68,17 @@ pub struct NormalizeStep<const FROM: usize, const TO: usize> {
     /// The bits that differ from the sign.
     significant: Signal<Local, Bits<FROM>>,
     allowed: Signal<Local, Bits<9>>,
-    strides: Signal<Local, Bits<3>>,
+    /// By the number of strides: it is not too many.
+    fits: Signal<Local, Bits<9>>,
     lost: Signal<Local, Bit>,
     shifted: Signal<Local, Bits<FROM>>,
-    moved: DFF<Bits<TO>>,
+    moved: Vec<GatedRegister<TO>>,
+    strides: DFF<Bits<3>>,
     framed: DFF<Frame>,
     /// By the number of strides: the bits that leave at the top, and those not kept at the bottom.
     above: Vec<Param<Bits<FROM>>>,
     below: Vec<Param<Bits<FROM>>>,
-    /// Four strides, two and one.
-    distances: [Param<Bits<7>>; 3],
+    stride: Param<Bits<7>>,
     stride_bits: Param<Bits<3>>,
     dropped: Param<Bits<7>>,
     padding: Param<Bits<7>>,
@@ -83,8 +88,8 @@ pub struct NormalizeStep<const FROM: usize, const TO: usize> {
 impl<const FROM: usize, const TO: usize> Default for NormalizeStep<FROM, TO> {
     fn default() -> Self {
         let stride = (TO + 1 - KEPT) as u32;
-        // After a step with a longer stride, less than that stride is left to shift.
-        let reach = if TO == WIDEST {
+        // Long strides come first, and cross the whole window. After them, less than one is left.
+        let reach = if stride >= 8 {
             FROM + 1
         } else {
             FROM + 1 - KEPT
@@ -100,16 +105,17 @@ impl<const FROM: usize, const TO: usize> Default for NormalizeStep<FROM, TO> {
             kept_frame: Signal::default(),
             significant: Signal::default(),
             allowed: Signal::default(),
-            strides: Signal::default(),
+            fits: Signal::default(),
             lost: Signal::default(),
             shifted: Signal::default(),
-            moved: DFF::default(),
+            moved: many(counts),
+            strides: DFF::default(),
             framed: DFF::default(),
             above: each(counts, |n| Param::new(!lowest(FROM as u32 - n * stride))),
             below: each(counts, |n| {
                 Param::new(lowest(dropped.saturating_sub(n * stride)))
             }),
-            distances: [4, 2, 1].map(|strides| Param::number(strides * stride)),
+            stride: Param::number(stride),
             stride_bits: Param::number(stride.ilog2()),
             dropped: Param::number(dropped),
             padding: Param::number(TO.saturating_sub(FROM) as u32),
@@ -121,39 +127,48 @@ impl<const FROM: usize, const TO: usize> Default for NormalizeStep<FROM, TO> {
 impl<const FROM: usize, const TO: usize> Logic for NormalizeStep<FROM, TO> {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, moved, framed);
+        clock!(self, clock, strides, framed);
         self.significant.next = self.window.val();
         if self.frame.val().negative {
             self.significant.next = !self.window.val();
         }
         self.allowed.next = self.frame.val().room >> self.stride_bits.val();
-        self.strides.next = 0.into();
-        self.lost.next = false;
-        for count in 0..self.above.len() {
-            if !(self.significant.val() & self.above[count].val()).any()
-                & ((self.allowed.val() >> 3).any()
-                    | (self.allowed.val().get_bits::<3>(0).index() >= count))
-            {
-                self.strides.next = count.to_bits();
-                self.lost.next = (self.window.val() & self.below[count].val()).any();
-            }
+        self.fits.next = 0.into();
+        for count in 0..self.moved.len() {
+            self.fits.next = self.fits.val().replace_bit(
+                count,
+                !(self.significant.val() & self.above[count].val()).any()
+                    & ((self.allowed.val() >> 3).any()
+                        | (self.allowed.val().get_bits::<3>(0).index() >= count)),
+            );
         }
 
-        // With the longest shift first, each multiplexer is narrower than the one before.
+        self.strides.d.next = 0.into();
+        self.lost.next = false;
         self.shifted.next = self.window.val();
-        for level in 0..3 {
-            if self.strides.val().get_bit(2 - level) {
-                self.shifted.next = self.shifted.val() << self.distances[level].val();
+        self.kept.next = 0.into();
+        for count in 0..self.moved.len() {
+            if self.fits.val().get_bit(count) {
+                self.strides.d.next = count.to_bits();
             }
+            if !self.fits.val().get_bit(count + 1) {
+                self.lost.next =
+                    self.lost.val() | (self.window.val() & self.below[count].val()).any();
+            }
+            self.moved[count].clock.next = self.clock.val();
+            self.moved[count].open.next =
+                self.fits.val().get_bit(count) & !self.fits.val().get_bit(count + 1);
+            self.moved[count].d.next =
+                bit_cast::<TO, FROM>(self.shifted.val() >> self.dropped.val())
+                    << self.padding.val();
+            self.shifted.next = self.shifted.val() << self.stride.val();
+            self.kept.next = self.kept.val() | self.moved[count].q.val();
         }
-        self.moved.d.next =
-            bit_cast::<TO, FROM>(self.shifted.val() >> self.dropped.val()) << self.padding.val();
-        self.framed.d.next.negative = self.frame.val().negative;
-        self.framed.d.next.room = self.frame.val().room
-            - (bit_cast::<9, 3>(self.strides.val()) << self.stride_bits.val());
+        self.framed.d.next = self.frame.val();
         self.framed.d.next.sticky = self.frame.val().sticky | self.lost.val();
 
-        self.kept.next = self.moved.q.val();
         self.kept_frame.next = self.framed.q.val();
+        self.kept_frame.next.room = self.framed.q.val().room
+            - (bit_cast::<9, 3>(self.strides.q.val()) << self.stride_bits.val());
     }
 }

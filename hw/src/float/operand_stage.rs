@@ -1,14 +1,17 @@
-use super::{Finish, FloatControl, FloatKind, Outcome, Terms, Unpacked, Unpacker};
-use crate::integer::LaneOperands;
+use super::{Finish, FloatControl, FloatKind, Outcome, Terms, Unpacked};
+use crate::arithmetic::Order;
 use crate::prelude::*;
 
-/// Makes a product and an addend of the operands, and settles what needs no arithmetic:
+/// Chooses the addend and the exponents, and settles what needs no arithmetic:
 /// comparisons, NaNs, infinities and integers out of range. It takes one cycle.
 #[derive(LogicBlock, Default)]
 pub struct OperandStage {
     pub clock: Signal<In, Clock>,
     pub control: Signal<In, FloatControl>,
-    pub operands: Signal<In, LaneOperands>,
+    /// `a`, `b` and `c`.
+    pub floats: [Signal<In, Unpacked>; 3],
+    pub order: Signal<In, Order>,
+    pub predicate: Signal<In, Bit>,
     pub terms: Signal<Out, Terms>,
     pub finish: Signal<Out, Finish>,
     /// The result of `fsetp`.
@@ -16,7 +19,6 @@ pub struct OperandStage {
 
     kind: Signal<Local, FloatKind>,
     modifiers: Signal<Local, Modifiers>,
-    unpackers: [Unpacker; 3],
     a: Signal<Local, Unpacked>,
     b: Signal<Local, Unpacked>,
     c: Signal<Local, Unpacked>,
@@ -50,44 +52,36 @@ impl Logic for OperandStage {
 
         self.kind.next = self.control.val().kind;
         self.modifiers.next = self.control.val().modifiers;
-        self.unpackers[0].word.next = self.operands.val().a;
-        self.unpackers[1].word.next = self.operands.val().b;
-        self.unpackers[2].word.next = self.operands.val().c;
-        for operand in 0..3 {
-            self.unpackers[operand].flush.next = self.modifiers.val().flush;
-        }
-        self.a.next = self.unpackers[0].unpacked.val();
-        self.b.next = self.unpackers[1].unpacked.val();
-        self.c.next = self.unpackers[2].unpacked.val();
+        self.a.next = self.floats[0].val();
+        self.b.next = self.floats[1].val();
+        self.c.next = self.floats[2].val();
 
         // Compare. Magnitudes are ordered as their bits are. In `less`, -0 is below +0, and equal
         // values may come out either way.
         self.less.next = self.a.val().negative;
         if self.a.val().negative == self.b.val().negative {
-            self.less.next = self.a.val().negative
-                ^ (self.operands.val().a.get_bits::<31>(0)
-                    < self.operands.val().b.get_bits::<31>(0));
+            self.less.next = self.a.val().negative ^ self.order.val().less;
         }
         self.passes.next = self.modifiers.val().compare.get_bit(2);
         if self.a.val().nan | self.b.val().nan {
             self.passes.next = self.modifiers.val().unordered;
-        } else if (self.operands.val().a == self.operands.val().b)
+        } else if (self.order.val().equal & (self.a.val().negative == self.b.val().negative))
             | (self.a.val().zero & self.b.val().zero)
         {
             self.passes.next = self.modifiers.val().compare.get_bit(1);
         } else if self.less.val() {
             self.passes.next = self.modifiers.val().compare.get_bit(0);
         }
-        self.compared.d.next = self.passes.val() & self.operands.val().predicate;
+        self.compared.d.next = self.passes.val() & self.predicate.val();
         if self.modifiers.val().combine_or {
-            self.compared.d.next = self.passes.val() | self.operands.val().predicate;
+            self.compared.d.next = self.passes.val() | self.predicate.val();
         }
 
         // Choose the terms.
         self.a.next.negative = self.a.val().negative ^ self.modifiers.val().negate_a;
         self.b.next.negative = self.b.val().negative ^ self.control.val().negate_b;
         self.c.next.negative = self.c.val().negative ^ self.modifiers.val().negate_c;
-        if (self.kind.val() == FloatKind::Multiply) | (self.kind.val() == FloatKind::MultiplyAdd) {
+        if self.control.val().multiplies {
             self.factor.next = self.a.val();
             self.addend.next = self.c.val();
         } else {
@@ -113,12 +107,11 @@ impl Logic for OperandStage {
             & self.has_addend.val()
             & (self.product_negative.val() != self.addend.val().negative);
 
-        self.chosen.d.next.x = bit_cast::<32, 24>(self.factor.val().significand);
-        self.chosen.d.next.y = self.b.val().significand;
+        self.chosen.d.next.has_product = true;
         self.chosen.d.next.exponent_sum =
             bit_cast::<9, 8>(self.factor.val().exponent) + bit_cast::<9, 8>(self.b.val().exponent);
         if !self.has_product.val() | self.factor.val().zero | self.b.val().zero {
-            self.chosen.d.next.y = 0.into();
+            self.chosen.d.next.has_product = false;
             self.chosen.d.next.exponent_sum = 0.into();
         }
         self.chosen.d.next.addend = self.addend.val().significand;
@@ -158,8 +151,7 @@ impl Logic for OperandStage {
 
         if self.kind.val() == FloatKind::FromInteger {
             self.subtract.next = self.control.val().signed & self.a.val().negative;
-            self.chosen.d.next.x = self.operands.val().a;
-            self.chosen.d.next.y = 1.into();
+            self.chosen.d.next.has_product = true;
             self.chosen.d.next.addend = bits::<24>(0).replace_bit(23, self.subtract.val());
             self.chosen.d.next.addend_exponent = 159.into();
             self.settled.d.next.outcome = Outcome::Rounded;

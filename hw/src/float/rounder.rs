@@ -59,6 +59,8 @@ pub struct Rounder {
     may_overflow: DFF<Bit>,
     exponent: Signal<Local, Bits<9>>,
     outcome: Signal<Local, Outcome>,
+    /// The result is `rounded`, not a constant.
+    in_range: Signal<Local, Bit>,
     tag: Tag<Self>,
 }
 
@@ -125,37 +127,46 @@ impl Logic for Rounder {
         // Second cycle: results out of range.
         self.exponent.next = self.rounded.q.val().get_bits::<9>(23);
         self.outcome.next = self.pending.q.val().outcome;
+        self.in_range.next = false;
+        self.result.next = 0.into();
         match self.outcome.val() {
-            Outcome::Zero => self.result.next = 0.into(),
+            Outcome::Zero => {}
+            Outcome::Integer => self.in_range.next = true,
             Outcome::Infinity => self.result.next = 0x7f80_0000.into(),
             Outcome::AllOnes => self.result.next = 0x7fff_ffff.into(),
-            _ => self.result.next = self.rounded.q.val(),
-        }
-        if self.outcome.val() == Outcome::Rounded {
-            if self.exponent.val().get_bit(8) | self.exponent.val().get_bits::<8>(0).all() {
-                self.result.next = 0x7f7f_ffff.into();
-                if self.may_overflow.q.val() {
-                    self.result.next = 0x7f80_0000.into();
+            Outcome::Rounded => {
+                if self.exponent.val().get_bit(8) | self.exponent.val().get_bits::<8>(0).all() {
+                    self.result.next = 0x7f7f_ffff.into();
+                    if self.may_overflow.q.val() {
+                        self.result.next = 0x7f80_0000.into();
+                    }
+                } else {
+                    self.in_range.next = !self.pending.q.val().flush | self.exponent.val().any();
                 }
-            } else if self.pending.q.val().flush & !self.exponent.val().any() {
-                self.result.next = 0.into();
             }
         }
-        if self.outcome.val() != Outcome::Integer {
-            self.result.next = self
-                .result
-                .val()
-                .replace_bit(31, self.pending.q.val().negative);
-        }
+        self.negative.next = self.pending.q.val().negative;
         if self.pending.q.val().saturate {
-            if self.pending.q.val().negative | (self.outcome.val() == Outcome::AllOnes) {
+            if self.negative.val()
+                | (self.outcome.val() == Outcome::AllOnes)
+                | (self.outcome.val() == Outcome::Zero)
+            {
+                self.in_range.next = false;
                 self.result.next = 0.into();
             } else if (self.outcome.val() == Outcome::Infinity)
                 | (self.exponent.val() >> 7).any()
                 | self.exponent.val().get_bits::<7>(0).all()
             {
+                self.in_range.next = false;
                 self.result.next = 0x3f80_0000.into();
             }
+            self.negative.next = false;
+        }
+        if self.in_range.val() {
+            self.result.next = self.result.val() | self.rounded.q.val();
+        }
+        if self.outcome.val() != Outcome::Integer {
+            self.result.next = self.result.val().replace_bit(31, self.negative.val());
         }
     }
 }

@@ -1,75 +1,63 @@
-use super::{
-    BitCounter, Bitwise, CarryIn, FlagSource, FunnelShifter, LaneControl, ResultSource, ShiftKind,
-    WideMultiplier,
-};
+use super::{Bitwise, CarryIn, Choice, FlagSource, Funnel, IntegerControl};
+use crate::arithmetic::{Delay, GatedRegister, LaneOperands, LaneResult, Order};
 use crate::prelude::*;
 
-/// One thread's inputs.
+/// What the last stage does for one thread.
 #[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
-pub struct LaneOperands {
-    pub a: Word,
-    pub b: Word,
-    pub c: Word,
-    pub predicate: Bit,
+struct Addition {
+    product_low: Bit,
+    product_high: Bit,
+    carry_in: Bit,
+    flag_source: FlagSource,
+    /// Unless it comes from the adder.
+    flag: Bit,
 }
 
-/// One thread's results.
-#[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
-pub struct LaneResult {
-    pub value: Word,
-    /// For the destination predicate.
-    pub flag: Bit,
-}
-
-/// What the first stage hands to the second.
-#[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
-struct Computed {
-    sum: Word,
-    carry: Bit,
-    equal: Bit,
-    /// The comparison is signed and the signs differ, so the unsigned order is the wrong way round.
-    opposite_signs: Bit,
-    bitwise: Word,
-    b: Word,
-    c: Word,
-    predicate: Bit,
-}
-
-/// One integer lane. It takes a thread each cycle, never stalls, and answers three cycles later.
+/// The integer half of an [`ArithmeticLane`](crate::arithmetic::ArithmeticLane), whose stages these
+/// are. It adds an addend to a word of the lane's product, and answers three cycles after `words`.
 ///
 /// | Stage | Work |
 /// |---|---|
-/// | 0 | The adder, the bitwise operations and the partial products |
-/// | 1 | The shifter, the bit counts, the comparison and the sum of the products |
-/// | 2 | The last addition, for `mad` and `lea` |
+/// | 1 | Compare, and find the bitwise function |
+/// | 2 | Clear the addends that are not wanted, and shift `c` |
+/// | 3 | Merge the addends |
+/// | 4 | Add |
 #[derive(LogicBlock, Default)]
 pub struct IntegerLane {
     pub clock: Signal<In, Clock>,
-    pub operands: Signal<In, LaneOperands>,
-    /// By stage: the control for the operands of one, two and three cycles ago.
-    pub control: [Signal<In, LaneControl>; 3],
-    /// The thread's special register, a cycle after its operands.
-    pub special: Signal<In, Bits<10>>,
+    pub control: Signal<In, IntegerControl>,
+    pub words: Signal<In, LaneOperands>,
+    pub order: Signal<In, Order>,
+    pub special_register: Signal<In, Bits<10>>,
+    /// A shift's power of two, a cycle after `words`.
+    pub power: Signal<In, Word>,
+    /// Three cycles after `words`.
+    pub product: Signal<In, Bits<64>>,
     pub result: Signal<Out, LaneResult>,
 
-    held: DFF<LaneOperands>,
-    now: Signal<Local, LaneControl>,
     modifiers: Signal<Local, Modifiers>,
-    x: Signal<Local, Word>,
-    y: Signal<Local, Word>,
-    carry_in: Signal<Local, Bit>,
-    sum: Signal<Local, Bits<33>>,
-    reversed: Signal<Local, Word>,
-    shifter: FunnelShifter,
-    multiplier: WideMultiplier,
-
-    computed: DFF<Computed>,
-    counter: BitCounter,
+    same_signs: Signal<Local, Bit>,
     less: Signal<Local, Bit>,
     passes: Signal<Local, Bit>,
+    a_wins: Signal<Local, Bit>,
+    planned: Signal<Local, Addition>,
+    addition: Delay<Addition, 3>,
+    bitwise: DFF<Word>,
+    adds_bitwise: DFF<Bit>,
+    c: GatedRegister<32>,
+    c_to_shift: GatedRegister<32>,
+    special: GatedRegister<10>,
 
-    chosen: DFF<LaneResult>,
+    bitwise_addend: GatedRegister<32>,
+    c_addend: DFF<Word>,
+    special_addend: DFF<Bits<10>>,
+    funnel: Funnel,
+    invert: Delay<Bit, 2>,
+
+    merged: Signal<Local, Word>,
     addend: DFF<Word>,
+    term: Signal<Local, Word>,
+    sum: Signal<Local, Bits<33>>,
     tag: Tag<Self>,
 }
 
@@ -77,139 +65,114 @@ impl Logic for IntegerLane {
     #[hdl_gen]
     fn update(&mut self) {
         clock!(
-            self, clock, held, shifter, multiplier, computed, chosen, addend
+            self,
+            clock,
+            addition,
+            bitwise,
+            adds_bitwise,
+            c,
+            c_to_shift,
+            special
         );
-        self.held.d.next = self.operands.val();
+        clock!(
+            self,
+            clock,
+            bitwise_addend,
+            c_addend,
+            special_addend,
+            funnel
+        );
+        clock!(self, clock, invert, addend);
 
-        // Stage 0.
-        self.now.next = self.control[0].val();
-        self.modifiers.next = self.now.val().modifiers;
-        self.x.next = self.held.q.val().a;
-        if self.now.val().invert_a {
-            self.x.next = !self.x.val();
+        // Stage 1. Where the top bits differ, the one that is set is less only if it is a sign.
+        self.modifiers.next = self.control.val().modifiers;
+        self.same_signs.next = !(self.words.val().a ^ self.words.val().b).get_bit(31);
+        self.less.next = self.words.val().a.get_bit(31) == self.modifiers.val().signed;
+        if self.same_signs.val() {
+            self.less.next = self.order.val().less;
         }
-        self.y.next = self.held.q.val().b;
-        if self.now.val().invert_b {
-            self.y.next = !self.y.val();
-        }
-        match self.now.val().carry_in {
-            CarryIn::Zero => self.carry_in.next = false,
-            CarryIn::One => self.carry_in.next = true,
-            CarryIn::Predicate => self.carry_in.next = self.held.q.val().predicate,
-            CarryIn::NotPredicate => self.carry_in.next = !self.held.q.val().predicate,
-        }
-        self.sum.next = bit_cast::<33, 32>(self.x.val())
-            + bit_cast::<33, 32>(self.y.val())
-            + self.carry_in.val();
-        self.computed.d.next.sum = self.sum.val().get_bits::<32>(0);
-        self.computed.d.next.carry = self.sum.val().get_bit(32);
-
-        self.x.next = self.held.q.val().a;
-        self.y.next = self.held.q.val().b;
-        self.computed.d.next.equal = self.x.val() == self.y.val();
-        self.computed.d.next.opposite_signs =
-            self.modifiers.val().signed & (self.x.val() ^ self.y.val()).get_bit(31);
-        self.reversed.next = 0.into();
-        for bit in 0..32 {
-            self.reversed.next = self
-                .reversed
-                .val()
-                .replace_bit(bit, self.x.val().get_bit(31 - bit));
-        }
-        match self.now.val().bitwise {
-            Bitwise::A => self.computed.d.next.bitwise = self.x.val(),
-            Bitwise::B => self.computed.d.next.bitwise = self.y.val(),
-            Bitwise::And => self.computed.d.next.bitwise = self.x.val() & self.y.val(),
-            Bitwise::Or => self.computed.d.next.bitwise = self.x.val() | self.y.val(),
-            Bitwise::Xor => self.computed.d.next.bitwise = self.x.val() ^ self.y.val(),
-            Bitwise::Select => {
-                self.computed.d.next.bitwise = self.y.val();
-                if self.held.q.val().predicate {
-                    self.computed.d.next.bitwise = self.x.val();
-                }
-            }
-            Bitwise::Reverse => self.computed.d.next.bitwise = self.reversed.val(),
-            Bitwise::ThreadSpecial => {
-                self.computed.d.next.bitwise = bit_cast::<32, 10>(self.special.val())
-            }
-        }
-        self.computed.d.next.b = self.y.val();
-        self.computed.d.next.c = self.held.q.val().c;
-        self.computed.d.next.predicate = self.held.q.val().predicate;
-        self.shifter.kind.next = self.now.val().shift;
-        self.shifter.modifiers.next = self.modifiers.val();
-        self.shifter.a.next = self.x.val();
-        self.shifter.b.next = self.y.val();
-        self.shifter.c.next = self.held.q.val().c;
-        self.multiplier.signed.next = self.modifiers.val().signed;
-        self.multiplier.a.next = self.x.val();
-        self.multiplier.b.next = self.y.val();
-
-        // Stage 1.
-        self.now.next = self.control[1].val();
-        self.modifiers.next = self.now.val().modifiers;
-        self.counter.word.next = self.computed.q.val().bitwise;
-        self.less.next = self.computed.q.val().carry == self.computed.q.val().opposite_signs;
-        self.chosen.d.next.value = self.computed.q.val().bitwise;
-        self.addend.d.next = 0.into();
-        match self.now.val().result {
-            ResultSource::Bitwise => self.chosen.d.next.value = self.computed.q.val().bitwise,
-            ResultSource::Sum => self.chosen.d.next.value = self.computed.q.val().sum,
-            ResultSource::Shifter => {
-                self.chosen.d.next.value = self.shifter.shifted.val();
-                if self.now.val().shift == ShiftKind::Scale {
-                    self.addend.d.next = self.computed.q.val().b;
-                }
-            }
-            ResultSource::Minimum => {
-                if !self.less.val() {
-                    self.chosen.d.next.value = self.computed.q.val().b;
-                }
-            }
-            ResultSource::Maximum => {
-                if self.less.val() {
-                    self.chosen.d.next.value = self.computed.q.val().b;
-                }
-            }
-            ResultSource::PopulationCount => {
-                self.chosen.d.next.value = bit_cast::<32, 6>(self.counter.ones.val());
-            }
-            ResultSource::LeadingZeros => {
-                self.chosen.d.next.value = bit_cast::<32, 6>(self.counter.leading_zeros.val());
-            }
-            _ => self.addend.d.next = self.computed.q.val().c,
-        }
-
         self.passes.next = self.modifiers.val().compare.get_bit(2);
         if self.less.val() {
             self.passes.next = self.modifiers.val().compare.get_bit(0);
-        } else if self.computed.q.val().equal {
+        } else if self.same_signs.val() & self.order.val().equal {
             self.passes.next = self.modifiers.val().compare.get_bit(1);
         }
-        match self.now.val().flag {
-            FlagSource::Predicate => self.chosen.d.next.flag = self.computed.q.val().predicate,
-            FlagSource::Comparison => {
-                self.chosen.d.next.flag = self.passes.val() & self.computed.q.val().predicate;
-                if self.modifiers.val().combine_or {
-                    self.chosen.d.next.flag = self.passes.val() | self.computed.q.val().predicate;
-                }
+        self.planned.next.flag_source = self.control.val().flag;
+        self.planned.next.flag = self.words.val().predicate;
+        if self.control.val().flag == FlagSource::Comparison {
+            self.planned.next.flag = self.passes.val() & self.words.val().predicate;
+            if self.modifiers.val().combine_or {
+                self.planned.next.flag = self.passes.val() | self.words.val().predicate;
             }
-            FlagSource::Carry => self.chosen.d.next.flag = self.computed.q.val().carry,
-            FlagSource::Borrow => self.chosen.d.next.flag = !self.computed.q.val().carry,
         }
 
-        // Stage 2.
-        self.now.next = self.control[2].val();
-        match self.now.val().result {
-            ResultSource::ProductLow => {
-                self.x.next = self.multiplier.product.val().get_bits::<32>(0)
-            }
-            ResultSource::ProductHigh => {
-                self.x.next = self.multiplier.product.val().get_bits::<32>(32)
-            }
-            _ => self.x.next = self.chosen.q.val().value,
+        match self.control.val().choice {
+            Choice::Lesser => self.a_wins.next = self.less.val(),
+            Choice::Greater => self.a_wins.next = !self.less.val(),
+            _ => self.a_wins.next = self.words.val().predicate,
         }
-        self.result.next.value = self.x.val() + self.addend.q.val();
-        self.result.next.flag = self.chosen.q.val().flag;
+        self.planned.next.product_low = self.a_wins.val();
+        self.adds_bitwise.d.next = !self.a_wins.val();
+        if self.control.val().choice == Choice::Both {
+            self.planned.next.product_low = self.control.val().product_low;
+            self.adds_bitwise.d.next = self.control.val().adds_bitwise;
+        }
+        self.planned.next.product_high = self.control.val().product_high;
+        match self.control.val().carry_in {
+            CarryIn::Zero => self.planned.next.carry_in = false,
+            CarryIn::One => self.planned.next.carry_in = true,
+            CarryIn::Predicate => self.planned.next.carry_in = self.words.val().predicate,
+            CarryIn::NotPredicate => self.planned.next.carry_in = !self.words.val().predicate,
+        }
+        self.addition.early.next = self.planned.val();
+        self.invert.early.next = self.control.val().invert_addend;
+
+        match self.control.val().bitwise {
+            Bitwise::B => self.bitwise.d.next = self.words.val().b,
+            Bitwise::And => self.bitwise.d.next = self.words.val().a & self.words.val().b,
+            Bitwise::Or => self.bitwise.d.next = self.words.val().a | self.words.val().b,
+            Bitwise::Xor => self.bitwise.d.next = self.words.val().a ^ self.words.val().b,
+        }
+        self.c.d.next = self.words.val().c;
+        self.c.open.next = self.control.val().adds_c;
+        self.c_to_shift.d.next = self.words.val().c;
+        self.c_to_shift.open.next = self.control.val().adds_shifted_c;
+        self.special.d.next = self.special_register.val();
+        self.special.open.next = self.control.val().adds_special_register;
+
+        // Stage 2.
+        self.bitwise_addend.d.next = self.bitwise.q.val();
+        self.bitwise_addend.open.next = self.adds_bitwise.q.val();
+        self.c_addend.d.next = self.c.q.val();
+        self.special_addend.d.next = self.special.q.val();
+        self.funnel.word.next = self.c_to_shift.q.val();
+        self.funnel.power.next = self.power.val();
+
+        // Stage 3.
+        self.merged.next = self.bitwise_addend.q.val();
+        if self.invert.late.val() {
+            self.merged.next = !self.merged.val();
+        }
+        self.addend.d.next = self.merged.val()
+            | self.c_addend.q.val()
+            | self.funnel.shifted.val()
+            | bit_cast::<32, 10>(self.special_addend.q.val());
+
+        // Stage 4.
+        self.term.next = 0.into();
+        if self.addition.late.val().product_low {
+            self.term.next = self.product.val().get_bits::<32>(0);
+        } else if self.addition.late.val().product_high {
+            self.term.next = self.product.val().get_bits::<32>(32);
+        }
+        self.sum.next = bit_cast::<33, 32>(self.term.val())
+            + bit_cast::<33, 32>(self.addend.q.val())
+            + self.addition.late.val().carry_in;
+        self.result.next.value = self.sum.val().get_bits::<32>(0);
+        match self.addition.late.val().flag_source {
+            FlagSource::Carry => self.result.next.flag = self.sum.val().get_bit(32),
+            FlagSource::Borrow => self.result.next.flag = !self.sum.val().get_bit(32),
+            _ => self.result.next.flag = self.addition.late.val().flag,
+        }
     }
 }

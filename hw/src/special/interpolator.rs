@@ -20,8 +20,8 @@ struct Parabola {
     quadratic: Bits<18>,
 }
 
-/// Finds a curve's value from the table of parabolas. It takes four cycles: the table, the square
-/// of the offset, the products, and their sum.
+/// Finds a curve's value from the table of parabolas. It takes five cycles: the way to the table,
+/// the table, the square of the offset, the products, and their sum.
 #[derive(LogicBlock, Default)]
 pub struct Interpolator {
     pub clock: Signal<In, Clock>,
@@ -29,11 +29,13 @@ pub struct Interpolator {
     /// With 29 bits after the point.
     pub value: Signal<Out, Bits<30>>,
 
+    held: DFF<Point>,
     curve: Signal<Local, Bits<3>>,
     address: Signal<Local, Bits<10>>,
-    table: Vec<Param<Parabola>>,
+    /// Each [`Parabola`] as one word, which fills four block RAMs where its fields would take five.
+    table: Vec<Param<Bits<72>>>,
     /// Synthesis makes a block RAM of the table and this register.
-    read: DFF<Parabola>,
+    read: DFF<Bits<72>>,
     offset: DFF<Bits<17>>,
 
     squarer: Multiplier,
@@ -55,14 +57,13 @@ pub struct Interpolator {
 
 impl Interpolator {
     pub fn new() -> Self {
-        fn wrapped<const N: usize>(value: i32) -> Bits<N> {
-            bit_cast::<N, 32>((value as u32).to_bits())
-        }
+        let field = |value: i32, width: u32| u128::from(value as u32) % (1 << width);
         let segments = Curve::ALL.into_iter().flat_map(Curve::segments);
-        let parabolas = segments.map(|segment| Parabola {
-            constant: wrapped(segment.constant),
-            linear: wrapped(segment.linear),
-            quadratic: wrapped(segment.quadratic),
+        let parabolas = segments.map(|segment| {
+            let word = field(segment.constant, 30)
+                | field(segment.linear, 24) << 30
+                | field(segment.quadratic, 18) << 54;
+            word.to_bits()
         });
         Self {
             table: parabolas.map(Param::new).collect(),
@@ -74,16 +75,20 @@ impl Interpolator {
 impl Logic for Interpolator {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, read, offset, parabola, constant, sum);
-        self.curve.next = self.point.val().curve.into();
+        clock!(self, clock, held, read, offset, parabola, constant, sum);
+        self.held.d.next = self.point.val();
+
+        self.curve.next = self.held.q.val().curve.into();
         self.address.next = (bit_cast::<10, 3>(self.curve.val()) << 7)
-            | bit_cast::<10, 7>(self.point.val().x.get_bits::<7>(17));
+            | bit_cast::<10, 7>(self.held.q.val().x.get_bits::<7>(17));
         self.read.d.next = self.table[self.address.val().index()].val();
-        self.offset.d.next = self.point.val().x.get_bits::<17>(0);
+        self.offset.d.next = self.held.q.val().x.get_bits::<17>(0);
 
         self.squarer.a.next = bit_cast::<18, 17>(self.offset.q.val());
         self.squarer.b.next = bit_cast::<18, 17>(self.offset.q.val());
-        self.parabola.d.next = self.read.q.val();
+        self.parabola.d.next.constant = self.read.q.val().get_bits::<30>(0);
+        self.parabola.d.next.linear = self.read.q.val().get_bits::<24>(30);
+        self.parabola.d.next.quadratic = self.read.q.val().get_bits::<18>(54);
         self.powers[0].d.next = self.offset.q.val();
         self.powers[1].d.next = self.squarer.product.val().get_bits::<17>(17);
         for power in 0..2 {

@@ -1,35 +1,42 @@
-use super::{Interpolator, Reducer, Scaling};
-use crate::arithmetic::Delay;
-use crate::float::{Frame, Normalizer, Outcome};
+use super::{BitCounter, Interpolator, Reducer, Scaling};
+use crate::arithmetic::{Delay, GatedRegister};
+use crate::float::{Frame, NormalizeStep, Outcome};
 use crate::prelude::*;
 
-/// One lane of special functions. It takes a thread each cycle, never stalls, and answers nine
+/// One lane of special functions. It takes a thread each cycle, never stalls, and answers ten
 /// cycles later.
 ///
 /// | Stage | Block | Work |
 /// |---|---|---|
-/// | 0, 1 | [`Reducer`] | Find a point on a curve, and the special values |
-/// | 2 to 4 | [`Interpolator`] | The curve's value there |
-/// | 5 to 7 | [`Normalizer`] | Make that a significand |
-/// | 8 | | Round and pack |
+/// | 1, 2 | [`Reducer`] | Find a point on a curve, and the special values |
+/// | 3 to 6 | [`Interpolator`] | The curve's value there |
+/// | 7, 8 | [`NormalizeStep`] | Make that a significand |
+/// | 9 | | Round and pack, or take the [`BitCounter`]'s result |
 #[derive(LogicBlock, Default)]
 pub struct SpecialLane {
     pub clock: Signal<In, Clock>,
     pub action: Signal<In, Action>,
     pub a: Signal<In, Word>,
+    /// The next cycle's result is wanted. If not, it is zero.
+    pub due: Signal<In, Bit>,
     pub result: Signal<Out, Word>,
 
     function: DFF<Action>,
     held: DFF<Word>,
     reducer: Reducer,
     interpolator: Interpolator,
-    scaling_to_normalizer: Delay<Scaling, 4>,
-    scaling_to_result: Delay<Scaling, 3>,
+    scaling_to_normalizer: Delay<Scaling, 5>,
+    scaling_to_result: Delay<Scaling, 2>,
     scaling: Signal<Local, Scaling>,
     /// Its top bit weighs 2^6.
-    normalizer: Normalizer<36>,
+    by_eight: NormalizeStep<36, 32>,
+    by_one: NormalizeStep<32, 25>,
     frame: Signal<Local, Frame>,
     magnitude: Signal<Local, Bits<25>>,
+    packed: Signal<Local, Word>,
+    bit_counter: BitCounter,
+    counted: Delay<Word, 6>,
+    finished: GatedRegister<32>,
     tag: Tag<Self>,
 }
 
@@ -37,6 +44,7 @@ impl SpecialLane {
     pub fn new() -> Self {
         Self {
             interpolator: Interpolator::new(),
+            bit_counter: BitCounter::new(),
             ..Self::default()
         }
     }
@@ -52,50 +60,60 @@ impl Logic for SpecialLane {
             held,
             reducer,
             interpolator,
-            normalizer
+            by_eight,
+            by_one
         );
         clock!(self, clock, scaling_to_normalizer, scaling_to_result);
+        clock!(self, clock, bit_counter, counted, finished);
         self.function.d.next = self.action.val();
         self.held.d.next = self.a.val();
         self.reducer.action.next = self.function.q.val();
         self.reducer.a.next = self.held.q.val();
+        self.bit_counter.action.next = self.function.q.val();
+        self.bit_counter.word.next = self.held.q.val();
+        self.counted.early.next = self.bit_counter.result.val();
         self.interpolator.point.next = self.reducer.point.val();
         self.scaling_to_normalizer.early.next = self.reducer.scaling.val();
 
         // A logarithm's curve stays below 1, so adding the whole part needs no carry.
         self.scaling.next = self.scaling_to_normalizer.late.val();
         self.scaling_to_result.early.next = self.scaling.val();
-        self.normalizer.window.next = (bit_cast::<36, 8>(self.scaling.val().whole) << 29)
+        self.by_eight.window.next = (bit_cast::<36, 8>(self.scaling.val().whole) << 29)
             | bit_cast::<36, 30>(self.interpolator.value.val());
-        self.normalizer.frame.next.negative = self.scaling.val().whole.get_bit(7);
+        self.by_eight.frame.next.negative = self.scaling.val().whole.get_bit(7);
         // Flipping its sign adds 128 to the scale, and the room is that scale plus 127 + 6 - 1.
-        self.normalizer.frame.next.room = bit_cast::<9, 8>(self.scaling.val().scale ^ 0x80) + 4;
-        self.normalizer.frame.next.sticky = false;
+        self.by_eight.frame.next.room = bit_cast::<9, 8>(self.scaling.val().scale ^ 0x80) + 4;
+        self.by_eight.frame.next.sticky = false;
+        self.by_one.window.next = self.by_eight.kept.val();
+        self.by_one.frame.next = self.by_eight.kept_frame.val();
 
         // Complementing stands in for negating, so a tie goes up whatever the sign.
         self.scaling.next = self.scaling_to_result.late.val();
-        self.frame.next = self.normalizer.kept_frame.val();
-        self.magnitude.next = self.normalizer.kept.val();
+        self.frame.next = self.by_one.kept_frame.val();
+        self.magnitude.next = self.by_one.kept.val();
         if self.frame.val().negative {
             self.magnitude.next = !self.magnitude.val();
         }
-        self.result.next = ((bit_cast::<32, 9>(self.frame.val().room) << 23)
+        self.packed.next = ((bit_cast::<32, 9>(self.frame.val().room) << 23)
             | bit_cast::<32, 23>(self.magnitude.val().get_bits::<23>(1)))
             + 0x80_0000
             + self.magnitude.val().get_bit(0);
         if !self.magnitude.val().get_bit(24) {
-            self.result.next = 0.into();
+            self.packed.next = 0.into();
         }
         match self.scaling.val().outcome {
-            Outcome::Zero => self.result.next = 0.into(),
-            Outcome::Infinity => self.result.next = 0x7f80_0000.into(),
-            Outcome::AllOnes => self.result.next = 0x7fff_ffff.into(),
+            Outcome::Zero => self.packed.next = 0.into(),
+            Outcome::Infinity => self.packed.next = 0x7f80_0000.into(),
+            Outcome::AllOnes => self.packed.next = 0x7fff_ffff.into(),
             _ => {}
         }
-        self.result.next = self.result.val().replace_bit(
+        self.packed.next = self.packed.val().replace_bit(
             31,
             self.scaling.val().negative
                 | (self.frame.val().negative & (self.scaling.val().outcome == Outcome::Rounded)),
         );
+        self.finished.d.next = self.packed.val() | self.counted.late.val();
+        self.finished.open.next = self.due.val();
+        self.result.next = self.finished.q.val();
     }
 }

@@ -175,5 +175,13 @@ impl Logic for Reducer {
             self.scaling.next.outcome = Outcome::AllOnes;
             self.scaling.next.negative = false;
         }
+        // These results come from the bit counter.
+        if (self.function.q.val() == Action::PopulationCount)
+            | (self.function.q.val() == Action::LeadingZeros)
+            | (self.function.q.val() == Action::BitReverse)
+        {
+            self.scaling.next.outcome = Outcome::Zero;
+            self.scaling.next.negative = false;
+        }
     }
 }

@@ -1,6 +1,9 @@
+pub mod front;
+mod lane;
+mod wide_multiplier;
 mod write_back;
 
-use heddle_hw::arithmetic::{ArithmeticUnit, Delay};
+use heddle_hw::arithmetic::{ArithmeticUnit, Delay, GatedRegister};
 use heddle_isa::Unit;
 use write_back::Owed;
 
@@ -14,6 +17,16 @@ pub const ALL: &[Testbench] = &[
         summary: "Gives each value back after its number of cycles",
         run: delay,
     },
+    Testbench {
+        name: "gated-register",
+        summary: "Holds its input if it was open, and otherwise zero",
+        run: gated_register,
+    },
+    front::EXAMINER,
+    front::FACTOR_DECODER,
+    front::FACTOR_STAGE,
+    wide_multiplier::TESTBENCH,
+    lane::TESTBENCH,
     write_back::TESTBENCH,
     Testbench {
         name: "arithmetic-unit",
@@ -33,6 +46,20 @@ fn delay(options: &Options) -> Result<()> {
         expect_eq!(bench, bench.late.val().to_u32(), word);
         Ok(())
     })
+}
+
+fn gated_register(options: &Options) -> Result<()> {
+    let mut bench = Bench::clocked(GatedRegister::<32>::default(), options, |dut| {
+        &mut dut.clock
+    })?;
+    let mut random = Random::default();
+    for word in random.row(50) {
+        let open = random.chance(50);
+        (bench.d.next, bench.open.next) = (word.to_bits(), open);
+        bench.tick()?;
+        expect_eq!(bench, bench.q.val().to_u32(), if open { word } else { 0 });
+    }
+    Ok(())
 }
 
 /// Each pipe follows each.
@@ -81,7 +108,7 @@ fn special_work(random: &mut Random, config: &Config) -> Work {
 }
 
 fn operation_for(random: &mut Random, pipe: Pipe, case: &Case, config: &Config) -> Operation {
-    let action = random.pick(&INTEGER_ACTIONS);
+    let action = random.pick(&integer::lane_actions());
     let mut operation = match pipe {
         Pipe::Integer => return integer::random_operation(random, action, config),
         Pipe::Float => return float_operation(random, case, config),
@@ -108,6 +135,15 @@ fn check(config: &Config, options: &Options) -> Result<()> {
                     Pipe::Special => special_work(&mut random, config),
                 };
                 source.push(beat, work);
+            }
+        }
+        // These take what the unit itself holds: its thread table, and its bit counters.
+        for action in [Action::ReadSpecial; 6].into_iter().chain(COUNTING_ACTIONS) {
+            for beat in beats_of(
+                integer::random_operation(&mut random, action, config),
+                config,
+            ) {
+                source.push(beat, integer::random_beat(&mut random, &beat, config)?);
             }
         }
         let mut owed = Owed::default();
@@ -148,12 +184,12 @@ fn check(config: &Config, options: &Options) -> Result<()> {
     // Beats offered at these cycles are offered to the banks at those.
     let special = u64::from(config.lanes().min(4)) - 1;
     let timings: [(&[_], &[u64]); 6] = [
-        (&[(0, Pipe::Integer)], &[4]),
-        (&[(0, Pipe::Float)], &[10]),
-        (&[(0, Pipe::Special)], &[10 + special]),
-        (&[(0, Pipe::Float), (1, Pipe::Integer)], &[10, 11]),
-        (&[(0, Pipe::Float), (6, Pipe::Integer)], &[10, 16]),
-        (&[(0, Pipe::Float), (7, Pipe::Integer)], &[10, 11]),
+        (&[(0, Pipe::Integer)], &[5]),
+        (&[(0, Pipe::Float)], &[11]),
+        (&[(0, Pipe::Special)], &[11 + special]),
+        (&[(0, Pipe::Float), (1, Pipe::Integer)], &[11, 12]),
+        (&[(0, Pipe::Float), (6, Pipe::Integer)], &[11, 17]),
+        (&[(0, Pipe::Float), (7, Pipe::Integer)], &[11, 12]),
     ];
     bench.write.ready.next = true;
     for (beats, expected) in timings {

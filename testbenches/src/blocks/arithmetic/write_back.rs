@@ -1,5 +1,4 @@
-use heddle_hw::arithmetic::WriteBack;
-use heddle_hw::integer::LaneResult;
+use heddle_hw::arithmetic::{LaneResult, WriteBack};
 
 use crate::blocks::support::*;
 
@@ -9,7 +8,7 @@ pub const TESTBENCH: Testbench = Testbench {
     run: |options| each_config(options, &["lanes=8", "lanes=1", "lanes=32"], check),
 };
 
-/// Cycles from a beat's start to its results.
+/// Cycles from a beat's start to its `valid`.
 const LATENCY: usize = 9;
 
 /// What the arithmetic unit still owes for the beats that it has taken.
@@ -126,8 +125,12 @@ fn check(config: &Config, options: &Options) -> Result<()> {
         let mut beats: VecDeque<Beat> = operations.flat_map(|it| beats_of(it, config)).collect();
         let (mut sink, mut owed) = (Sink::new(&mut random), Owed::default());
         let mut pipeline: VecDeque<Option<Beat>> = vec![None; LATENCY].into();
+        let mut announced = None;
         while round.goes_on(
-            !beats.is_empty() || !owed.is_empty() || pipeline.iter().any(Option::is_some),
+            !beats.is_empty()
+                || announced.is_some()
+                || !owed.is_empty()
+                || pipeline.iter().any(Option::is_some),
         )? {
             let arriving = pipeline.pop_front().flatten();
             let results: Vec<(u32, bool)> = (0..config.lanes())
@@ -153,7 +156,7 @@ fn check(config: &Config, options: &Options) -> Result<()> {
                 bench.predicate_write.val(),
                 bench.completion.val(),
             )?;
-            if let Some(beat) = arriving {
+            if let Some(beat) = std::mem::replace(&mut announced, arriving) {
                 owed.add(beat, &results);
             }
             // A beat starts whenever it may, which tests the promise of `has_room` to its limit.

@@ -5,6 +5,7 @@ use heddle_hw::float::{FloatControl, FloatDecoder, FloatLane};
 use heddle_isa::Unit;
 
 use super::{Case, ago, stream};
+use crate::blocks::arithmetic::front::{floats, order};
 use crate::blocks::support::*;
 
 pub const DECODER: Testbench = Testbench {
@@ -34,16 +35,19 @@ fn check(options: &Options, count: usize) -> Result<()> {
         9,
         &Case::many(Unit::Float, count)?,
         |dut, cases| {
-            dut.operands.next = ago(cases, 0).operands();
-            dut.control.next = control_for(&mut decoder, ago(cases, 1))?;
+            let case = ago(cases, 0);
+            let unpacked = floats(case.operands(), case.modifiers.flush);
+            for (port, float) in dut.floats.iter_mut().zip(unpacked) {
+                port.next = float;
+            }
+            (dut.order.next, dut.predicate.next) = (order(case.operands()), case.predicate);
+            dut.control.next = control_for(&mut decoder, case)?;
+            dut.product.next = ago(cases, 3).product().to_bits();
+            dut.due.next = true;
             Ok(())
         },
         |bench, case| {
-            let result = match case.action {
-                Action::FloatSetPredicate => (0, bench.result.val().flag),
-                _ => (bench.result.val().value.to_u32(), false),
-            };
-            expect_eq!(bench, result, case.expected());
+            expect_eq!(bench, case.meaningful(bench.result.val()), case.expected());
             Ok(())
         },
     )

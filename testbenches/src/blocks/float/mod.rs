@@ -1,4 +1,5 @@
 mod adder;
+mod aligner;
 mod lane;
 mod normalizer;
 mod operand_stage;
@@ -7,9 +8,10 @@ mod sum_stage;
 mod unpacker;
 
 use fastrand::Rng;
-use heddle_hw::integer::LaneOperands;
+use heddle_hw::arithmetic::{LaneOperands, LaneResult};
 use heddle_isa::Instruction;
 
+use crate::blocks::arithmetic::front::factors;
 use crate::blocks::support::*;
 use crate::numerics::{cases, opcodes, reference, variants};
 
@@ -17,6 +19,7 @@ pub const ALL: &[Testbench] = &[
     unpacker::TESTBENCH,
     lane::DECODER,
     operand_stage::TESTBENCH,
+    aligner::TESTBENCH,
     sum_stage::TESTBENCH,
     normalizer::STEP,
     normalizer::NORMALIZER,
@@ -89,6 +92,20 @@ impl Case {
         let [a, b, c] = self.words.map(ToBits::to_bits);
         let predicate = self.predicate;
         LaneOperands { a, b, c, predicate }
+    }
+
+    /// What the lane's multiplier gives.
+    pub fn product(&self) -> u64 {
+        let [x, y] = factors(self.action, self.modifiers, self.operands());
+        (x * y) as u64
+    }
+
+    /// Zeroes the result that the instruction lacks.
+    pub fn meaningful(&self, result: LaneResult) -> (u32, bool) {
+        match self.action {
+            Action::FloatSetPredicate => (0, result.flag),
+            _ => (result.value.to_u32(), false),
+        }
     }
 
     /// A float instruction's value and flag. The one that it lacks is zero.

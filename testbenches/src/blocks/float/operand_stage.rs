@@ -4,6 +4,7 @@ use rustc_apfloat::Float;
 
 use super::lane::control_for;
 use super::{Case, ago, stream};
+use crate::blocks::arithmetic::front::{floats, order};
 use crate::blocks::support::*;
 use crate::numerics::reference;
 
@@ -35,8 +36,13 @@ fn run(options: &Options) -> Result<()> {
     let mut cases = Case::many(Unit::Float, 200)?;
     cases.retain(|case| !case.instruction.saturate);
     let drive = |dut: &mut OperandStage, cases: &[&Case]| {
-        dut.operands.next = ago(cases, 0).operands();
-        dut.control.next = control_for(&mut decoder, ago(cases, 0))?;
+        let case = ago(cases, 0);
+        let unpacked = floats(case.operands(), case.modifiers.flush);
+        for (port, float) in dut.floats.iter_mut().zip(unpacked) {
+            port.next = float;
+        }
+        (dut.order.next, dut.predicate.next) = (order(case.operands()), case.predicate);
+        dut.control.next = control_for(&mut decoder, case)?;
         Ok(())
     };
     stream(&mut bench, 1, &cases, drive, |bench, case| {
@@ -52,7 +58,7 @@ fn run(options: &Options) -> Result<()> {
             Outcome::AllOnes => expect_eq!(bench, sign | 0x7fff_ffff, value),
             Outcome::Rounded | Outcome::Integer => {
                 let signed = |value: f64, negative| if negative { -value } else { value };
-                let product = (terms.x.to_u64() * terms.y.to_u64()) as f64
+                let product = (case.product() * u64::from(terms.has_product)) as f64
                     * 2_f64.powi(terms.exponent_sum.index() as i32 - 300);
                 let addend = f64::from(terms.addend.to_u32())
                     * 2_f64.powi(terms.addend_exponent.index() as i32 - 150);

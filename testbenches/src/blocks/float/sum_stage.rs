@@ -9,15 +9,17 @@ pub const TESTBENCH: Testbench = Testbench {
     run,
 };
 
+/// With a distance and a product.
+type Case = (i32, u64, Terms, Finish);
+
 /// A case in which the addend's top bit is `distance` below the top of the product's window.
-fn case(random: &mut Random, distance: i32) -> (i32, Terms, Finish) {
+fn case(random: &mut Random, distance: i32) -> Case {
     let addend_exponent = 60 + random.below(40) as i32;
     let mut significand = || random.word() << random.below(20) & 0xff_ffff;
     let (x, y, addend) = (significand(), significand(), significand());
     let whole = random.chance(25);
     let terms = Terms {
-        x: x.to_bits(),
-        y: if whole { 0 } else { y }.to_bits(),
+        has_product: !whole,
         exponent_sum: ((addend_exponent + distance + 100) as u32).to_bits(),
         addend: addend.to_bits(),
         addend_exponent: (addend_exponent as u32).to_bits(),
@@ -29,7 +31,7 @@ fn case(random: &mut Random, distance: i32) -> (i32, Terms, Finish) {
         rounding: random.pick(&ROUNDINGS),
         ..Finish::default()
     };
-    (distance, terms, finish)
+    (distance, u64::from(x) * u64::from(y), terms, finish)
 }
 
 fn run(options: &Options) -> Result<()> {
@@ -37,16 +39,18 @@ fn run(options: &Options) -> Result<()> {
     let mut random = Random::default();
     let distances = (-3..85).cycle().take(1200).chain(-150..300);
     let cases: Vec<_> = distances.map(|it| case(&mut random, it)).collect();
-    let drive = |dut: &mut SumStage, cases: &[&(i32, Terms, Finish)]| {
-        (dut.terms.next, dut.finish.next) = (ago(cases, 0).1, ago(cases, 2).2);
+    let drive = |dut: &mut SumStage, cases: &[&Case]| {
+        let &(_, product, _, finish) = ago(cases, 2);
+        dut.terms.next = ago(cases, 0).2;
+        (dut.product.next, dut.finish.next) = (product.to_bits(), finish);
         Ok(())
     };
     stream(
         &mut bench,
-        3,
+        4,
         &cases,
         drive,
-        |bench, &(distance, terms, finish)| {
+        |bench, &(distance, product, terms, finish)| {
             // In units of the window's last bit. Each value here fits an `f64` exactly.
             let mut addend = f64::from(terms.addend.to_u32()) * 2_f64.powi(52 - distance.max(0));
             if finish.whole {
@@ -58,7 +62,7 @@ fn run(options: &Options) -> Result<()> {
                         _ => units.floor(),
                     };
             }
-            let product = 4 * i128::from(terms.x.to_u64() * terms.y.to_u64());
+            let product = 4 * i128::from(product) * i128::from(terms.has_product);
             let sum = addend as i128 + if finish.subtract { -product } else { product };
 
             let frame = bench.frame.val();

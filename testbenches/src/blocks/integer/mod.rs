@@ -1,30 +1,60 @@
-mod bit_counter;
+mod funnel;
 mod lane;
 mod reference;
-mod shifter;
 mod thread_table;
-mod wide_multiplier;
 
-use heddle_hw::integer::{IntegerPipe, LaneOperands};
-use reference::{execute, meaningful_result, random_operands, results_of};
+use heddle_hw::arithmetic::LaneOperands;
+pub use reference::meaningful_result;
+use reference::{execute, random_operands, results_of};
 use thread_table::special_of;
 
-use super::float::{ago, stream};
 use crate::blocks::support::*;
 
 pub const ALL: &[Testbench] = &[
-    bit_counter::TESTBENCH,
-    wide_multiplier::TESTBENCH,
-    shifter::TESTBENCH,
+    funnel::TESTBENCH,
     lane::DECODER,
     lane::LANE,
     thread_table::TESTBENCH,
-    Testbench {
-        name: "integer-pipe",
-        summary: "Computes every action for a whole warp, three cycles after each beat",
-        run: |options| each_config(options, &["lanes=8 warps=2"], check),
-    },
 ];
+
+/// What an integer lane does.
+pub fn lane_actions() -> Vec<Action> {
+    let mut actions = INTEGER_ACTIONS.to_vec();
+    actions.retain(|action| !COUNTING_ACTIONS.contains(action));
+    actions
+}
+
+/// One thread's integer instruction.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct IntegerCase {
+    pub action: Action,
+    pub modifiers: Modifiers,
+    pub operands: LaneOperands,
+    /// The thread's special register.
+    pub special: u32,
+}
+
+impl IntegerCase {
+    pub fn new(random: &mut Random, action: Action) -> Self {
+        Self {
+            action,
+            modifiers: random.modifiers(),
+            operands: random_operands(random),
+            special: random.below(1024),
+        }
+    }
+
+    /// `count` of each of a lane's actions.
+    pub fn many(count: usize) -> Vec<Self> {
+        let (mut random, actions) = (Random::default(), lane_actions().repeat(count));
+        let case = |action| Self::new(&mut random, action);
+        actions.into_iter().map(case).collect()
+    }
+
+    pub fn expected(&self) -> Result<(u32, bool)> {
+        execute(self.action, self.modifiers, self.operands, self.special)
+    }
+}
 
 /// Two warps.
 pub const BLOCK: [u32; 3] = [2, 8, 4];
@@ -32,6 +62,9 @@ pub const BLOCK: [u32; 3] = [2, 8, 4];
 /// An operation that names only the results that its action has.
 pub fn random_operation(random: &mut Random, action: Action, config: &Config) -> Operation {
     let mut operation = random.operation(&[action], config);
+    if COUNTING_ACTIONS.contains(&action) {
+        operation.pipe = Pipe::Special;
+    }
     let (has_value, has_flag) = results_of(action);
     if !has_value {
         operation.destination.register = bits(RZ);
@@ -72,37 +105,4 @@ pub fn random_beat(
         results.push(execute(action, modifiers, operands, special)?);
     }
     Ok((rows, results))
-}
-
-fn check(config: &Config, options: &Options) -> Result<()> {
-    let mut bench = Bench::clocked(IntegerPipe::new(config), options, |dut| &mut dut.clock)?;
-    let mut random = Random::default();
-    number_threads(&mut bench, |dut| &mut dut.numbering, BLOCK)?;
-    let mut cases = Vec::new();
-    for action in INTEGER_ACTIONS.into_iter().chain([Action::ReadSpecial; 12]) {
-        for beat in beats_of(random_operation(&mut random, action, config), config) {
-            cases.push((beat, random_beat(&mut random, &beat, config)?));
-        }
-    }
-    stream(
-        &mut bench,
-        3,
-        &cases,
-        |dut, cases| {
-            let (beat, (rows, _)) = ago(cases, 0);
-            dut.beat.next = *beat;
-            for (lane, port) in dut.operands.iter_mut().enumerate() {
-                let [a, b, c] = rows.each_ref().map(|row| row[lane].to_bits());
-                let predicate = has(beat.operation.predicate, beat.first_thread.index() + lane);
-                port.next = LaneOperands { a, b, c, predicate };
-            }
-            Ok(())
-        },
-        |bench, (beat, (_, expected))| {
-            let results = bench.results.iter();
-            let results = results.map(|it| meaningful_result(beat.operation.action, it.val()));
-            expect_eq!(bench, results.collect::<Vec<_>>(), *expected);
-            Ok(())
-        },
-    )
 }

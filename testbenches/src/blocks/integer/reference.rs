@@ -1,6 +1,6 @@
 //! What each integer instruction gives, from the text of `heddle_isa::Opcode`.
 
-use heddle_hw::integer::{LaneOperands, LaneResult};
+use heddle_hw::arithmetic::{LaneOperands, LaneResult};
 
 use crate::blocks::support::*;
 

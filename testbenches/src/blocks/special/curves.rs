@@ -86,7 +86,7 @@ fn interpolator(options: &Options) -> Result<()> {
         dut.point.next = *ago(points, 0);
         Ok(())
     };
-    stream(&mut bench, 4, &points, drive, |bench, &point| {
+    stream(&mut bench, 5, &points, drive, |bench, &point| {
         let error = f64::from(bench.value.val().to_u32()) - value_at(point) * f64::from(1 << 29);
         require!(
             bench,

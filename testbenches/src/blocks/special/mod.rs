@@ -1,3 +1,4 @@
+mod bit_counter;
 mod curves;
 
 use heddle_hw::special::{SpecialLane, SpecialPipe};
@@ -8,11 +9,12 @@ use crate::blocks::support::*;
 use crate::numerics::special::error;
 
 pub const ALL: &[Testbench] = &[
+    bit_counter::TESTBENCH,
     curves::REDUCER,
     curves::INTERPOLATOR,
     Testbench {
         name: "special-lane",
-        summary: "Keeps each function within its error bound, nine cycles later",
+        summary: "Keeps each function within its error bound, ten cycles later",
         run: lane,
     },
     Testbench {
@@ -24,12 +26,13 @@ pub const ALL: &[Testbench] = &[
 
 fn lane(options: &Options) -> Result<()> {
     let mut bench = Bench::clocked(SpecialLane::new(), options, |dut| &mut dut.clock)?;
+    bench.due.next = true;
     let drive = |dut: &mut SpecialLane, cases: &[&Case]| {
         (dut.action.next, dut.a.next) = (ago(cases, 0).action, ago(cases, 0).operands().a);
         Ok(())
     };
     let cases = Case::many(Unit::Special, 150)?;
-    stream(&mut bench, 9, &cases, drive, |bench, case| {
+    stream(&mut bench, 10, &cases, drive, |bench, case| {
         let result = bench.result.val().to_u32();
         error(case.instruction.opcode, case.words[0], result).map(drop)
     })
@@ -61,7 +64,7 @@ fn pipe(config: &Config, options: &Options) -> Result<()> {
         if bench.take.val() {
             part += 1;
             let finished = beats.pop_front_if(|_| part % parts == 0);
-            due.extend(finished.map(|beat| (bench.cycle() + 9, beat)));
+            due.extend(finished.map(|beat| (bench.cycle() + 10, beat)));
         }
         if let Some((_, (case, row))) = due.pop_front_if(|(cycle, _)| *cycle == bench.cycle()) {
             for (a, result) in row.into_iter().zip(get_row(&bench.results)) {

@@ -51,6 +51,13 @@ pub const INTEGER_ACTIONS: [Action; 27] = {
     ]
 };
 
+/// The integer actions that the special-function pipe does.
+pub const COUNTING_ACTIONS: [Action; 3] = [
+    Action::PopulationCount,
+    Action::LeadingZeros,
+    Action::BitReverse,
+];
+
 /// The plain loads and stores.
 pub const MEMORY_ACTIONS: [Action; 8] = {
     use Action::*;
@@ -157,6 +164,7 @@ pub fn decode(word: u64) -> Result<Decoded> {
         pipe: match instruction.opcode.unit() {
             heddle_isa::Unit::Float => Pipe::Float,
             heddle_isa::Unit::Special => Pipe::Special,
+            _ if COUNTING_ACTIONS.contains(&action_of(instruction.opcode)?) => Pipe::Special,
             _ => Pipe::Integer,
         },
         operands: Operands {

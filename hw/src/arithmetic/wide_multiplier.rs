@@ -6,15 +6,15 @@ use crate::primitives::Multiplier;
 #[derive(LogicBlock, Default)]
 pub struct WideMultiplier {
     pub clock: Signal<In, Clock>,
-    pub signed: Signal<In, Bit>,
-    /// Both should come straight from registers.
-    pub a: Signal<In, Word>,
-    pub b: Signal<In, Word>,
+    /// Each is a signed or unsigned word, or 2^32, in two's complement. Both should come straight
+    /// from registers.
+    pub x: Signal<In, Bits<34>>,
+    pub y: Signal<In, Bits<34>>,
     pub product: Signal<Out, Bits<64>>,
 
     /// The low half, and the high half with its sign.
-    a_halves: [Signal<Local, Bits<18>>; 2],
-    b_halves: [Signal<Local, Bits<18>>; 2],
+    x_halves: [Signal<Local, Bits<18>>; 2],
+    y_halves: [Signal<Local, Bits<18>>; 2],
     multipliers: [Multiplier; 4],
     partials: [DFF<Bits<36>>; 4],
     outer: Signal<Local, Bits<64>>,
@@ -28,19 +28,13 @@ impl Logic for WideMultiplier {
     #[hdl_gen]
     fn update(&mut self) {
         clock!(self, clock, sum);
-        self.a_halves[0].next = bit_cast::<18, 16>(self.a.val().get_bits::<16>(0));
-        self.a_halves[1].next = bit_cast::<18, 16>(self.a.val().get_bits::<16>(16));
-        if self.signed.val() & self.a.val().get_bit(31) {
-            self.a_halves[1].next = self.a_halves[1].val() | 0x3_0000;
-        }
-        self.b_halves[0].next = bit_cast::<18, 16>(self.b.val().get_bits::<16>(0));
-        self.b_halves[1].next = bit_cast::<18, 16>(self.b.val().get_bits::<16>(16));
-        if self.signed.val() & self.b.val().get_bit(31) {
-            self.b_halves[1].next = self.b_halves[1].val() | 0x3_0000;
-        }
+        self.x_halves[0].next = bit_cast::<18, 16>(self.x.val().get_bits::<16>(0));
+        self.x_halves[1].next = self.x.val().get_bits::<18>(16);
+        self.y_halves[0].next = bit_cast::<18, 16>(self.y.val().get_bits::<16>(0));
+        self.y_halves[1].next = self.y.val().get_bits::<18>(16);
         for part in 0..4 {
-            self.multipliers[part].a.next = self.a_halves[part % 2].val();
-            self.multipliers[part].b.next = self.b_halves[part / 2].val();
+            self.multipliers[part].a.next = self.x_halves[part % 2].val();
+            self.multipliers[part].b.next = self.y_halves[part / 2].val();
             self.partials[part].clock.next = self.clock.val();
             self.partials[part].d.next = self.multipliers[part].product.val();
         }
