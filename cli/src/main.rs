@@ -9,12 +9,13 @@ mod simulation;
 mod source;
 mod spec;
 mod summary;
+mod target;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{compile, doctor, example, run, testbench, verilog};
+use commands::{compile, doctor, example, run, synth, testbench, verilog};
 use configuration::ConfigArgs;
 
 /// An open SIMT GPU core that runs CUDA kernels, checked against a golden model.
@@ -39,8 +40,10 @@ enum Command {
     Compile(compile::Args),
     /// Runs the hardware's testbenches
     Testbench(testbench::Args),
-    /// Writes the core as Verilog, with `heddle_top` as its top module
+    /// Writes the core as Verilog, by itself or ready for a board
     Verilog(verilog::Args),
+    /// Makes a bitstream for an FPGA board
+    Synth(synth::Args),
     /// Prints the configuration in effect as commented TOML
     Config(ConfigArgs),
     /// Says which optional tools were found, what they enable, and how to get the others
@@ -54,6 +57,7 @@ fn main() -> ExitCode {
         Command::Compile(args) => (false, compile::run(&args)),
         Command::Testbench(args) => (false, testbench::run(&args)),
         Command::Verilog(args) => (false, verilog::run(&args)),
+        Command::Synth(args) => (false, synth::run(&args)),
         Command::Doctor => (false, doctor::run()),
         Command::Config(args) => (false, args.load().and_then(console::print)),
     };

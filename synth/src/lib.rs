@@ -2,12 +2,15 @@
 //!
 //! rust-hdl's own emitter changes the meaning of ordinary expressions, so [`lower()`] reads a
 //! block's syntax tree and builds a [`Design`] with Rust's widths and semantics. Both the Verilog
-//! and the built-in simulator come from that one design.
+//! and the built-in simulator come from that one design. [`board`] wraps it for an FPGA board, and
+//! [`flow`] makes the bitstream.
 
+pub mod board;
 mod design;
 mod error;
 mod fault;
 mod flatten;
+pub mod flow;
 mod lower;
 mod names;
 pub mod netlist;

@@ -4,6 +4,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::Result;
 use heddle_compiler::cuda::Compiler;
+use heddle_synth::flow::Program;
 
 use crate::console::print;
 
@@ -41,8 +42,20 @@ pub fn run() -> Result<()> {
         builders.iter().all(is_found),
         &builders,
     );
+    let fpga_tools: Vec<Tool> = Program::ALL.iter().copied().map(fpga_tool).collect();
+    let synth = section(
+        "`heddle synth` needs all of these",
+        fpga_tools.iter().all(is_found),
+        &fpga_tools,
+    );
+    let loader = [loader()];
+    let loading = section(
+        "Loading a bitstream into a board needs this",
+        loader.iter().all(is_found),
+        &loader,
+    );
     print(format_args!(
-        "{cuda}\n{verilator}\nEverything else needs no other tool.\n"
+        "{cuda}\n{verilator}\n{synth}\n{loading}\nEverything else needs no other tool.\n"
     ))
 }
 
@@ -58,9 +71,9 @@ fn section(purpose: &str, is_ready: bool, tools: &[Tool]) -> String {
     } in tools
     {
         text += &match found {
-            Ok((version, path)) => format!("  {name:<10} {version:<8} {}\n", path.display()),
+            Ok((version, path)) => format!("  {name:<14} {version:<8} {}\n", path.display()),
             Err(reason) => format!(
-                "  {name:<10} missing  {reason}\n{:22}to get it: {advice}\n",
+                "  {name:<14} missing  {reason}\n{:26}to get it: {advice}\n",
                 ""
             ),
         };
@@ -75,6 +88,25 @@ fn cuda_compiler(compiler: Compiler) -> Tool {
             .find()
             .map(|found| (found.version().to_owned(), found.path().to_owned())),
         advice: compiler.advice(),
+    }
+}
+
+fn fpga_tool(program: Program) -> Tool {
+    Tool {
+        name: program.name(),
+        found: program.find().map(|tool| (tool.version, tool.path)),
+        advice: program.advice(),
+    }
+}
+
+/// Its releases disagree on the option that gives the version, and any of them will do.
+fn loader() -> Tool {
+    let name = "openFPGALoader";
+    let path = which::which(name).map_err(|_| format!("`{name}` is not on PATH"));
+    Tool {
+        name,
+        found: path.map(|path| ("found".to_owned(), path)),
+        advice: "apt install openfpgaloader, or brew install openfpgaloader",
     }
 }
 

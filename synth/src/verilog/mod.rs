@@ -5,7 +5,7 @@ mod module;
 
 use heck::ToSnakeCase;
 
-use crate::design::Design;
+use crate::design::{Design, Module};
 use crate::names::Names;
 
 /// One module's source.
@@ -20,6 +20,14 @@ pub struct VerilogFile {
 impl Design {
     /// The Verilog of each distinct block, the root's first.
     pub fn verilog(&self) -> Vec<VerilogFile> {
+        self.verilog_with(|_, _| None)
+    }
+
+    /// As [`Design::verilog`], but `substitute` may give the text for a module of a given name.
+    pub(crate) fn verilog_with(
+        &self,
+        substitute: impl Fn(&Module, &str) -> Option<String>,
+    ) -> Vec<VerilogFile> {
         let order = self.modules_in_use();
         let mut names = Names::default();
         let mut module_names = vec![String::new(); self.modules.len()];
@@ -28,7 +36,8 @@ impl Design {
         }
         let file = |index: usize| VerilogFile {
             name: format!("{}.v", module_names[index]),
-            text: module::print(self, index, &module_names),
+            text: substitute(&self.modules[index], &module_names[index])
+                .unwrap_or_else(|| module::print(self, index, &module_names)),
         };
         order.into_iter().map(file).collect()
     }

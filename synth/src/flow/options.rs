@@ -1,0 +1,52 @@
+//! Everything that Heddle asks of yosys, nextpnr and ecppack.
+//!
+//! The tools run inside the work folder on files that Heddle names, so no text of the user's
+//! reaches a script, and YoWASP's sandbox, which hides some absolute paths, is no obstacle.
+
+use super::folder::{CONFIGURATION, NETLIST, PACKED, PINS, RTL, SCRIPT, TIMING};
+use crate::board::{CONSTRAINTS, Project, TOP_MODULE};
+
+/// Wide LUTs cost area and gain no speed here. ABC9 is the default only in newer releases.
+const SYNTHESIS: &str = "-nowidelut -abc9";
+
+/// Heddle judges the timing itself, so that a missed clock still gets its report.
+const PLACE_AND_ROUTE: &[&str] = &["--timing-allow-fail"];
+
+pub(super) fn yosys_script(project: &Project) -> String {
+    let read = |name: &String| format!("read_verilog {RTL}/{name}\n");
+    let names = project.verilog().iter().map(|file| &file.name);
+    let reading: String = names.map(read).collect();
+    format!("{reading}synth_ecp5 {SYNTHESIS} -top {TOP_MODULE} -json {NETLIST}\n")
+}
+
+pub(super) fn yosys() -> Vec<String> {
+    words(&["-s", SCRIPT])
+}
+
+/// Places the ports alone, which takes a second or two and finds every mistake in the pins.
+pub(super) fn nextpnr_for_pins(project: &Project) -> Vec<String> {
+    [chip(project), words(&["--json", PINS, "--no-route"])].concat()
+}
+
+pub(super) fn nextpnr(project: &Project, seed: u32) -> Vec<String> {
+    let (clock, seed) = (project.clock_mhz().to_string(), seed.to_string());
+    let files = ["--json", NETLIST, "--textcfg", CONFIGURATION];
+    let run = ["--report", TIMING, "--freq", &clock, "--seed", &seed];
+    let parts = [&files[..], &run, PLACE_AND_ROUTE];
+    [chip(project), words(&parts.concat())].concat()
+}
+
+pub(super) fn ecppack() -> Vec<String> {
+    words(&["--compress", CONFIGURATION, PACKED])
+}
+
+fn chip(project: &Project) -> Vec<String> {
+    let fpga = project.fpga();
+    let (speed, constraints) = (fpga.speed.to_string(), format!("{RTL}/{CONSTRAINTS}"));
+    let part = [fpga.device.option, "--package", &fpga.package];
+    words(&[&part[..], &["--speed", &speed, "--lpf", &constraints]].concat())
+}
+
+fn words(words: &[&str]) -> Vec<String> {
+    words.iter().map(|&word| word.to_owned()).collect()
+}
