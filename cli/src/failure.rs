@@ -59,7 +59,7 @@ fn status(error: &anyhow::Error) -> u8 {
     match error.downcast_ref() {
         Some(Error::Fault(_)) => FAULT,
         Some(Error::Mismatch(_)) => MISMATCH,
-        Some(Error::Backend(_)) => OTHER,
+        Some(Error::Backend(_) | Error::Board(_)) => OTHER,
         Some(_) => BAD_INPUT,
         None if is_input => BAD_INPUT,
         None => OTHER,
@@ -92,6 +92,13 @@ pub fn report(error: &anyhow::Error, json: bool) -> ExitCode {
             details["cause"] = fault.cause.to_string().into();
             details["address"] = fault.address.into();
             add_place(&mut details, fault.cycle, fault.site.as_ref());
+        }
+        Some(Error::Mismatch(mismatch)) if mismatch.on_board => {
+            note(
+                "`heddle board test` checks the SDRAM. With `heddle board info`'s output as --config, \
+                 --backend rtl\nchecks the same core at every instruction.",
+            );
+            add_place(&mut details, Some(mismatch.cycle), mismatch.site.as_ref());
         }
         Some(Error::Mismatch(mismatch)) => {
             let command = dump_command(mismatch);

@@ -5,6 +5,7 @@ mod configuration;
 mod console;
 mod failure;
 mod files;
+mod port;
 mod simulation;
 mod source;
 mod spec;
@@ -15,7 +16,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{compile, doctor, example, run, synth, testbench, verilog};
+use commands::{board, compile, doctor, example, run, synth, testbench, verilog};
 use configuration::ConfigArgs;
 
 /// An open SIMT GPU core that runs CUDA kernels, checked against a golden model.
@@ -36,6 +37,9 @@ enum Command {
     Example(example::Args),
     /// Runs a kernel from a .cu, .ptx or .s file
     Run(run::Args),
+    /// Describes, tests or simulates an FPGA board
+    #[command(subcommand)]
+    Board(board::Command),
     /// Prints a kernel's assembly, registers and occupancy
     Compile(compile::Args),
     /// Runs the hardware's testbenches
@@ -54,6 +58,7 @@ fn main() -> ExitCode {
     let (json, outcome) = match Cli::parse().command {
         Command::Example(args) => (args.simulation.json, example::run(&args)),
         Command::Run(args) => (args.simulation.json, run::run(&args)),
+        Command::Board(command) => (false, board::run(&command)),
         Command::Compile(args) => (false, compile::run(&args)),
         Command::Testbench(args) => (false, testbench::run(&args)),
         Command::Verilog(args) => (false, verilog::run(&args)),

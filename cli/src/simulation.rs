@@ -7,13 +7,16 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use clap::ValueEnum;
 use heddle_isa::{Config, Kernel, Launch};
+use heddle_sim::board::{Board, Description};
 use heddle_sim::rtl::WaveformOptions;
-use heddle_sim::{Argument, Backend, Device, Error, TextTrace};
+use heddle_sim::{Argument, Backend, Builder, Device, Error, TextTrace};
 use heddle_synth::Fault;
 
+use crate::configuration::ConfigArgs;
 use crate::console::{ignore_closed_pipe, note, print};
-use crate::failure::AfterPrinting;
+use crate::failure::{AfterPrinting, bad_input};
 use crate::files::{Files, Output};
+use crate::port::{PortArgs, first_given};
 use crate::spec;
 use crate::summary::Summary;
 
@@ -27,6 +30,8 @@ pub enum BackendName {
     Verilator,
     /// The RTL's own Rust, in rust-hdl's simulator: the slowest
     RustHdl,
+    /// The core on the FPGA board at --port
+    Board,
 }
 
 impl From<BackendName> for Backend {
@@ -36,6 +41,7 @@ impl From<BackendName> for Backend {
             BackendName::Model => Self::Model,
             BackendName::Verilator => Self::Verilator,
             BackendName::RustHdl => Self::RustHdl,
+            BackendName::Board => Self::Board,
         }
     }
 }
@@ -46,11 +52,11 @@ pub struct SimulationArgs {
     /// What runs the kernel
     #[arg(long, value_enum, default_value = "rtl")]
     backend: BackendName,
-    /// Does not check the RTL against the model
+    /// Does not check the RTL or the board against the model
     #[arg(long)]
     no_check: bool,
     /// Stops with a fault after N cycles, or N warp instructions on the model
-    /// [default: 10 million; 100 million on the model, 100000 on rust-hdl]
+    /// [default: 10 million; 100 million on the model, 100000 on rust-hdl, 1 billion on a board]
     #[arg(long, value_name = "N")]
     max_cycles: Option<u64>,
     /// Writes a waveform
@@ -71,6 +77,14 @@ pub struct SimulationArgs {
     /// Prints one JSON object, and nothing else, on standard output
     #[arg(long)]
     pub json: bool,
+    #[command(flatten)]
+    port: PortArgs,
+}
+
+/// The core to compile for, and the board that has it.
+pub struct Core {
+    pub config: Config,
+    board: Option<Board>,
 }
 
 /// A device, and the files that will record its launch.
@@ -80,13 +94,45 @@ pub struct Simulation<'a> {
     vcd: Option<Output>,
     trace: Option<Output>,
     started: Instant,
+    board: Option<Description>,
 }
 
 impl SimulationArgs {
+    /// Finds out which core will run the kernel. A board is opened now, since it has the say.
+    pub fn core(&self, wanted: &ConfigArgs) -> Result<Core> {
+        let config = wanted.load()?;
+        if !matches!(self.backend, BackendName::Board) {
+            return match self.port.given() {
+                Some(option) => Err(bad_input!("{option} needs --backend board")),
+                None => Ok(Core {
+                    config,
+                    board: None,
+                }),
+            };
+        }
+        if let Some(option) = first_given([
+            ("--vcd", self.vcd.is_some()),
+            ("--trace", self.trace.is_some()),
+            ("--plant-fault", !self.plant_fault.is_empty()),
+        ]) {
+            return Err(bad_input!(
+                "{option} needs a simulation, and cannot work with --backend board"
+            ));
+        }
+        let board = self.port.open()?;
+        let config = wanted.load_or(&board.config()?)?;
+        (board.expect_config(&config))
+            .map_err(|error| bad_input!("{error}\nA board needs neither --config nor --set."))?;
+        Ok(Core {
+            config,
+            board: Some(board),
+        })
+    }
+
     /// Builds the device for a command that began at `started`.
     pub fn set_up(
         &self,
-        config: &Config,
+        core: Core,
         files: &mut Files,
         started: Instant,
     ) -> Result<Simulation<'_>> {
@@ -100,7 +146,7 @@ impl SimulationArgs {
             .as_deref()
             .map(|path| files.output(path))
             .transpose()?;
-        let mut builder = Device::builder(config)
+        let mut builder = Device::builder(&core.config)
             .backend(self.backend.into())
             .check(!self.no_check);
         if let Some(vcd) = &vcd {
@@ -115,7 +161,10 @@ impl SimulationArgs {
         for (signal, fault) in &self.plant_fault {
             builder = builder.plant_fault(signal, *fault);
         }
+        let description = core.board.as_ref().map(|it| it.description().clone());
+        builder = core.board.into_iter().fold(builder, Builder::board);
         Ok(Simulation {
+            board: description,
             device: builder.build()?,
             args: self,
             vcd,
@@ -178,6 +227,11 @@ impl Simulation<'_> {
                  and the model different ways\n{site}"
             ));
         }
+        if let Some(why) = &stats.unchecked {
+            note(format_args!(
+                "note: the board's results are not checked: {why}"
+            ));
+        }
         if let (Some(window), Some(cycles)) = (&self.args.vcd_cycles, stats.cycles)
             && window.start >= cycles
         {
@@ -193,6 +247,8 @@ impl Simulation<'_> {
             launch,
             config: self.device.config().clone(),
             backend: self.args.backend,
+            board: self.board,
+            transfers: None,
             stats,
             setup_time,
             run_time,

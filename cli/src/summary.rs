@@ -5,9 +5,12 @@ use std::time::Duration;
 
 use heddle_isa::abi::WARP_SIZE;
 use heddle_isa::{Config, Dim3, Launch};
+use heddle_sim::board::{Description, Transfers};
 use heddle_sim::{Printed, Stats};
+use indicatif::HumanBytes;
 use serde_json::{Map, Value, json};
 
+use crate::commands::board::name_and_clock;
 use crate::console::plural;
 use crate::simulation::BackendName;
 
@@ -42,6 +45,9 @@ pub struct Summary {
     pub launch: Launch,
     pub config: Config,
     pub backend: BackendName,
+    pub board: Option<Description>,
+    /// Known once the results have been read.
+    pub transfers: Option<Transfers>,
     pub stats: Stats,
     pub setup_time: Duration,
     pub run_time: Duration,
@@ -80,6 +86,16 @@ impl Summary {
             "counters": counters,
             "traffic": traffic,
         });
+        if let (Some(board), Some(transfers)) = (&self.board, self.transfers) {
+            json["board"] = json!({
+                "name": board.name,
+                "clock_hz": board.clock_hz,
+                "bytes_sent": transfers.sent,
+                "bytes_received": transfers.received,
+                "retries": transfers.retries,
+                "unchecked": stats.unchecked.as_ref().map(ToString::to_string),
+            });
+        }
         add_printed(&mut json, &self.printed);
         json
     }
@@ -112,15 +128,32 @@ impl Summary {
             BackendName::Rtl => "the built-in engine",
             BackendName::Verilator => "Verilator",
             BackendName::RustHdl => "rust-hdl's simulator",
+            BackendName::Board => "an FPGA",
         };
         let (lanes, warps) = (
             plural(config.lanes(), "lane"),
             plural(config.warps(), "warp"),
         );
+        let Some(board) = &self.board else {
+            return row(
+                f,
+                "core",
+                format_args!("RTL with {lanes} and {warps}, in {simulator}"),
+            );
+        };
+        let board = name_and_clock(board);
         row(
             f,
             "core",
-            format_args!("RTL with {lanes} and {warps}, in {simulator}"),
+            format_args!("{lanes} and {warps}, on the board {board}"),
+        )?;
+        let transfers = self.transfers.unwrap_or_default();
+        let [sent, received] = [transfers.sent, transfers.received].map(HumanBytes);
+        let retries = plural(transfers.retries, "request");
+        row(
+            f,
+            "link",
+            format_args!("{sent} sent, {received} received, {retries} sent again"),
         )
     }
 
@@ -161,7 +194,17 @@ impl Summary {
             return self.write_traffic(f);
         };
         let counter = |name: &str| stats.counter(name).unwrap_or(0);
-        row(f, "cycles", cycles)?;
+        match &self.board {
+            Some(board) => {
+                let time = Duration::from_secs_f64(cycles as f64 / f64::from(board.clock_hz));
+                row(
+                    f,
+                    "cycles",
+                    format_args!("{cycles}, or {time:.2?} at its clock"),
+                )?
+            }
+            None => row(f, "cycles", cycles)?,
+        }
         let by_threads = threads as f64 / cycles as f64;
         row(
             f,
@@ -236,7 +279,13 @@ impl fmt::Display for Summary {
         for verdict in &self.verdicts {
             writeln!(f, "  ✓ {verdict}")?;
         }
-        if self.stats.checked {
+        if self.board.is_some() {
+            f.write_str(match self.stats.unchecked {
+                _ if self.stats.checked => "  ✓ final memory matches the model's\n",
+                Some(_) => "  not checked: it differs from the model, as this kernel may\n",
+                None => "  not compared with the model\n",
+            })?;
+        } else if self.stats.checked {
             writeln!(f, "  ✓ every instruction checked against the model")?;
         } else if let Some(site) = &self.stats.checked_until {
             writeln!(f, "  lockstep ended early, at PC {}", site.pc)?;

@@ -38,6 +38,9 @@ pub enum Error {
     /// The simulator could not be built or run.
     #[error("{0}")]
     Backend(String),
+    /// A board could not be reached, or does not work.
+    #[error("{0}")]
+    Board(String),
 }
 
 /// The first thing that the RTL did differently from the model.
@@ -53,19 +56,25 @@ pub struct Mismatch {
     pub what: String,
     pub rtl: String,
     pub model: String,
+    /// Whether `rtl` is what a board had left when it stopped, in `cycle`.
+    pub on_board: bool,
 }
 
 impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "the RTL and the model disagree on {}", self.what)?;
+        let (name, label, when) = match self.on_board {
+            true => ("board", "board:", "by"),
+            false => ("RTL", "RTL:  ", "in"),
+        };
+        write!(f, "the {name} and the model disagree on {}", self.what)?;
         if let Some(lane) = self.lane {
             write!(f, " in lane {lane}")?;
         }
-        writeln!(f, "\n  RTL:   {}\n  model: {}", self.rtl, self.model)?;
+        writeln!(f, "\n  {label} {}\n  model: {}", self.rtl, self.model)?;
         if let Some(site) = &self.site {
             writeln!(f, "{site}")?;
         }
-        write!(f, "  in cycle {}", self.cycle)
+        write!(f, "  {when} cycle {}", self.cycle)
     }
 }
 

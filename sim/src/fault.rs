@@ -49,7 +49,7 @@ pub enum Cause {
     /// An address in the guard page, past the end of memory, or outside the block's shared or
     /// the thread's local memory.
     OutOfRange,
-    /// An address outside every buffer. Only a simulation can see this.
+    /// An address outside every buffer. The hardware cannot see this, so on a board the model does.
     Unallocated,
     CycleLimit,
     /// The RTL stopped doing anything. Under lockstep this is a mismatch.
@@ -77,7 +77,7 @@ impl fmt::Display for Cause {
 #[non_exhaustive]
 pub struct Fault {
     pub cause: Cause,
-    /// `None` only if time ran out while the core held no warp.
+    /// `None` only if time ran out on a board, or while the core held no warp.
     pub site: Option<Site>,
     /// For a bad access, the address of the first of the site's lanes.
     pub address: Option<u32>,

@@ -1,9 +1,10 @@
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Command, CommandFactory};
+use heddle_sim::Error;
 use heddle_testbenches::bench::Options;
 use heddle_testbenches::kernels::{Example, Frontend};
 use heddle_testbenches::textbook::{CASES, Case};
@@ -48,7 +49,7 @@ fn frontend() -> impl TypedValueParser<Value = Frontend> {
 
 pub fn run(args: &Args) -> Result<()> {
     let started = Instant::now();
-    let config = args.config.load()?;
+    args.config.load()?;
     let Some(name) = &args.name else {
         return list(args.simulation.json);
     };
@@ -72,10 +73,17 @@ pub fn run(args: &Args) -> Result<()> {
     })?;
     let kernel = example.compile(compiler, &args.optimize.options())?;
     let mut files = Files::reading(args.config.file());
-    let mut simulation = args.simulation.set_up(&config, &mut files, started)?;
+    let core = args.simulation.core(&args.config)?;
+    let mut simulation = args.simulation.set_up(core, &mut files, started)?;
     let prepared = example.prepare(&mut simulation.device, args.size)?;
     let (device, mut summary) = simulation.run(&kernel, prepared.launch, &prepared.arguments)?;
-    prepared.verify(&device).context("the result is wrong")?;
+    prepared
+        .verify(&device)
+        .map_err(|error| match error.is::<Error>() {
+            true => error,
+            false => error.context("the result is wrong"),
+        })?;
+    summary.transfers = device.transfers();
 
     if args.simulation.json {
         let mut json = summary.json();

@@ -1,3 +1,4 @@
+pub mod board;
 pub mod compile;
 pub mod doctor;
 pub mod example;

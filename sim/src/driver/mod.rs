@@ -5,12 +5,12 @@
 mod dram;
 mod monitor;
 mod pins;
+pub(crate) mod registers;
 mod simulators;
 mod trace;
 
-use heddle_hw::control::{COUNTER_NAMES, map};
-use heddle_hw::types::FaultCause;
-use heddle_isa::{Config, Dim3};
+use heddle_hw::control::map;
+use heddle_isa::Config;
 
 use self::dram::Dram;
 use self::monitor::Monitor;
@@ -18,26 +18,14 @@ use self::pins::Pins;
 pub(crate) use self::simulators::RtlOptions;
 use self::simulators::Simulators;
 use self::trace::TracePort;
-use crate::job::{Job, WarpId};
-use crate::lockstep::{Checker, FaultReport, mismatch};
+use crate::job::Job;
+use crate::lockstep::{Checker, mismatch};
 use crate::memory::Memory;
 use crate::model::Notes;
-use crate::{Backend, Cause, Error, Event, Stats};
-
-/// How long the last of a launch's activity takes to reach the counters.
-const COUNTER_DELAY: u32 = 3;
+use crate::{Backend, Error, Event, Stats};
 
 /// How many cycles pass between two looks at whether the core has hung.
 const WATCHDOG_PERIOD: u64 = 256;
-
-/// What the hardware's `FAULT_CAUSE` register can say of a launch that fits the core.
-const CAUSES: [(FaultCause, Cause); 5] = [
-    (FaultCause::IllegalInstruction, Cause::IllegalInstruction),
-    (FaultCause::Trap, Cause::Trap),
-    (FaultCause::StackOverflow, Cause::StackOverflow),
-    (FaultCause::Misaligned, Cause::Misaligned),
-    (FaultCause::OutOfRange, Cause::OutOfRange),
-];
 
 /// A simulated core.
 pub(crate) struct Core {
@@ -93,18 +81,8 @@ impl Core {
     }
 
     fn start(&mut self, job: &Job) -> Result<(), Error> {
-        let constants = (map::CONSTANT_BANK..)
-            .step_by(4)
-            .zip(job.constants.iter().copied());
-        let registers = [
-            (map::CODE_ADDRESS, job.code_address),
-            (map::THREAD_REGISTERS, job.kernel.registers()),
-            (map::SHARED_BYTES, job.occupancy.shared_bytes),
-            (map::LOCAL_BYTES, job.kernel.local_bytes()),
-            (map::LOCAL_ADDRESS, job.local_area.start),
-            (map::CONTROL, map::START),
-        ];
-        for (address, value) in constants.chain(registers) {
+        let start = (map::CONTROL, map::START);
+        for (address, value) in registers::setup(job).into_iter().chain([start]) {
             self.pins.write(&mut self.simulator, address, value)?;
         }
         if let Some(recorder) = self.simulator.recorder() {
@@ -212,37 +190,12 @@ impl Core {
         dram: &Memory,
         cycle: u64,
     ) -> Result<Stats, Error> {
-        for _ in 0..COUNTER_DELAY {
-            self.simulator.tick()?;
-        }
         let mut read = |address| self.pins.read(&mut self.simulator, address);
         if read(map::STATUS)? & map::FAULTED != 0 {
-            let code = read(map::FAULT_CAUSE)?;
-            let Some(&(_, cause)) = CAUSES.iter().find(|(known, _)| *known as u32 == code) else {
-                return Err(mismatch(cycle, "a fault", format!("cause {code}"), "none"));
-            };
-            let [x, y, z] = [0, 4, 8].map(|offset| read(map::FAULT_BLOCK + offset));
-            let report = FaultReport {
-                cause,
-                id: WarpId {
-                    block: Dim3::new(x?, y?, z?),
-                    warp: read(map::FAULT_WARP)?,
-                },
-                pc: read(map::FAULT_PC)?,
-                lanes: read(map::FAULT_THREADS)?,
-                address: read(map::FAULT_ADDRESS)?,
-            };
-            return Err(monitor.fault(cycle, &report));
+            return Err(monitor.fault(cycle, &registers::fault(cycle, read)?));
         }
 
-        let mut stats = Stats::new(job.occupancy);
-        for (name, address) in COUNTER_NAMES.into_iter().zip((map::COUNTERS..).step_by(8)) {
-            let count = u64::from(read(address)?) | u64::from(read(address + 4)?) << 32;
-            stats.counters.push((name, count));
-        }
-        stats.cycles = stats.counter("cycles");
-        stats.warp_instructions = stats.counter("warp_instructions").unwrap_or(0);
-        stats.thread_instructions = stats.counter("thread_instructions").unwrap_or(0);
+        let mut stats = registers::stats(job, read)?;
         stats.checked_until = monitor.parted.clone();
         if let Some(checker) = &monitor.checker {
             checker.finish(cycle, dram, &stats)?;

@@ -59,7 +59,7 @@ impl Simulators {
         let other: Option<Box<dyn Simulator>> = match backend {
             Backend::Verilator => Some(Box::new(Verilator::new(&design, Optimization::FastRun)?)),
             Backend::RustHdl => Some(Box::new(RustHdl::new(top, &design, drive_block))),
-            Backend::Rtl | Backend::Model => None,
+            Backend::Rtl | Backend::Model | Backend::Board => None,
         };
         Ok(match (other, recorder) {
             (Some(other), Some(recorder)) => Self::Mirrored(other, recorder),

@@ -1,11 +1,14 @@
 //! Choosing what runs a device's kernels, and how.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::io::Write;
 
 use heddle_isa::Config;
 
 use super::Device;
+use super::target::Target;
+use crate::board::{Board, Remote};
 use crate::driver::{Core, RtlOptions};
 use crate::memory::{Allocator, Memory};
 use crate::rtl::WaveformOptions;
@@ -24,6 +27,8 @@ pub enum Backend {
     Verilator,
     /// The RTL's own Rust, in rust-hdl's simulator: the slowest.
     RustHdl,
+    /// The core on an FPGA. [`Builder::board`] chooses it.
+    Board,
 }
 
 impl Backend {
@@ -34,6 +39,7 @@ impl Backend {
             Self::Model => 100_000_000,
             Self::Rtl | Self::Verilator => 10_000_000,
             Self::RustHdl => 100_000,
+            Self::Board => 1_000_000_000,
         }
     }
 }
@@ -46,6 +52,7 @@ pub struct Builder {
     check: bool,
     memory_stalls: Option<u64>,
     rtl: RtlOptions,
+    board: Option<Board>,
 }
 
 impl Builder {
@@ -56,6 +63,7 @@ impl Builder {
             check: true,
             memory_stalls: None,
             rtl: RtlOptions::default(),
+            board: None,
         }
     }
 
@@ -64,7 +72,14 @@ impl Builder {
         self
     }
 
-    /// Whether the RTL runs in lockstep with the model. By default it does.
+    /// Runs kernels on `board`, whose core must be the builder's: see [`Board::config`].
+    pub fn board(mut self, board: Board) -> Self {
+        self.board = Some(board);
+        self.backend(Backend::Board)
+    }
+
+    /// Whether the RTL runs in lockstep with the model, or a board's final memory is compared with
+    /// the model's. By default it does, or is.
     pub fn check(mut self, check: bool) -> Self {
         self.check = check;
         self
@@ -98,27 +113,49 @@ impl Builder {
     }
 
     /// Makes the device, which for RTL means compiling the design.
-    pub fn build(self) -> Result<Device, Error> {
-        let core = match self.backend {
-            Backend::Model if self.rtl.vcd.is_some() || !self.rtl.planted.is_empty() => {
+    pub fn build(mut self) -> Result<Device, Error> {
+        let memory = Memory::new(self.config.memory_bytes());
+        let target = match (self.backend, self.board.take()) {
+            (Backend::Board, Some(board)) => self.connect(board)?,
+            (Backend::Board, None) | (_, Some(_)) => {
+                let message = "`Backend::Board` and `Builder::board` go together";
+                return Err(Error::Option(message.to_owned()));
+            }
+            (Backend::Model, _) if self.rtl.vcd.is_some() || !self.rtl.planted.is_empty() => {
                 let message = "the model has no signals; choose an RTL backend";
                 return Err(Error::Option(message.to_owned()));
             }
-            Backend::Model => None,
-            backend => {
+            (Backend::Model, _) => Target::Model(memory),
+            (backend, _) => {
                 let (check, stalls) = (self.check, self.memory_stalls);
-                Some(Core::new(&self.config, backend, check, stalls, self.rtl)?)
+                let core = Core::new(&self.config, backend, check, stalls, self.rtl)?;
+                Target::Rtl(Box::new(core), memory)
             }
         };
         Ok(Device {
             backend: self.backend,
-            core,
-            memory: Memory::new(self.config.memory_bytes()),
+            target,
             allocator: Allocator::new(self.config.memory_bytes()),
             config: self.config,
             variables: HashMap::new(),
             warnings: Vec::new(),
             printed: Printed::default(),
         })
+    }
+
+    fn connect(&self, board: Board) -> Result<Target, Error> {
+        let simulated_only = [
+            ("vcd", self.rtl.vcd.is_some()),
+            ("memory_stalls", self.memory_stalls.is_some()),
+            ("scramble_collisions", self.rtl.scramble_collisions),
+            ("plant_fault", !self.rtl.planted.is_empty()),
+        ];
+        if let Some((name, _)) = simulated_only.into_iter().find(|&(_, is_set)| is_set) {
+            let message = format!("`{name}` needs a simulation, and cannot work on a board");
+            return Err(Error::Option(message));
+        }
+        board.expect_config(&self.config)?;
+        let remote = Remote::new(board, self.config.memory_bytes(), self.check);
+        Ok(Target::Board(Box::new(RefCell::new(remote))))
     }
 }

@@ -5,6 +5,7 @@ mod buffer;
 mod builder;
 mod pending;
 mod stats;
+mod target;
 mod variables;
 
 use std::collections::HashMap;
@@ -19,8 +20,9 @@ pub use builder::{Backend, Builder};
 pub use pending::Pending;
 pub use stats::Stats;
 
-use crate::driver::Core;
-use crate::memory::{Allocator, Memory, Owner};
+use self::target::Target;
+use crate::board::Transfers;
+use crate::memory::{Allocator, Owner};
 use crate::{Error, Printed, Warning};
 
 /// Copies go through a staging area of this size, so that a large one needs no second array.
@@ -30,9 +32,7 @@ const COPY_BYTES: usize = 1 << 16;
 pub struct Device {
     config: Config,
     backend: Backend,
-    /// `None` for the model alone.
-    core: Option<Core>,
-    memory: Memory,
+    target: Target,
     allocator: Allocator,
     /// By module and name.
     variables: HashMap<(String, String), variables::Placed>,
@@ -66,7 +66,7 @@ impl Device {
         let address = self
             .allocator
             .allocate(bytes, Owner::Buffer(identity), "a buffer")?;
-        self.memory.clear(address, bytes as u32);
+        self.target.clear(address, bytes as u32);
         Ok(Buffer {
             identity,
             address,
@@ -97,7 +97,7 @@ impl Device {
         for (chunk, address) in data.chunks(COPY_BYTES / size_of::<T>()).zip(addresses) {
             bytes.clear();
             chunk.iter().for_each(|value| value.append_to(&mut bytes));
-            self.memory.write(address, &bytes);
+            self.target.write(address, &bytes);
         }
         Ok(())
     }
@@ -105,12 +105,14 @@ impl Device {
     /// Copies a buffer out.
     pub fn read<T: Element>(&self, buffer: &Buffer<T>) -> Result<Vec<T>, Error> {
         self.check_owned(buffer)?;
+        let end = buffer.address + (buffer.len * size_of::<T>()) as u32;
+        self.target.fetch(buffer.address..end)?;
         let mut data = Vec::with_capacity(buffer.len);
         let mut bytes = Vec::new();
         while data.len() < buffer.len {
             let done = size_of_val(data.as_slice());
             bytes.resize((buffer.len * size_of::<T>() - done).min(COPY_BYTES), 0);
-            self.memory.read(buffer.address + done as u32, &mut bytes);
+            self.target.read(buffer.address + done as u32, &mut bytes);
             data.extend(bytes.chunks_exact(size_of::<T>()).map(T::from_bytes));
         }
         Ok(data)
@@ -126,7 +128,7 @@ impl Device {
             return Err(Error::Buffer("a variable cannot be freed".to_owned()));
         }
         self.allocator.free(Owner::Buffer(buffer.identity));
-        (self.memory).clear(buffer.address, (buffer.len * size_of::<T>()) as u32);
+        (self.target).clear(buffer.address, (buffer.len * size_of::<T>()) as u32);
         Ok(())
     }
 
@@ -154,7 +156,7 @@ impl Device {
     }
 
     /// Where the last launch used values that it never wrote, whether or not it finished. Only
-    /// the model can tell, so RTL without lockstep gives none.
+    /// the model can tell, so a launch that is not checked gives none.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
     }
@@ -162,6 +164,14 @@ impl Device {
     /// What the last launch wrote with `printf`, whether or not it finished.
     pub fn printed(&self) -> &Printed {
         &self.printed
+    }
+
+    /// What has crossed the link, if the device is a board.
+    pub fn transfers(&self) -> Option<Transfers> {
+        match &self.target {
+            Target::Board(remote) => Some(remote.borrow().transfers()),
+            Target::Model(_) | Target::Rtl(..) => None,
+        }
     }
 
     fn check_owned<T>(&self, buffer: &Buffer<T>) -> Result<(), Error> {

@@ -1,5 +1,6 @@
 //! A launch between `launch` and `wait`.
 
+use std::cell::OnceCell;
 use std::mem;
 use std::ops::Range;
 
@@ -11,8 +12,8 @@ use super::{Device, Stats};
 use crate::job::Job;
 use crate::log::Log;
 use crate::memory::Owner;
-use crate::model::{self, Notes};
-use crate::{Error, Event, Printed};
+use crate::model::Notes;
+use crate::{Backend, Error, Event, Printed};
 
 /// Zeros after the code, which are illegal words, for the fetch unit to read ahead into.
 const CODE_PADDING: u32 = 2 * LINE_BYTES;
@@ -46,7 +47,8 @@ impl<'a> Pending<'a> {
         self
     }
 
-    /// Runs the launch to its end. The device can be used again whatever the outcome.
+    /// Runs the launch to its end. The device can be used again whatever the outcome, unless the
+    /// link to its board has failed.
     pub fn wait(mut self) -> Result<Stats, Error> {
         self.device.warnings.clear();
         self.device.printed = Printed::default();
@@ -62,19 +64,23 @@ impl<'a> Pending<'a> {
             return Ok(0..0);
         }
         let start = self.device.allocator.allocate(bytes, owner, purpose)?;
-        self.device.memory.clear(start, bytes as u32);
+        self.device.target.clear(start, bytes as u32);
         Ok(start..start + bytes as u32)
     }
 
     fn run(&mut self) -> Result<Stats, Error> {
+        if self.device.backend == Backend::Board && !self.observers.is_empty() {
+            let message = "a board has no trace port, so `observe` has nothing to show";
+            return Err(Error::Option(message.to_owned()));
+        }
         let words = self.kernel.words();
         let code_bytes = words.len() as u32 * INSTRUCTION_BYTES;
         let code_bytes = code_bytes.next_multiple_of(LINE_BYTES) + CODE_PADDING;
-        let code_address = self
-            .reserve(code_bytes.into(), Owner::Launch, "the code")?
-            .start;
-        let image: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-        self.device.memory.write(code_address, &image);
+        let mut image: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        image.resize(code_bytes as usize, 0);
+        let allocator = &mut self.device.allocator;
+        let code_address = allocator.allocate(code_bytes.into(), Owner::Launch, "the code")?;
+        self.device.target.write(code_address, &image);
         let local_area = self.reserve(
             self.occupancy.local_area_bytes,
             Owner::Launch,
@@ -112,22 +118,31 @@ impl<'a> Pending<'a> {
             }
         };
         let mut notes = Notes::default();
-        let memory = &mut device.memory;
         let limit = self.max_cycles.unwrap_or(device.backend.default_limit());
-        let mut outcome = match &mut device.core {
-            Some(core) => core.run(&job, memory, limit, &mut observe, &mut notes),
-            None => model::run(&job, memory, limit, &mut observe, &mut notes).map_err(Error::from),
-        };
+        let mut outcome = device.target.run(&job, limit, &mut observe, &mut notes);
         device.warnings = notes.warnings;
-        let log = Log::new(&job, &device.memory);
-        device.printed = log.printed();
+        if let Err(Error::Board(_)) = outcome {
+            return outcome;
+        }
+
+        let failure = OnceCell::new();
+        let word = |address| {
+            let word = device.target.word(address);
+            word.map_err(|error| failure.set(error)).unwrap_or(0)
+        };
+        let log = Log::new(&job, &word);
+        let printed = log.printed();
         match &mut outcome {
-            Ok(stats) if stats.checked || device.core.is_none() => {
+            Ok(stats) if stats.checked || device.backend == Backend::Model => {
                 stats.traffic = Some(notes.traffic)
             }
             Err(Error::Fault(fault)) => log.explain(fault),
             _ => {}
         }
+        if let Some(error) = failure.into_inner() {
+            return Err(error);
+        }
+        device.printed = printed;
         outcome
     }
 }

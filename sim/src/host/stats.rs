@@ -1,5 +1,6 @@
 use heddle_isa::Occupancy;
 
+use crate::board::Unchecked;
 use crate::{Site, Traffic};
 
 /// What a finished launch took.
@@ -11,11 +12,14 @@ pub struct Stats {
     pub warp_instructions: u64,
     /// The active threads of every warp instruction, whether or not their guard held.
     pub thread_instructions: u64,
-    /// Whether the RTL ran in lockstep with the model, from start to end.
+    /// Whether the RTL ran in lockstep with the model from start to end, or a board left every
+    /// buffer and variable as the model does.
     pub checked: bool,
     /// Where lockstep ended early, because a clock or a value that was never written sent the RTL
     /// one way and the model another.
     pub checked_until: Option<Site>,
+    /// Why a board that was compared with the model is not `checked`.
+    pub unchecked: Option<Unchecked>,
     /// The model counts this, so RTL that is not `checked` has none.
     pub traffic: Option<Traffic>,
     pub occupancy: Occupancy,
@@ -31,6 +35,7 @@ impl Stats {
             thread_instructions: 0,
             checked: false,
             checked_until: None,
+            unchecked: None,
             traffic: None,
             occupancy,
             counters: Vec::new(),

@@ -57,13 +57,13 @@ impl Device {
                 self.allocator.free(Owner::Buffer(placed.identity));
                 continue;
             };
-            self.memory.clear(placed.address, placed.bytes);
-            self.memory.write(placed.address, &variable.initial);
+            self.target.clear(placed.address, placed.bytes);
+            self.target.write(placed.address, &variable.initial);
             for pointer in &variable.pointers {
                 let (at, mut word) = (placed.address + pointer.at, [0; 4]);
-                self.memory.read(at, &mut word);
+                self.target.read(at, &mut word);
                 let value = u32::from_le_bytes(word).wrapping_add(addresses[pointer.target]);
-                self.memory.write(at, &value.to_le_bytes());
+                self.target.write(at, &value.to_le_bytes());
             }
             self.variables.insert(key(kernel, variable), placed);
         }

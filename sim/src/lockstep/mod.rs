@@ -231,5 +231,6 @@ pub(crate) fn mismatch(
         what: what.to_string(),
         rtl: rtl.to_string(),
         model: model.to_string(),
+        on_board: false,
     }))
 }

@@ -92,6 +92,7 @@ impl<'a> Place<'a> {
             what: what.to_string(),
             rtl: rtl.to_string(),
             model: model.to_string(),
+            on_board: false,
         }
     }
 }

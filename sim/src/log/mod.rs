@@ -9,7 +9,6 @@ use heddle_isa::abi::WARP_SIZE;
 use heddle_isa::{Dim3, log};
 
 use crate::job::{Job, position};
-use crate::memory::Memory;
 use crate::{Cause, Fault, lanes};
 
 /// The most output that a launch may print.
@@ -31,12 +30,13 @@ pub struct Printed {
 
 pub(crate) struct Log<'a> {
     job: &'a Job<'a>,
-    memory: &'a Memory,
+    /// Gives the aligned word of memory that holds an address.
+    word: &'a dyn Fn(u32) -> u32,
 }
 
 impl<'a> Log<'a> {
-    pub fn new(job: &'a Job<'a>, memory: &'a Memory) -> Self {
-        Self { job, memory }
+    pub fn new(job: &'a Job<'a>, word: &'a dyn Fn(u32) -> u32) -> Self {
+        Self { job, word }
     }
 
     pub fn printed(&self) -> Printed {
@@ -45,9 +45,10 @@ impl<'a> Log<'a> {
         // Strings that are read count too, or a log of calls that print nothing could take hours.
         let mut budget = printf::Budget::new(MAX_OUTPUT_BYTES);
         for record in self.records(log::PRINTF, log::ARGUMENTS) {
-            arguments.resize(record.len() - log::ARGUMENTS as usize, 0);
-            (self.memory).read(record.start + log::ARGUMENTS, &mut arguments);
-            let format = self.memory.word(record.start + log::TEXT).into();
+            let words = (record.start + log::ARGUMENTS..record.end).step_by(4);
+            arguments.clear();
+            arguments.extend(words.flat_map(|address| (self.word)(address).to_le_bytes()));
+            let format = (self.word)(record.start + log::TEXT).into();
             let strings = |address, most| self.string(address, most);
             match printf::format(format, &arguments, &strings, &mut budget) {
                 Some(piece) => text.extend(piece),
@@ -68,7 +69,7 @@ impl<'a> Log<'a> {
         };
         let index = site.warp * WARP_SIZE + lanes::first(site.lanes) as u32;
         let thread = position(index.into(), self.job.launch.block);
-        let word = |address| self.memory.word(address);
+        let word = self.word;
         let dim = |address| Dim3::new(word(address), word(address + 4), word(address + 8));
         let mut records = (self.records(log::ASSERT, log::ASSERT_BYTES)).map(|record| record.start);
         let is_theirs =
@@ -97,7 +98,7 @@ impl<'a> Log<'a> {
     fn claimed(&self) -> u32 {
         match self.room() {
             0 => 0,
-            _ => self.memory.word(self.job.log.start),
+            _ => (self.word)(self.job.log.start),
         }
     }
 
@@ -105,7 +106,7 @@ impl<'a> Log<'a> {
     fn records(&self, kind: u32, least: u32) -> impl Iterator<Item = Range<u32>> {
         let mut next = self.job.log.start + log::FIRST_RECORD;
         let end = next + self.claimed().min(self.room());
-        let word = |address| self.memory.word(address);
+        let word = self.word;
         std::iter::from_fn(move || {
             while next + log::ALIGN <= end {
                 let (start, size) = (next, word(next + log::SIZE));
@@ -126,7 +127,7 @@ impl<'a> Log<'a> {
     fn string(&self, address: u64, most: usize) -> Option<Vec<u8>> {
         let address = u32::try_from(address).ok()?;
         let buffer = self.job.allocator.buffer_at(address)?;
-        let bytes = (address..buffer.end).map(|at| (self.memory.word(at) >> (at % 4 * 8)) as u8);
+        let bytes = (address..buffer.end).map(|at| ((self.word)(at) >> (at % 4 * 8)) as u8);
         Some(bytes.take(most).take_while(|&byte| byte != 0).collect())
     }
 }

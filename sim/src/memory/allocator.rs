@@ -90,6 +90,18 @@ impl Allocator {
         self.allocations.iter().any(|other| other.owner == owner)
     }
 
+    /// Everything that is allocated, in order.
+    pub fn ranges(&self) -> impl Iterator<Item = Range<u32>> {
+        self.allocations.iter().map(|it| it.range.clone())
+    }
+
+    /// The user's buffers and variables, in order.
+    pub fn buffers(&self) -> impl Iterator<Item = Range<u32>> {
+        (self.allocations.iter())
+            .filter(|it| matches!(it.owner, Owner::Buffer(_)))
+            .map(|it| it.range.clone())
+    }
+
     /// Why an access of `bytes` at `address` faults, if it does.
     pub fn fault(&self, address: u32, bytes: u32) -> Option<Cause> {
         if !address.is_multiple_of(bytes) {

@@ -3,6 +3,8 @@
 mod allocator;
 mod space;
 
+use std::ops::Range;
+
 pub(crate) use allocator::{Allocator, Owner};
 pub(crate) use space::Space;
 
@@ -31,6 +33,12 @@ impl Memory {
             }
             bytes = rest;
         }
+    }
+
+    pub fn bytes(&self, range: Range<u32>) -> Vec<u8> {
+        let mut bytes = vec![0; range.len()];
+        self.read(range.start, &mut bytes);
+        bytes
     }
 
     pub fn write(&mut self, address: u32, mut bytes: &[u8]) {

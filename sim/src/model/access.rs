@@ -19,12 +19,23 @@ pub(crate) enum Kind {
     Atomic,
 }
 
+impl Kind {
+    /// Of an opcode that accesses memory.
+    pub(super) fn of(opcode: Opcode) -> Self {
+        match (opcode.has(Slot::Dest), opcode.has(Slot::C)) {
+            (true, true) => Self::Atomic,
+            (true, false) => Self::Load,
+            (false, _) => Self::Store,
+        }
+    }
+}
+
 /// One warp's access. A wide one has a *part* for each of its registers.
 pub(crate) struct Access {
     pub pc: u32,
     pub opcode: Opcode,
     pub kind: Kind,
-    atomic: Atomic,
+    pub(super) atomic: Atomic,
     dest: Register,
     pub bytes: u32,
     pub mask: u32,
@@ -51,11 +62,7 @@ impl Access {
             }
             undefined |= b.undefined_lanes();
         }
-        let kind = match (opcode.has(Slot::Dest), opcode.has(Slot::C)) {
-            (true, true) => Kind::Atomic,
-            (true, false) => Kind::Load,
-            (false, _) => Kind::Store,
-        };
+        let kind = Kind::of(opcode);
         let c = |part| warp.registers.get(nth(instruction.c, part)).clone();
         Self {
             pc: warp.stack.pc(),

@@ -9,6 +9,8 @@ mod alu;
 mod block;
 mod collective;
 mod float;
+mod latitude;
+mod races;
 mod registers;
 mod special;
 mod stack;
@@ -19,14 +21,31 @@ mod warp;
 
 pub(crate) use access::{Access, Kind};
 pub(crate) use block::Block;
+pub(crate) use latitude::Latitude;
 pub(crate) use registers::Cell;
 pub(crate) use storage::GlobalMemory;
 pub use traffic::Traffic;
 pub(crate) use warp::{Effect, Notes, Warp, has_side_effects};
 
-use crate::job::Job;
+use self::latitude::Turn;
+use self::warp::Step;
+use crate::job::{Job, WarpId};
 use crate::memory::Memory;
 use crate::{Cause, Event, Fault, Stats};
+
+/// Follows a run of the model, and may change what it knows.
+trait Referee {
+    /// Whether a fault ends only its own warp, so that what the others would have done is seen.
+    fn sees_past_faults(&self) -> bool {
+        false
+    }
+
+    fn stepped(&mut self, _: &Job, _: WarpId, _: &Step) {}
+
+    fn served(&mut self, _: &Job, _: Turn) {}
+}
+
+impl Referee for () {}
 
 /// Runs a launch with as many blocks resident as the core would hold. Their warps take turns, an
 /// instruction each. Time, for `limit`, the clocks and the observer, is counted in warp
@@ -38,7 +57,18 @@ pub(crate) fn run(
     observer: &mut dyn FnMut(u64, &Event),
     notes: &mut Notes,
 ) -> Result<Stats, Box<Fault>> {
-    let mut memory = GlobalMemory::new(memory);
+    let memory = &mut GlobalMemory::new(memory);
+    run_with(job, memory, limit, observer, notes, &mut ())
+}
+
+fn run_with(
+    job: &Job,
+    memory: &mut GlobalMemory,
+    limit: u64,
+    observer: &mut dyn FnMut(u64, &Event),
+    notes: &mut Notes,
+    referee: &mut (impl Referee + ?Sized),
+) -> Result<Stats, Box<Fault>> {
     let mut stats = Stats::new(job.occupancy);
     let per_block = job.occupancy.warps_per_block as usize;
     let mut slots: Vec<Option<Warp>> = Vec::new();
@@ -85,17 +115,33 @@ pub(crate) fn run(
             observer(now, &issue);
             stats.warp_instructions += 1;
             stats.thread_instructions += u64::from(step.active.count_ones());
-            match step.effect {
-                Effect::Done | Effect::Branched(_) => {}
-                Effect::Fault(fault) => return Err(fault),
+            referee.stepped(job, warp.id, &step);
+            let fault = match step.effect {
+                Effect::Done | Effect::Branched(_) => None,
+                Effect::Fault(fault) => Some(fault),
+                Effect::Access(ref access) if access.faulting != 0 => access.fault(job, warp.id),
                 Effect::Access(ref access) => {
-                    access.fault(job, warp.id).map_or(Ok(()), Err)?;
                     for part in 0..access.opcode.span() {
-                        access.serve(part, access.mask, warp, &mut memory);
+                        access.serve(part, access.mask, warp, memory);
+                        let turn = Turn {
+                            place: (slot / per_block) as u32,
+                            warp,
+                            access,
+                            part,
+                            memory,
+                        };
+                        referee.served(job, turn);
                     }
+                    None
                 }
-            }
-            if warp.stack.is_done() {
+            };
+            if let Some(fault) = fault {
+                if !referee.sees_past_faults() {
+                    return Err(fault);
+                }
+                warp.block.borrow_mut().end_warp();
+                *resident = None;
+            } else if warp.stack.is_done() {
                 observer(now, &Event::Retire { slot });
                 *resident = None;
             }

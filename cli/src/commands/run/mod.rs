@@ -64,7 +64,8 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let started = Instant::now();
-    let config = args.config.load()?;
+    let core = args.simulation.core(&args.config)?;
+    let config = core.config.clone();
     let kernel = args.source.load(&config, Some(args.block))?;
     let launch = Launch::new(args.grid, args.block).with_shared(args.shared);
     launch.occupancy(&kernel, &config)?;
@@ -96,7 +97,7 @@ pub fn run(args: &Args) -> Result<()> {
         expect(data, expectation, &config)?;
     }
 
-    let mut simulation = args.simulation.set_up(&config, &mut files, started)?;
+    let mut simulation = args.simulation.set_up(core, &mut files, started)?;
     let device = &mut simulation.device;
     let arguments = given.iter_mut().map(|given| given.place(device, &kernel));
     let arguments = arguments.collect::<Result<Vec<_>>>()?;
@@ -111,6 +112,7 @@ pub fn run(args: &Args) -> Result<()> {
         .chain(variables);
     let outcome = collect(data, &device, args.tolerance.unwrap_or(0.0))
         .map_err(|error| AfterPrinting::wrap(error, device.printed()))?;
+    summary.transfers = device.transfers();
     if args.simulation.json {
         let mut json = summary.json();
         json["buffers"] = outcome.printed.iter().map(|buffer| buffer.json()).collect();

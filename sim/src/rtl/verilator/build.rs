@@ -19,43 +19,61 @@ const ADVICE: &str = "install Verilator 5, make and a C++ compiler, for example 
 /// How much of a failed tool's output to show.
 const OUTPUT_LINES: usize = 40;
 
+/// Which of `build.mk`'s targets to build, and how.
+#[derive(Hash)]
+pub(super) struct Recipe {
+    pub target: &'static str,
+    pub verilator_flags: &'static [&'static str],
+    pub make_flags: &'static [&'static str],
+}
+
 /// The shared library for a design, built unless the cache has it.
 pub(super) fn library(
     design: &Design,
     ports_header: &str,
     optimization: Optimization,
 ) -> Result<PathBuf, RtlError> {
-    let tools = Tools::find()?;
-    let verilog = design.verilog();
-    let (target, verilator_flags, make_flags): (_, &[_], &[_]) = match optimization {
-        Optimization::QuickBuild => ("quick.so", &[], &["VM_PARALLEL_BUILDS=0"]),
+    let recipe = match optimization {
+        Optimization::QuickBuild => Recipe {
+            target: "quick.so",
+            verilator_flags: &[],
+            make_flags: &["VM_PARALLEL_BUILDS=0"],
+        },
         // Without the split, the C++ compiler takes many minutes over one huge function.
-        Optimization::FastRun => (
-            "fast.so",
-            &["-O3", "--output-split-cfuncs", "500"],
-            &["OPT_FAST=-O2"],
-        ),
+        Optimization::FastRun => Recipe {
+            target: "fast.so",
+            verilator_flags: &["-O3", "--output-split-cfuncs", "500"],
+            make_flags: &["OPT_FAST=-O2"],
+        },
     };
+    let files = design.verilog().into_iter();
+    let verilog: Vec<_> = files.map(|file| (file.name, file.text)).collect();
+    library_of(&verilog, &design.top_module(), ports_header, &recipe)
+}
+
+/// As [`library`], for any Verilog: the name and the text of each file.
+pub(super) fn library_of(
+    verilog: &[(String, String)],
+    top: &str,
+    ports_header: &str,
+    recipe: &Recipe,
+) -> Result<PathBuf, RtlError> {
+    let tools = Tools::find()?;
     let key = (
         &tools.versions,
         MAKEFILE,
         HARNESS,
         ports_header,
-        &verilog,
-        verilator_flags,
-        make_flags,
+        verilog,
+        recipe,
     );
-    cached(target, &key, |directory| {
+    cached(recipe.target, &key, |directory| {
         let mut sources = vec![("harness.cpp", HARNESS), ("ports.h", ports_header)];
-        sources.extend(
-            verilog
-                .iter()
-                .map(|file| (file.name.as_str(), file.text.as_str())),
-        );
-        tools.verilate(directory, &sources, &design.top_module(), verilator_flags)?;
+        sources.extend(verilog.iter().map(|(name, text)| (&name[..], &text[..])));
+        tools.verilate(directory, &sources, top, recipe.verilator_flags)?;
         let runtime = tools.runtime()?;
         fs::copy(&runtime, directory.join("cached_runtime.a")).map_err(at(&runtime))?;
-        tools.make(directory, target, make_flags)
+        tools.make(directory, recipe.target, recipe.make_flags)
     })
 }
 
@@ -164,7 +182,7 @@ fn run(command: &mut Command) -> Result<String, RtlError> {
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
-fn at(path: &Path) -> impl FnOnce(io::Error) -> RtlError {
+pub(super) fn at(path: &Path) -> impl FnOnce(io::Error) -> RtlError {
     move |reason| RtlError::File {
         path: path.to_owned(),
         reason,

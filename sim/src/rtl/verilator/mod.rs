@@ -2,8 +2,11 @@
 
 mod build;
 mod harness;
+#[cfg(unix)]
+mod netlist;
 
 use std::ffi::c_void;
+use std::path::Path;
 
 use heddle_synth::Design;
 use libloading::Library;
@@ -37,9 +40,13 @@ impl Verilator {
     pub fn new(design: &Design, optimization: Optimization) -> Result<Self, RtlError> {
         let ports = Ports::new(design);
         let path = build::library(design, &harness::source(design, &ports), optimization)?;
+        Self::load(ports, &path)
+    }
+
+    fn load(ports: Ports, path: &Path) -> Result<Self, RtlError> {
         // SAFETY: the library was built from the harness, which defines these functions so.
         let load = || unsafe {
-            let library = Library::new(&path)?;
+            let library = Library::new(path)?;
             let create = *library.get::<unsafe extern "C" fn() -> *mut c_void>(b"heddle_create")?;
             Ok(Self {
                 ports,
