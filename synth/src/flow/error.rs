@@ -19,6 +19,8 @@ pub enum FlowError {
     Busy(PathBuf),
     #[error("nextpnr refuses the pins or the package of {board}:\n{output}")]
     Pins { board: String, output: String },
+    #[error("nextpnr refuses the added options:\n{0}")]
+    Options(String),
     #[error("{name} failed ({status}):\n{output}\nIts log is {}", log.display())]
     ToolFailed {
         name: &'static str,
@@ -37,9 +39,12 @@ pub enum FlowError {
 }
 
 impl FlowError {
-    /// Whether the cause is in the board's files or in the choice of folder.
+    /// Whether the cause is in the board's files, the settings or the choice of folder.
     pub fn is_bad_input(&self) -> bool {
-        matches!(self, Self::NotOurs(_) | Self::Busy(_) | Self::Pins { .. })
+        matches!(
+            self,
+            Self::NotOurs(_) | Self::Busy(_) | Self::Pins { .. } | Self::Options(_)
+        )
     }
 }
 

@@ -30,6 +30,7 @@ pub(super) const NETLIST: &str = "netlist.json";
 pub(super) const FACTS: &str = "netlist-facts.json";
 pub(super) const NEXTPNR_LOG: &str = "nextpnr.log";
 pub(super) const TIMING: &str = "nextpnr.json";
+pub(super) const DELAYS: &str = "routed.sdf";
 pub(super) const CONFIGURATION: &str = "routed.config";
 pub(super) const ECPPACK_LOG: &str = "ecppack.log";
 pub(super) const PACKED: &str = "packed.partial";
@@ -90,7 +91,14 @@ impl Folder {
             rename(&report, &self.work.join("previous.json"))?;
         }
         remove(&report)?;
-        let routed = [NEXTPNR_LOG, TIMING, CONFIGURATION, ECPPACK_LOG, PACKED];
+        let routed = [
+            NEXTPNR_LOG,
+            TIMING,
+            DELAYS,
+            CONFIGURATION,
+            ECPPACK_LOG,
+            PACKED,
+        ];
         routed.iter().try_for_each(|name| self.remove(name))
     }
 

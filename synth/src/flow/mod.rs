@@ -7,6 +7,7 @@ mod options;
 mod origins;
 mod process;
 mod progress;
+mod rehearsal;
 mod report;
 mod timing;
 mod tools;
@@ -16,7 +17,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::Instant;
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::board::{Project, SYSTEM_INSTANCE, TOP_MODULE};
 use cells::Cells;
@@ -29,41 +30,54 @@ pub use report::{BlockArea, PathStep, Report, Resources, Status};
 use timing::Timing;
 pub use tools::{Program, Tool};
 
-/// Where a run stops.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// How to run the flow.
+#[derive(Clone, Debug)]
 #[non_exhaustive]
-pub enum Goal {
-    /// After synthesis, which needs only yosys.
-    Netlist,
-    Bitstream,
+pub struct Settings {
+    /// Without it the run stops after synthesis, and needs only yosys.
+    pub route: bool,
+    /// Decides the placement.
+    pub seed: u32,
+    /// More arguments for nextpnr.
+    pub nextpnr_options: Vec<String>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            route: true,
+            seed: 1,
+            nextpnr_options: Vec::new(),
+        }
+    }
 }
 
 /// Runs the flow in `directory`, and writes `report.json` there whenever it returns a report.
 ///
 /// `heddle.bit` is written only with [`Status::Passed`]. An earlier run's is moved away, unless
-/// this one cannot start for want of a tool or of valid pins. `seed` decides the placement.
+/// this one cannot start for want of a tool or of valid pins.
 pub fn run(
     project: &Project,
     directory: &Path,
-    goal: Goal,
-    seed: u32,
+    settings: &Settings,
     tell: &mut dyn FnMut(Progress),
 ) -> Result<Report, FlowError> {
     let start = Instant::now();
     let folder = Folder::open(directory)?;
     let mut run = Run {
         project,
-        report: first_report(project, seed),
+        settings,
+        report: first_report(project, settings),
         folder,
         tell,
     };
-    run.report.status = run.all(goal)?;
+    run.report.status = run.all()?;
     run.report.seconds = seconds_since(start);
     run.folder.publish(&run.report)?;
     Ok(run.report)
 }
 
-fn first_report(project: &Project, seed: u32) -> Report {
+fn first_report(project: &Project, settings: &Settings) -> Report {
     let fpga = project.fpga();
     Report {
         generator: report::GENERATOR,
@@ -77,7 +91,8 @@ fn first_report(project: &Project, seed: u32) -> Report {
         counted_by: "configuration",
         available: fpga.device.resources(),
         baud: project.baud(),
-        seed,
+        seed: settings.seed,
+        nextpnr_options: settings.nextpnr_options.clone(),
         tools: [("heddle", env!("CARGO_PKG_VERSION").to_owned())].into(),
         seconds: 0.0,
         tool_seconds: Default::default(),
@@ -94,6 +109,7 @@ fn seconds_since(start: Instant) -> f64 {
 
 struct Run<'a> {
     project: &'a Project,
+    settings: &'a Settings,
     folder: Folder,
     report: Report,
     tell: &'a mut dyn FnMut(Progress),
@@ -101,20 +117,21 @@ struct Run<'a> {
 
 impl Run<'_> {
     /// Each check comes as early as it can, since the steps take ever longer.
-    fn all(&mut self, goal: Goal) -> Result<Status, FlowError> {
+    fn all(&mut self) -> Result<Status, FlowError> {
         if !self.fits() {
             self.folder.retire()?;
             return Ok(Status::DoesNotFit);
         }
         (self.tell)(Progress::Started(Stage::FindingTools));
         let yosys = self.find(Program::Yosys)?;
-        let back_end = match goal {
-            Goal::Netlist => None,
-            Goal::Bitstream => Some((self.find(Program::Nextpnr)?, self.find(Program::Ecppack)?)),
+        let back_end = match self.settings.route {
+            false => None,
+            true => Some((self.find(Program::Nextpnr)?, self.find(Program::Ecppack)?)),
         };
         self.folder.write_sources(self.project.files())?;
         if let Some((nextpnr, _)) = &back_end {
-            self.check_pins(nextpnr)?;
+            (self.tell)(Progress::Started(Stage::CheckingPins));
+            rehearsal::check(nextpnr, self.project, self.settings, &self.folder)?;
         }
 
         self.folder.retire()?;
@@ -171,39 +188,6 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn check_pins(&mut self, nextpnr: &Tool) -> Result<(), FlowError> {
-        (self.tell)(Progress::Started(Stage::CheckingPins));
-        let (mut ports, mut nets) = (Map::new(), 2..);
-        for port in self.project.ports() {
-            let bits: Vec<usize> = nets.by_ref().take(port.width).collect();
-            let description = json!({ "direction": port.direction, "bits": bits });
-            ports.insert(port.name.to_owned(), description);
-        }
-        let module =
-            json!({ "attributes": { "top": 1 }, "ports": ports, "cells": {}, "netnames": {} });
-        let netlist = json!({ "modules": { TOP_MODULE: module } });
-        self.folder.write(folder::PINS, &netlist.to_string())?;
-
-        let arguments = options::nextpnr_for_pins(self.project);
-        let go_on = |_: &str| ControlFlow::Continue(());
-        match process::run(
-            nextpnr,
-            &arguments,
-            &self.folder.work,
-            folder::PINS_LOG,
-            go_on,
-        ) {
-            Err(FlowError::ToolFailed { output, .. }) if output.contains("ERROR") => {
-                let board = self.project.board().name().to_owned();
-                // The advice that nextpnr appends is for its own command line.
-                let output =
-                    output.replace(" (override this error with --lpf-allow-unconstrained)", "");
-                Err(FlowError::Pins { board, output })
-            }
-            checked => checked,
-        }
-    }
-
     fn synthesise(&mut self, yosys: &Tool) -> Result<Cells, FlowError> {
         (self.tell)(Progress::Started(Stage::Synthesising));
         let script = options::yosys_script(self.project);
@@ -257,7 +241,7 @@ impl Run<'_> {
 
     fn place_and_route(&mut self, nextpnr: &Tool) -> Result<(), FlowError> {
         (self.tell)(Progress::Started(Stage::Placing));
-        let arguments = options::nextpnr(self.project, self.report.seed);
+        let arguments = options::nextpnr(self.project, self.settings);
         let mut log = progress::Nextpnr::default();
         self.execute(nextpnr, &arguments, folder::NEXTPNR_LOG, |line, tell| {
             log.follow(line, tell)

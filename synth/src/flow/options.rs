@@ -3,11 +3,16 @@
 //! The tools run inside the work folder on files that Heddle names, so no text of the user's
 //! reaches a script, and YoWASP's sandbox, which hides some absolute paths, is no obstacle.
 
-use super::folder::{CONFIGURATION, NETLIST, PACKED, PINS, RTL, SCRIPT, TIMING};
+use super::Settings;
+use super::folder::{CONFIGURATION, DELAYS, NETLIST, PACKED, PINS, RTL, SCRIPT, TIMING};
 use crate::board::{CONSTRAINTS, Project, TOP_MODULE};
 
 /// Wide LUTs cost area and gain no speed here. ABC9 is the default only in newer releases.
 const SYNTHESIS: &str = "-nowidelut -abc9";
+
+/// Takes the place of `synth_ecp5`'s own mapping. Telling ABC that a wire takes 1000 ps, as it
+/// does on a full chip, cuts the deepest logic from 12 LUTs to 9 at no cost in area.
+const MAPPING: &str = "abc9 -W 1000 -maxlut 4";
 
 /// Heddle judges the timing itself, so that a missed clock still gets its report.
 const PLACE_AND_ROUTE: &[&str] = &["--timing-allow-fail"];
@@ -16,7 +21,11 @@ pub(super) fn yosys_script(project: &Project) -> String {
     let read = |name: &String| format!("read_verilog {RTL}/{name}\n");
     let names = project.verilog().iter().map(|file| &file.name);
     let reading: String = names.map(read).collect();
-    format!("{reading}synth_ecp5 {SYNTHESIS} -top {TOP_MODULE} -json {NETLIST}\n")
+    let synthesis = format!("synth_ecp5 {SYNTHESIS} -top {TOP_MODULE}");
+    format!(
+        "{reading}{synthesis} -run :map_luts\n{MAPPING}\nclean\n\
+         {synthesis} -run map_cells: -json {NETLIST}\n"
+    )
 }
 
 pub(super) fn yosys() -> Vec<String> {
@@ -28,12 +37,26 @@ pub(super) fn nextpnr_for_pins(project: &Project) -> Vec<String> {
     [chip(project), words(&["--json", PINS, "--no-route"])].concat()
 }
 
-pub(super) fn nextpnr(project: &Project, seed: u32) -> Vec<String> {
-    let (clock, seed) = (project.clock_mhz().to_string(), seed.to_string());
+/// Does no more than read the options.
+pub(super) fn nextpnr_for_options(project: &Project, settings: &Settings) -> Vec<String> {
+    [
+        words(&["--json", PINS, "--pack-only"]),
+        tuning(project, settings),
+    ]
+    .concat()
+}
+
+pub(super) fn nextpnr(project: &Project, settings: &Settings) -> Vec<String> {
     let files = ["--json", NETLIST, "--textcfg", CONFIGURATION];
-    let run = ["--report", TIMING, "--freq", &clock, "--seed", &seed];
-    let parts = [&files[..], &run, PLACE_AND_ROUTE];
-    [chip(project), words(&parts.concat())].concat()
+    let reports = ["--report", TIMING, "--sdf", DELAYS];
+    [words(&files), words(&reports), tuning(project, settings)].concat()
+}
+
+fn tuning(project: &Project, settings: &Settings) -> Vec<String> {
+    let (clock, seed) = (project.clock_mhz().to_string(), settings.seed.to_string());
+    let run = words(&["--freq", &clock, "--seed", &seed]);
+    let added = settings.nextpnr_options.clone();
+    [chip(project), run, words(PLACE_AND_ROUTE), added].concat()
 }
 
 pub(super) fn ecppack() -> Vec<String> {

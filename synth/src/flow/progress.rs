@@ -35,7 +35,7 @@ pub enum Progress {
 /// The pass that a line such as `156.46. Executing ABC9 pass.` starts.
 pub(super) fn yosys_pass(line: &str) -> Option<&str> {
     let (number, rest) = line.split_once(". Executing ")?;
-    let is_step = number.matches('.').count() == 1;
+    let is_step = number.matches('.').count() <= 1;
     let (pass, _) = rest.split_once(" pass").filter(|_| is_step)?;
     Some(pass)
 }

@@ -105,6 +105,7 @@ pub struct Report {
     pub available: Resources,
     pub baud: u32,
     pub seed: u32,
+    pub nextpnr_options: Vec<String>,
     /// The version of Heddle and of each tool.
     pub tools: BTreeMap<&'static str, String>,
     pub seconds: f64,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use heddle_synth::board::{Board, Project};
-use heddle_synth::flow::{self, Goal, Report, Status};
+use heddle_synth::flow::{self, Report, Settings, Status};
 
 use crate::configuration::ConfigArgs;
 use crate::console::print;
@@ -30,6 +30,9 @@ pub struct Args {
     /// Stops after synthesis, with the area and the netlist but no timing and no bitstream
     #[arg(long)]
     no_route: bool,
+    /// One more argument for nextpnr, such as --nextpnr-option=--tmg-ripup
+    #[arg(long, value_name = "ARGUMENT", allow_hyphen_values = true)]
+    nextpnr_option: Vec<String>,
     #[command(flatten)]
     config: ConfigArgs,
 }
@@ -41,14 +44,13 @@ pub fn run(args: &Args) -> Result<()> {
     let board = &target.board;
     let config = args.config.load_or(board.config())?;
     let project = Project::new(board, &config).map_err(refusal)?;
-    let goal = if args.no_route {
-        Goal::Netlist
-    } else {
-        Goal::Bitstream
-    };
+    let mut settings = Settings::default();
+    settings.route = !args.no_route;
+    settings.seed = args.seed;
+    settings.nextpnr_options = args.nextpnr_option.clone();
 
     let mut display = Display::new();
-    let outcome = flow::run(&project, &args.output, goal, args.seed, &mut |progress| {
+    let outcome = flow::run(&project, &args.output, &settings, &mut |progress| {
         display.show(progress)
     });
     drop(display);
