@@ -116,6 +116,7 @@ impl Logic for FloatAdder {
         self.rounder.frame.next = self.normalizer.kept_frame.val();
         self.rounder.integer.next = 0.into();
         self.rounder.finish.next = self.settled.q.val();
+        self.rounder.due.next = true;
         self.sum.next = self.rounder.result.val();
     }
 }

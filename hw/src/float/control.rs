@@ -21,12 +21,20 @@ pub enum FloatKind {
     ToInteger,
 }
 
-/// What every lane does with a beat.
+/// What every lane does with a beat. The [`FloatKind`] is decoded here, so that no logic lies
+/// between this register and the long wires to the lanes.
 #[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
 pub struct FloatControl {
-    pub kind: FloatKind,
-    /// The kind is `Multiply` or `MultiplyAdd`. It steers whole words, so it has its own register.
+    /// The product is `a * b`, and the addend is `c`.
     pub multiplies: Bit,
+    pub has_addend: Bit,
+    /// Only the lesser term counts, or only the greater.
+    pub chooses: Bit,
+    pub greater: Bit,
+    pub from_integer: Bit,
+    /// The addend is rounded to a whole number.
+    pub whole: Bit,
+    pub to_integer: Bit,
     /// The integer of a conversion has a sign.
     pub signed: Bit,
     pub negate_b: Bit,
@@ -77,9 +85,16 @@ impl Logic for FloatDecoder {
             self.meant.next.flush = false;
         }
 
-        self.control.next.kind = self.kind.val();
         self.control.next.multiplies =
             (self.kind.val() == FloatKind::Multiply) | (self.kind.val() == FloatKind::MultiplyAdd);
+        self.control.next.has_addend = self.kind.val() != FloatKind::Multiply;
+        self.control.next.greater = self.kind.val() == FloatKind::Maximum;
+        self.control.next.chooses =
+            self.control.val().greater | (self.kind.val() == FloatKind::Minimum);
+        self.control.next.from_integer = self.kind.val() == FloatKind::FromInteger;
+        self.control.next.to_integer = self.kind.val() == FloatKind::ToInteger;
+        self.control.next.whole =
+            self.control.val().to_integer | (self.kind.val() == FloatKind::Round);
         self.control.next.signed = (self.action.val() == Action::SignedToFloat)
             | (self.action.val() == Action::FloatToSigned);
         self.control.next.negate_b = self.action.val() == Action::FloatSubtract;

@@ -1,6 +1,4 @@
-use super::{
-    Finish, FloatControl, Normalizer, OperandStage, Outcome, Rounder, SumStage, Unpacked, WINDOW,
-};
+use super::{Finish, FloatControl, Normalizer, OperandStage, Rounder, SumStage, Unpacked, WINDOW};
 use crate::arithmetic::{Delay, LaneResult, Order};
 use crate::prelude::*;
 
@@ -33,7 +31,6 @@ pub struct FloatLane {
     rounder: Rounder,
     finish_to_sum: Delay<Finish, 2>,
     finish_to_rounder: Delay<Finish, 5>,
-    finish: Signal<Local, Finish>,
     integer: Delay<Word, 3>,
     flag: Delay<Bit, 7>,
     due_flag: DFF<Bit>,
@@ -60,16 +57,11 @@ impl Logic for FloatLane {
         self.integer.early.next = self.sum.window.val().get_bits::<32>(2);
         self.normalizer.window.next = self.sum.window.val();
         self.normalizer.frame.next = self.sum.frame.val();
-
-        self.finish.next = self.finish_to_rounder.late.val();
-        if !self.due.val() {
-            self.finish.next.outcome = Outcome::Zero;
-            self.finish.next.negative = false;
-        }
         self.rounder.kept.next = self.normalizer.kept.val();
         self.rounder.frame.next = self.normalizer.kept_frame.val();
         self.rounder.integer.next = self.integer.late.val();
-        self.rounder.finish.next = self.finish.val();
+        self.rounder.finish.next = self.finish_to_rounder.late.val();
+        self.rounder.due.next = self.due.val();
         self.due_flag.d.next = self.flag.late.val() & self.due.val();
         self.result.next.value = self.rounder.result.val();
         self.result.next.flag = self.due_flag.q.val();

@@ -43,6 +43,9 @@ impl<const WIDTH: usize> Logic for Normalizer<WIDTH> {
         clock!(self, clock, by_sixteen, by_four, by_one);
         self.by_sixteen.window.next = self.window.val();
         self.by_sixteen.frame.next = self.frame.val();
+        self.by_sixteen.roomy.next = false;
+        self.by_four.roomy.next = self.by_sixteen.still_roomy.val();
+        self.by_one.roomy.next = self.by_four.still_roomy.val();
         self.by_four.window.next = self.by_sixteen.kept.val();
         self.by_four.frame.next = self.by_sixteen.kept_frame.val();
         self.by_one.window.next = self.by_four.kept.val();
@@ -62,12 +65,21 @@ pub struct NormalizeStep<const FROM: usize, const TO: usize> {
     pub clock: Signal<In, Clock>,
     pub window: Signal<In, Bits<FROM>>,
     pub frame: Signal<In, Frame>,
+    /// The previous step's `still_roomy`. A first step ignores it.
+    pub roomy: Signal<In, Bit>,
     pub kept: Signal<Out, Bits<TO>>,
     pub kept_frame: Signal<Out, Frame>,
+    /// A whole stride of room is left, so the next step is not limited. This is known sooner than
+    /// the room itself, which takes a subtraction.
+    pub still_roomy: Signal<Out, Bit>,
 
     /// The bits that differ from the sign.
     significant: Signal<Local, Bits<FROM>>,
-    allowed: Signal<Local, Bits<9>>,
+    /// The strides that there is room for, unless they are `unlimited`.
+    allowed: DFF<Bits<3>>,
+    unlimited: DFF<Bit>,
+    limit: Signal<Local, Bits<3>>,
+    no_limit: Signal<Local, Bit>,
     /// By the number of strides: it is not too many.
     fits: Signal<Local, Bits<9>>,
     lost: Signal<Local, Bit>,
@@ -75,9 +87,12 @@ pub struct NormalizeStep<const FROM: usize, const TO: usize> {
     moved: Vec<GatedRegister<TO>>,
     strides: DFF<Bits<3>>,
     framed: DFF<Frame>,
+    room: Signal<Local, Bits<9>>,
     /// By the number of strides: the bits that leave at the top, and those not kept at the bottom.
     above: Vec<Param<Bits<FROM>>>,
     below: Vec<Param<Bits<FROM>>>,
+    is_first: Param<Bit>,
+    most_strides: Param<Bits<3>>,
     stride: Param<Bits<7>>,
     stride_bits: Param<Bits<3>>,
     dropped: Param<Bits<7>>,
@@ -89,11 +104,8 @@ impl<const FROM: usize, const TO: usize> Default for NormalizeStep<FROM, TO> {
     fn default() -> Self {
         let stride = (TO + 1 - KEPT) as u32;
         // Long strides come first, and cross the whole window. After them, less than one is left.
-        let reach = if stride >= 8 {
-            FROM + 1
-        } else {
-            FROM + 1 - KEPT
-        };
+        let is_first = stride >= 8;
+        let reach = if is_first { FROM + 1 } else { FROM + 1 - KEPT };
         let counts = (reach as u32).div_ceil(stride);
         let dropped = FROM.saturating_sub(TO) as u32;
         let lowest = |count: u32| ((1_u128 << count) - 1).to_bits::<FROM>();
@@ -104,13 +116,21 @@ impl<const FROM: usize, const TO: usize> Default for NormalizeStep<FROM, TO> {
             kept: Signal::default(),
             kept_frame: Signal::default(),
             significant: Signal::default(),
-            allowed: Signal::default(),
+            roomy: Signal::default(),
+            still_roomy: Signal::default(),
+            allowed: DFF::default(),
+            unlimited: DFF::default(),
+            limit: Signal::default(),
+            no_limit: Signal::default(),
+            is_first: Param::new(is_first),
+            most_strides: Param::number(counts - 1),
             fits: Signal::default(),
             lost: Signal::default(),
             shifted: Signal::default(),
             moved: many(counts),
             strides: DFF::default(),
             framed: DFF::default(),
+            room: Signal::default(),
             above: each(counts, |n| Param::new(!lowest(FROM as u32 - n * stride))),
             below: each(counts, |n| {
                 Param::new(lowest(dropped.saturating_sub(n * stride)))
@@ -127,19 +147,26 @@ impl<const FROM: usize, const TO: usize> Default for NormalizeStep<FROM, TO> {
 impl<const FROM: usize, const TO: usize> Logic for NormalizeStep<FROM, TO> {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, strides, framed);
+        clock!(self, clock, allowed, unlimited, strides, framed);
         self.significant.next = self.window.val();
         if self.frame.val().negative {
             self.significant.next = !self.window.val();
         }
-        self.allowed.next = self.frame.val().room >> self.stride_bits.val();
+        self.limit.next = (self.frame.val().room >> self.stride_bits.val()).get_bits::<3>(0);
+        if self.is_first.val() {
+            self.no_limit.next = ((self.frame.val().room >> self.stride_bits.val()) >> 3).any();
+        } else {
+            self.limit.next = self.limit.val() & self.most_strides.val();
+            self.no_limit.next = self.roomy.val();
+        }
+        self.allowed.d.next = self.limit.val();
+        self.unlimited.d.next = self.no_limit.val();
         self.fits.next = 0.into();
         for count in 0..self.moved.len() {
             self.fits.next = self.fits.val().replace_bit(
                 count,
                 !(self.significant.val() & self.above[count].val()).any()
-                    & ((self.allowed.val() >> 3).any()
-                        | (self.allowed.val().get_bits::<3>(0).index() >= count)),
+                    & (self.no_limit.val() | (self.limit.val().index() >= count)),
             );
         }
 
@@ -167,8 +194,13 @@ impl<const FROM: usize, const TO: usize> Logic for NormalizeStep<FROM, TO> {
         self.framed.d.next = self.frame.val();
         self.framed.d.next.sticky = self.frame.val().sticky | self.lost.val();
 
+        self.still_roomy.next =
+            self.unlimited.q.val() | (self.allowed.q.val() != self.strides.q.val());
         self.kept_frame.next = self.framed.q.val();
-        self.kept_frame.next.room = self.framed.q.val().room
-            - (bit_cast::<9, 3>(self.strides.q.val()) << self.stride_bits.val());
+        // The low bits go round the subtraction, because the next step needs them at once.
+        self.room.next = (self.framed.q.val().room >> self.stride_bits.val())
+            - bit_cast::<9, 3>(self.strides.q.val());
+        self.kept_frame.next.room = (self.room.val() << self.stride_bits.val())
+            | (self.framed.q.val().room & !(bits::<9>(0x1ff) << self.stride_bits.val()));
     }
 }

@@ -1,4 +1,4 @@
-use super::{Finish, FloatControl, FloatKind, Outcome, Terms, Unpacked};
+use super::{Finish, FloatControl, Outcome, Terms, Unpacked};
 use crate::arithmetic::Order;
 use crate::prelude::*;
 
@@ -17,7 +17,6 @@ pub struct OperandStage {
     /// The result of `fsetp`.
     pub flag: Signal<Out, Bit>,
 
-    kind: Signal<Local, FloatKind>,
     modifiers: Signal<Local, Modifiers>,
     a: Signal<Local, Unpacked>,
     b: Signal<Local, Unpacked>,
@@ -28,7 +27,6 @@ pub struct OperandStage {
     /// What `b` is multiplied by.
     factor: Signal<Local, Unpacked>,
     addend: Signal<Local, Unpacked>,
-    whole: Signal<Local, Bit>,
     has_product: Signal<Local, Bit>,
     has_addend: Signal<Local, Bit>,
     product_negative: Signal<Local, Bit>,
@@ -50,7 +48,6 @@ impl Logic for OperandStage {
         self.finish.next = self.settled.q.val();
         self.flag.next = self.compared.q.val();
 
-        self.kind.next = self.control.val().kind;
         self.modifiers.next = self.control.val().modifiers;
         self.a.next = self.floats[0].val();
         self.b.next = self.floats[1].val();
@@ -93,13 +90,11 @@ impl Logic for OperandStage {
             self.factor.next.nan = false;
             self.addend.next = self.a.val();
         }
-        self.whole.next =
-            (self.kind.val() == FloatKind::Round) | (self.kind.val() == FloatKind::ToInteger);
-        self.has_product.next = !self.whole.val();
-        self.has_addend.next = self.kind.val() != FloatKind::Multiply;
-        if (self.kind.val() == FloatKind::Minimum) | (self.kind.val() == FloatKind::Maximum) {
+        self.has_product.next = !self.control.val().whole;
+        self.has_addend.next = self.control.val().has_addend;
+        if self.control.val().chooses {
             self.has_product.next = !self.b.val().nan
-                & (self.a.val().nan | (self.less.val() == (self.kind.val() == FloatKind::Maximum)));
+                & (self.a.val().nan | (self.less.val() == self.control.val().greater));
             self.has_addend.next = !self.has_product.val();
         }
         self.product_negative.next = self.factor.val().negative ^ self.b.val().negative;
@@ -116,13 +111,11 @@ impl Logic for OperandStage {
         }
         self.chosen.d.next.addend = self.addend.val().significand;
         self.chosen.d.next.addend_exponent = self.addend.val().exponent;
-        if !self.has_addend.val() | self.addend.val().zero {
-            self.chosen.d.next.addend = 0.into();
-        }
+        self.chosen.d.next.has_addend = self.has_addend.val() & !self.addend.val().zero;
         if !self.has_addend.val() {
             self.chosen.d.next.addend_exponent = 1.into();
         }
-        if self.whole.val() | (self.kind.val() == FloatKind::FromInteger) {
+        if self.control.val().whole | self.control.val().from_integer {
             // A significand's last bit weighs 1 at the biased exponent 150.
             self.chosen.d.next.exponent_sum = 300.into();
         }
@@ -149,17 +142,18 @@ impl Logic for OperandStage {
             self.settled.d.next.outcome = Outcome::Infinity;
         }
 
-        if self.kind.val() == FloatKind::FromInteger {
+        if self.control.val().from_integer {
             self.subtract.next = self.control.val().signed & self.a.val().negative;
             self.chosen.d.next.has_product = true;
-            self.chosen.d.next.addend = bits::<24>(0).replace_bit(23, self.subtract.val());
+            self.chosen.d.next.has_addend = self.subtract.val();
+            self.chosen.d.next.addend = 0x80_0000.into();
             self.chosen.d.next.addend_exponent = 159.into();
             self.settled.d.next.outcome = Outcome::Rounded;
             self.settled.d.next.negative = self.subtract.val();
         }
 
         // A float near 2^31 is whole already, so rounding takes none out of range.
-        if self.kind.val() == FloatKind::ToInteger {
+        if self.control.val().to_integer {
             self.settled.d.next.outcome = Outcome::Integer;
             if self.a.val().nan | (self.a.val().negative & !self.control.val().signed) {
                 self.settled.d.next.outcome = Outcome::Zero;
@@ -177,7 +171,7 @@ impl Logic for OperandStage {
         }
 
         self.settled.d.next.subtract = self.subtract.val();
-        self.settled.d.next.whole = self.whole.val();
+        self.settled.d.next.whole = self.control.val().whole;
         self.settled.d.next.rounding = self.modifiers.val().rounding;
         self.settled.d.next.flush = self.modifiers.val().flush;
         self.settled.d.next.saturate = self.modifiers.val().saturate;

@@ -40,6 +40,8 @@ pub struct Rounder {
     /// The magnitude for [`Outcome::Integer`].
     pub integer: Signal<In, Word>,
     pub finish: Signal<In, Finish>,
+    /// The result is wanted. If not, it is zero.
+    pub due: Signal<In, Bit>,
     pub result: Signal<Out, Word>,
 
     negative: Signal<Local, Bit>,
@@ -114,6 +116,11 @@ impl Logic for Rounder {
         self.may_overflow.d.next =
             self.away.val() | (self.finish.val().rounding == RoundingMode::Nearest);
         self.pending.d.next = self.finish.val();
+        self.pending.d.next.saturate = self.finish.val().saturate
+            & self.due.val()
+            & (self.finish.val().outcome != Outcome::Zero);
+        self.pending.d.next.flush =
+            self.finish.val().flush & (self.finish.val().outcome == Outcome::Rounded);
         if self.finish.val().outcome == Outcome::Rounded {
             self.pending.d.next.negative = self.negative.val();
             if self.finish.val().subtract
@@ -122,6 +129,10 @@ impl Logic for Rounder {
                 // Terms that cancel give +0, or -0 when rounding down.
                 self.pending.d.next.negative = self.finish.val().rounding == RoundingMode::Down;
             }
+        }
+        if !self.due.val() {
+            self.pending.d.next.outcome = Outcome::Zero;
+            self.pending.d.next.negative = false;
         }
 
         // Second cycle: results out of range.
@@ -147,10 +158,7 @@ impl Logic for Rounder {
         }
         self.negative.next = self.pending.q.val().negative;
         if self.pending.q.val().saturate {
-            if self.negative.val()
-                | (self.outcome.val() == Outcome::AllOnes)
-                | (self.outcome.val() == Outcome::Zero)
-            {
+            if self.negative.val() | (self.outcome.val() == Outcome::AllOnes) {
                 self.in_range.next = false;
                 self.result.next = 0.into();
             } else if (self.outcome.val() == Outcome::Infinity)

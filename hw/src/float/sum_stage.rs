@@ -5,8 +5,9 @@ use crate::prelude::*;
 /// The magnitudes in `product + addend`, but for the product's bits, which come later.
 #[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
 pub struct Terms {
-    /// Without it, the product counts as zero.
+    /// A term that is absent counts as zero.
     pub has_product: Bit,
+    pub has_addend: Bit,
     /// The factors' biased exponents, added. 0 lets the addend alone place the window.
     pub exponent_sum: Bits<9>,
     pub addend: Bits<24>,
@@ -70,7 +71,10 @@ impl Logic for SumStage {
             self.product_exponent.val() - bit_cast::<10, 8>(self.terms.val().addend_exponent);
         self.has_product.early.next = self.terms.val().has_product;
         self.exponent.early.next = self.product_exponent.val().get_bits::<9>(0);
-        self.aligner.significand.next = self.terms.val().addend;
+        self.aligner.significand.next = 0.into();
+        if self.terms.val().has_addend {
+            self.aligner.significand.next = self.terms.val().addend;
+        }
         self.aligner.places.next = self.distance.val().get_bits::<7>(0);
         if self.distance.val().get_bit(9) {
             self.exponent.early.next = bit_cast::<9, 8>(self.terms.val().addend_exponent);

@@ -117,7 +117,10 @@ impl Logic for IntegerLane {
             self.planned.next.product_low = self.control.val().product_low;
             self.adds_bitwise.d.next = self.control.val().adds_bitwise;
         }
-        self.planned.next.product_high = self.control.val().product_high;
+        // Synthesis merges registers that are alike in all lanes. Depending on the thread keeps
+        // this one, which starts the last stage's longest path, near its own lane.
+        self.planned.next.product_high =
+            self.control.val().product_high & !self.planned.val().product_low;
         match self.control.val().carry_in {
             CarryIn::Zero => self.planned.next.carry_in = false,
             CarryIn::One => self.planned.next.carry_in = true,

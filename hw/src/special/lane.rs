@@ -25,7 +25,9 @@ pub struct SpecialLane {
     held: DFF<Word>,
     reducer: Reducer,
     interpolator: Interpolator,
-    scaling_to_normalizer: Delay<Scaling, 5>,
+    reduced: DFF<Scaling>,
+    room: Delay<Bits<9>, 4>,
+    scaling_to_normalizer: Delay<Scaling, 4>,
     scaling_to_result: Delay<Scaling, 2>,
     scaling: Signal<Local, Scaling>,
     /// Its top bit weighs 2^6.
@@ -63,7 +65,14 @@ impl Logic for SpecialLane {
             by_eight,
             by_one
         );
-        clock!(self, clock, scaling_to_normalizer, scaling_to_result);
+        clock!(
+            self,
+            clock,
+            reduced,
+            room,
+            scaling_to_normalizer,
+            scaling_to_result
+        );
         clock!(self, clock, bit_counter, counted, finished);
         self.function.d.next = self.action.val();
         self.held.d.next = self.a.val();
@@ -73,7 +82,10 @@ impl Logic for SpecialLane {
         self.bit_counter.word.next = self.held.q.val();
         self.counted.early.next = self.bit_counter.result.val();
         self.interpolator.point.next = self.reducer.point.val();
-        self.scaling_to_normalizer.early.next = self.reducer.scaling.val();
+        self.reduced.d.next = self.reducer.scaling.val();
+        self.scaling_to_normalizer.early.next = self.reduced.q.val();
+        // Flipping its sign adds 128 to the scale, and the room is that scale plus 127 + 6 - 1.
+        self.room.early.next = bit_cast::<9, 8>(self.reduced.q.val().scale ^ 0x80) + 4;
 
         // A logarithm's curve stays below 1, so adding the whole part needs no carry.
         self.scaling.next = self.scaling_to_normalizer.late.val();
@@ -81,9 +93,10 @@ impl Logic for SpecialLane {
         self.by_eight.window.next = (bit_cast::<36, 8>(self.scaling.val().whole) << 29)
             | bit_cast::<36, 30>(self.interpolator.value.val());
         self.by_eight.frame.next.negative = self.scaling.val().whole.get_bit(7);
-        // Flipping its sign adds 128 to the scale, and the room is that scale plus 127 + 6 - 1.
-        self.by_eight.frame.next.room = bit_cast::<9, 8>(self.scaling.val().scale ^ 0x80) + 4;
+        self.by_eight.frame.next.room = self.room.late.val();
         self.by_eight.frame.next.sticky = false;
+        self.by_eight.roomy.next = false;
+        self.by_one.roomy.next = self.by_eight.still_roomy.val();
         self.by_one.window.next = self.by_eight.kept.val();
         self.by_one.frame.next = self.by_eight.kept_frame.val();
 

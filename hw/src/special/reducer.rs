@@ -1,4 +1,5 @@
 use super::Point;
+use crate::arithmetic::GatedRegister;
 use crate::float::{Outcome, Unpacked, Unpacker};
 use crate::prelude::*;
 
@@ -39,15 +40,19 @@ pub struct Reducer {
 
     unpacker: Unpacker,
     x: Signal<Local, Unpacked>,
-    places: Signal<Local, Bits<8>>,
+    /// The significand, shifted by the low four bits of its exponent.
+    fine: Signal<Local, Bits<39>>,
     function: DFF<Action>,
     /// Decoded a cycle early, because the path from these to the table is the longest.
     exponential: DFF<Bit>,
     cosine: DFF<Bit>,
     operand: DFF<Unpacked>,
-    /// The magnitude, with 27 bits after the point, modulo 128.
-    fixed: DFF<Bits<34>>,
+    /// For each value of the exponent's high bits, from 6 to 9.
+    coarse: [GatedRegister<34>; 4],
+    placed: Signal<Local, Bits<87>>,
 
+    /// The magnitude, with 27 bits after the point, modulo 128.
+    fixed: Signal<Local, Bits<34>>,
     /// Without its bias.
     exponent: Signal<Local, Bits<8>>,
     halved: Signal<Local, Bits<8>>,
@@ -62,7 +67,7 @@ pub struct Reducer {
 impl Logic for Reducer {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, function, exponential, cosine, operand, fixed);
+        clock!(self, clock, function, exponential, cosine, operand);
         self.unpacker.word.next = self.a.val();
         self.unpacker.flush.next = true;
         self.x.next = self.unpacker.unpacked.val();
@@ -70,24 +75,33 @@ impl Logic for Reducer {
         self.exponential.d.next = self.action.val() == Action::Exponential;
         self.cosine.d.next = self.action.val() == Action::Cosine;
         self.operand.d.next = self.x.val();
+        // A subnormal is too small to matter, so the leading bit need not wait to be found.
+        self.fine.next = bit_cast::<39, 24>(self.x.val().significand | 0x80_0000)
+            << self.a.val().get_bits::<4>(23);
         // Outside these 64 binades, every bit lies above the kept ones or below them.
-        self.places.next = self.a.val().get_bits::<8>(23) - 96;
-        self.fixed.d.next = (bit_cast::<61, 24>(self.x.val().significand)
-            << self.places.val().get_bits::<6>(0))
-        .get_bits::<34>(27);
-        if (self.places.val() >> 6).any() {
-            self.fixed.d.next = 0.into();
+        self.placed.next = bit_cast::<87, 39>(self.fine.val());
+        self.fixed.next = 0.into();
+        for step in 0..4 {
+            self.coarse[step].clock.next = self.clock.val();
+            self.coarse[step].open.next = self.a.val().get_bits::<4>(27).index() == step + 6;
+            self.coarse[step].d.next = self.placed.val().get_bits::<34>(27);
+            self.placed.next = self.placed.val() << 16;
+            self.fixed.next = self.fixed.val() | self.coarse[step].q.val();
         }
 
         // Second cycle. `ex2` of a negative number, and a sine that is falling, count backwards.
         self.x.next = self.operand.q.val();
-        self.quadrant.next = self.fixed.q.val().get_bits::<2>(25) + self.cosine.q.val();
-        self.argument.next = bit_cast::<33, 25>(self.fixed.q.val().get_bits::<25>(0));
+        self.quadrant.next = self.fixed.val().get_bits::<2>(25);
+        if self.cosine.q.val() {
+            // The next quadrant, with no carry chain.
+            self.quadrant.next = self.quadrant.val() ^ (self.quadrant.val() << 1) ^ 1;
+        }
+        self.argument.next = bit_cast::<33, 25>(self.fixed.val().get_bits::<25>(0));
         if self.quadrant.val().get_bit(0) {
             self.argument.next = self.argument.val() ^ 0x1ff_ffff;
         }
         if self.exponential.q.val() {
-            self.argument.next = bit_cast::<33, 32>(self.fixed.q.val().get_bits::<32>(2));
+            self.argument.next = bit_cast::<33, 32>(self.fixed.val().get_bits::<32>(2));
             if self.x.val().negative {
                 self.argument.next = !self.argument.val();
             }

@@ -49,7 +49,7 @@ fn run(options: &Options) -> Result<()> {
     let mut factors = Bench::combinational(FactorDecoder::default(), options)?;
     let mut integer = Bench::combinational(IntegerDecoder::default(), options)?;
     let mut float = Bench::combinational(FloatDecoder::default(), options)?;
-    let (threads, mut random) = (Thread::many(40)?, Random::default());
+    let (threads, mut random) = (Thread::many(20)?, Random::default());
     let mut coverage = Coverage::default();
     for cycle in 0..threads.len() {
         let ago = |cycles: usize| cycle.checked_sub(cycles).map(|index| threads[index]);

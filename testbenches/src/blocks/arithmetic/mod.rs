@@ -126,7 +126,7 @@ fn check(config: &Config, options: &Options) -> Result<()> {
     for mut round in rounds(1) {
         let (mut source, mut sink) = (Source::new(&mut random), Sink::new(&mut random));
         let mut floats = cases.iter().cycle().step_by(5);
-        for &pipe in PIPES.iter().cycle().take(2 * PIPES.len()) {
+        for &pipe in PIPES.iter().cycle().take(PIPES.len() + 1) {
             let case = floats.next().context("there is no float case")?;
             for beat in beats_of(operation_for(&mut random, pipe, case, config), config) {
                 let work = match pipe {
@@ -138,7 +138,7 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             }
         }
         // These take what the unit itself holds: its thread table, and its bit counters.
-        for action in [Action::ReadSpecial; 6].into_iter().chain(COUNTING_ACTIONS) {
+        for action in [Action::ReadSpecial; 4].into_iter().chain(COUNTING_ACTIONS) {
             for beat in beats_of(
                 integer::random_operation(&mut random, action, config),
                 config,

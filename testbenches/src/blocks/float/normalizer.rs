@@ -16,6 +16,7 @@ pub const STEP: Testbench = Testbench {
         stream(&mut bench, 1, &cases(), drive, |bench, &case| {
             let actual = (bench.kept.val().to_u128(), bench.kept_frame.val());
             expect_eq!(bench, actual, normalized(case, 16, 40));
+            expect_eq!(bench, bench.still_roomy.val(), actual.1.room.index() >= 16);
             Ok(())
         })
     },

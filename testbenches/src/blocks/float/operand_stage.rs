@@ -60,7 +60,7 @@ fn run(options: &Options) -> Result<()> {
                 let signed = |value: f64, negative| if negative { -value } else { value };
                 let product = (case.product() * u64::from(terms.has_product)) as f64
                     * 2_f64.powi(terms.exponent_sum.index() as i32 - 300);
-                let addend = f64::from(terms.addend.to_u32())
+                let addend = f64::from(terms.addend.to_u32() * u32::from(terms.has_addend))
                     * 2_f64.powi(terms.addend_exponent.index() as i32 - 150);
                 let sum = signed(addend + signed(product, finish.subtract), finish.negative);
                 expect_eq!(bench, sum, unrounded(case));

@@ -65,6 +65,7 @@ fn run(options: &Options) -> Result<()> {
     let mut bench = Bench::clocked(Rounder::default(), options, |dut| &mut dut.clock)?;
     let mut random = Random::default();
     let cases: Vec<_> = (0..6000).map(|_| case(&mut random)).collect();
+    bench.due.next = true;
     let drive = |dut: &mut Rounder, cases: &[&Case]| {
         let &(kept, frame, integer, finish) = ago(cases, 0);
         (dut.kept.next, dut.frame.next) = (kept.to_bits(), frame);

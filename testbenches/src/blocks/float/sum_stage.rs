@@ -20,6 +20,7 @@ fn case(random: &mut Random, distance: i32) -> Case {
     let whole = random.chance(25);
     let terms = Terms {
         has_product: !whole,
+        has_addend: random.chance(95),
         exponent_sum: ((addend_exponent + distance + 100) as u32).to_bits(),
         addend: addend.to_bits(),
         addend_exponent: (addend_exponent as u32).to_bits(),
@@ -52,7 +53,8 @@ fn run(options: &Options) -> Result<()> {
         drive,
         |bench, &(distance, product, terms, finish)| {
             // In units of the window's last bit. Each value here fits an `f64` exactly.
-            let mut addend = f64::from(terms.addend.to_u32()) * 2_f64.powi(52 - distance.max(0));
+            let mut addend = f64::from(terms.addend.to_u32() * u32::from(terms.has_addend))
+                * 2_f64.powi(52 - distance.max(0));
             if finish.whole {
                 let units = addend / 4.0;
                 addend = 4.0
