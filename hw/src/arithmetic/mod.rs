@@ -69,8 +69,12 @@ pub struct ArithmeticUnit {
 
     /// A bit for each stage that holds a beat.
     valid: DFF<Bits<STAGES>>,
+    advanced: Signal<Local, Bits<STAGES>>,
     early_beat: Delay<Beat, 3>,
     late_beat: Delay<Beat, 6>,
+    is_integer: Delay<Bit, 2>,
+    /// The beat of three cycles ago is an integer one, and no older beat is left.
+    leaves_early: DFF<Bit>,
     due: Signal<Local, Due>,
     result: Signal<Local, LaneResult>,
     write_back: WriteBack,
@@ -104,6 +108,7 @@ impl Logic for ArithmeticUnit {
             special
         );
         clock!(self, clock, valid, early_beat, late_beat, write_back);
+        clock!(self, clock, is_integer, leaves_early);
         self.operation.next = self.beat.payload.val().operation;
         self.beat.ready.next = self.write_back.has_room.val()
             & ((self.operation.val().pipe != Pipe::Special) | self.special.last_part.val());
@@ -136,26 +141,28 @@ impl Logic for ArithmeticUnit {
 
         self.early_beat.early.next = self.beat.payload.val();
         self.late_beat.early.next = self.early_beat.late.val();
-        self.operation.next = self.early_beat.late.val().operation;
-        self.due.next.early_integer =
-            (self.operation.val().pipe == Pipe::Integer) & ((self.valid.q.val() >> 2) == 1);
+        self.is_integer.early.next = self.operation.val().pipe == Pipe::Integer;
+        self.due.next.early_integer = self.leaves_early.q.val();
         self.operation.next = self.late_beat.late.val().operation;
         self.due.next.late_integer =
             self.valid.q.val().get_bit(8) & (self.operation.val().pipe == Pipe::Integer);
         self.due.next.float =
             self.valid.q.val().get_bit(8) & (self.operation.val().pipe == Pipe::Float);
-        self.valid.d.next = (self.valid.q.val() << 1)
+        self.advanced.next = (self.valid.q.val() << 1)
             .replace_bit(0, self.taken.val())
             .replace_bit(
                 3,
-                self.valid.q.val().get_bit(2) & !self.due.val().early_integer,
+                self.valid.q.val().get_bit(2) & !self.leaves_early.q.val(),
             );
+        self.valid.d.next = self.advanced.val();
+        self.leaves_early.d.next = self.is_integer.late.val() & ((self.advanced.val() >> 2) == 1);
         if self.reset.val() {
             self.valid.d.next = 0.into();
+            self.leaves_early.d.next = false;
         }
 
         self.write_back.reset.next = self.reset.val();
-        self.write_back.valid.next = self.due.val().early_integer | self.valid.q.val().get_bit(8);
+        self.write_back.valid.next = self.leaves_early.q.val() | self.valid.q.val().get_bit(8);
         self.write_back.beat.next = self.early_beat.late.val();
         if self.valid.q.val().get_bit(8) {
             self.write_back.beat.next = self.late_beat.late.val();

@@ -195,7 +195,7 @@ impl<const FROM: usize, const TO: usize> Logic for NormalizeStep<FROM, TO> {
         self.framed.d.next.sticky = self.frame.val().sticky | self.lost.val();
 
         self.still_roomy.next =
-            self.unlimited.q.val() | (self.allowed.q.val() != self.strides.q.val());
+            self.unlimited.q.val() | (self.allowed.q.val() ^ self.strides.q.val()).any();
         self.kept_frame.next = self.framed.q.val();
         // The low bits go round the subtraction, because the next step needs them at once.
         self.room.next = (self.framed.q.val().room >> self.stride_bits.val())
