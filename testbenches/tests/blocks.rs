@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use std::thread;
 use std::time::Instant;
 
-use heddle_hw::axi;
+use heddle_hw::{axi, board};
 use heddle_hw::top::Top;
 use heddle_isa::Config;
 use heddle_testbenches::bench::{Options, Testbench};
@@ -57,6 +57,9 @@ fn block_types() -> BTreeSet<String> {
     let config = Config::default().with(["lanes=1", "warps=2"]).unwrap();
     let design = heddle_synth::lower(&axi::Top::new(&config)).unwrap();
     types.extend(design.block_types().into_iter().map(str::to_owned));
+    let system = board::System::new(&config, &board::Options::default());
+    let design = heddle_synth::lower(&system).unwrap();
+    types.extend(design.block_types().into_iter().map(str::to_owned));
     types
 }
 
@@ -66,9 +69,10 @@ fn every_block_has_a_testbench_and_passes_it() {
     let failures = failures(blocks::all(), &options);
     assert!(failures.is_empty(), "{}", failures.join("\n\n"));
 
-    // Whole kernels test the two tops.
+    // Whole kernels test the tops.
     let untested = &block_types() - &options.tested_types();
-    let expected = BTreeSet::from([type_name::<Top>(), type_name::<axi::Top>()].map(str::to_owned));
+    let tops = [type_name::<Top>(), type_name::<axi::Top>(), type_name::<board::System>()];
+    let expected = BTreeSet::from(tops.map(str::to_owned));
     assert_eq!(
         untested, expected,
         "a block has no testbench in testbenches/src/blocks"

@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod axi;
+mod board;
 mod common;
 mod control;
 mod data_cache;
@@ -42,6 +43,7 @@ pub fn all() -> Vec<Testbench> {
         data_cache::ALL,
         simt_core::ALL,
         axi::ALL,
+        board::ALL,
     ]
     .concat()
 }
