@@ -6,8 +6,8 @@ use std::sync::Mutex;
 use std::thread;
 use std::time::Instant;
 
-use heddle_hw::{axi, board};
 use heddle_hw::top::Top;
+use heddle_hw::{axi, board};
 use heddle_isa::Config;
 use heddle_testbenches::bench::{Options, Testbench};
 use heddle_testbenches::blocks;
@@ -71,7 +71,11 @@ fn every_block_has_a_testbench_and_passes_it() {
 
     // Whole kernels test the tops.
     let untested = &block_types() - &options.tested_types();
-    let tops = [type_name::<Top>(), type_name::<axi::Top>(), type_name::<board::System>()];
+    let tops = [
+        type_name::<Top>(),
+        type_name::<axi::Top>(),
+        type_name::<board::System>(),
+    ];
     let expected = BTreeSet::from(tops.map(str::to_owned));
     assert_eq!(
         untested, expected,

@@ -20,7 +20,9 @@ fn a_bad_option_is_named() {
         ("sdram.row_bits", |board| board.sdram.row_bits = u32::MAX),
         ("sdram.cas_latency", |board| board.clock_hz = 101_000_000),
         ("sdram.rcd_ns", |board| board.sdram.rcd_ns = 31),
-        ("sdram.refresh_interval_ns", |board| board.sdram.refresh_interval_ns = 800),
+        ("sdram.refresh_interval_ns", |board| {
+            board.sdram.refresh_interval_ns = 800
+        }),
         ("memory_bytes", |board| board.sdram.column_bits = 8),
     ];
     for (key, change) in cases {
@@ -48,5 +50,8 @@ fn the_largest_options_fit_their_counters_and_the_description() {
     let description = Description::new(&Config::default(), &board);
     let text = description.to_bytes();
     let free = text.iter().filter(|&&byte| byte == 0).count();
-    assert!(free > 8 * description.settings.len(), "{free} bytes are free");
+    assert!(
+        free > 8 * description.settings.len(),
+        "{free} bytes are free"
+    );
 }

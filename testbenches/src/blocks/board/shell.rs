@@ -70,8 +70,14 @@ fn run(options: &Options) -> Result<()> {
     host.hold(true, 70)?;
     host.send(&EXAMPLE_REQUEST)?;
     let reply = host.receive()?;
-    let Rig { bench, responses, .. } = host.board;
+    let Rig {
+        bench, responses, ..
+    } = host.board;
     expect_eq!(bench, reply, EXAMPLE_REPLY);
-    require!(bench, responses >= 16, "the core had only {responses} responses");
+    require!(
+        bench,
+        responses >= 16,
+        "the core had only {responses} responses"
+    );
     Ok(())
 }

@@ -142,10 +142,16 @@ fn iterate(host: &mut Host<Rig>, random: &mut Random, number: u32) -> Result<()>
     let (_, status) = host.request(FILL_MEMORY, SPARE, 20, &[number])?;
     ensure!(status == BUSY, "the kernel is too short to meet the host");
     let checksum = host.read(CHECKSUM_MEMORY, SPARE, 160)?;
-    ensure!(checksum == [crc32(&to_bytes(&[number; 160]))], "the fill is wrong");
+    ensure!(
+        checksum == [crc32(&to_bytes(&[number; 160]))],
+        "the fill is wrong"
+    );
     finish(host)?;
     // This is a retry whose first reply was lost.
-    ensure!(host.write(WRITE_REGISTERS, LAUNCH, &[number])? == 0, "it starts twice");
+    ensure!(
+        host.write(WRITE_REGISTERS, LAUNCH, &[number])? == 0,
+        "it starts twice"
+    );
 
     for word in &mut words[..THREADS as usize] {
         *word = (0..ROUNDS).fold(*word, |x, _| x.wrapping_mul(3).wrapping_add(1));
@@ -153,7 +159,10 @@ fn iterate(host: &mut Host<Rig>, random: &mut Random, number: u32) -> Result<()>
     let found = host.read(READ_MEMORY, DATA, THREADS + 1)?;
     ensure!(found == words, "the results are {found:x?}, not {words:x?}");
     let counted = host.read(READ_REGISTERS, map::COUNTERS + 8, 2)?;
-    ensure!(counted == [2 * (4 + 7 * ROUNDS), 0], "it counted {counted:?} instructions");
+    ensure!(
+        counted == [2 * (4 + 7 * ROUNDS), 0],
+        "it counted {counted:?} instructions"
+    );
     Ok(())
 }
 
@@ -163,7 +172,10 @@ fn start_endless_kernel(host: &mut Host<Rig>) -> Result<()> {
     host.hold(true, 2000)?;
     // A line has three commands, and takes 16 to 20 cycles.
     let commands = host.board.commands;
-    ensure!(commands > 3 * 2000 / 24, "memory is not saturated: {commands} commands");
+    ensure!(
+        commands > 3 * 2000 / 24,
+        "memory is not saturated: {commands} commands"
+    );
     let (_, status) = host.request(READ_MEMORY, CODE, 1, &[])?;
     ensure!(status == BUSY, "the endless kernel has ended");
     Ok(())
@@ -178,8 +190,14 @@ fn power_up(host: &mut Host<Rig>, random: &mut Random, config: &Config) -> Resul
     host.hold(true, 50)?;
     let text = to_bytes(&host.read(DESCRIBE, 0x1234_5677, 256)?);
     let description = Description::from_bytes(&text).context("there is no description")?;
-    ensure!(description == Description::new(config, &quick_board()), "it is {description:?}");
-    ensure!(Config::default().with(&description.settings)? == *config, "the core is another");
+    ensure!(
+        description == Description::new(config, &quick_board()),
+        "it is {description:?}"
+    );
+    ensure!(
+        Config::default().with(&description.settings)? == *config,
+        "the core is another"
+    );
     Ok(())
 }
 
@@ -193,7 +211,10 @@ fn drop_frames(host: &mut Host<Rig>) -> Result<()> {
     wire[14] ^= 1;
     host.send(&wire[..wire.len() - 1])?;
     host.hold(true, 10_100)?;
-    ensure!(host.read(READ_MEMORY, SPARE, 1)? == [7], "a dropped write took effect");
+    ensure!(
+        host.read(READ_MEMORY, SPARE, 1)? == [7],
+        "a dropped write took effect"
+    );
     let count = host.read(READ_REGISTERS, DROPPED_FRAMES, 1)?[0] - dropped;
     ensure!(count == 2, "{count} frames were counted as dropped");
     Ok(())
@@ -203,11 +224,17 @@ fn drop_frames(host: &mut Host<Rig>) -> Result<()> {
 fn change_timing(host: &mut Host<Rig>, random: &mut Random) -> Result<()> {
     for (timing, steps, works) in [(5, 5, false), (0x2_0005, 5, false), (0x1_0002, 14, true)] {
         let status = host.write(WRITE_REGISTERS, SDRAM_TIMING, &[timing])?;
-        ensure!((status, host.board.phase_steps) == (WAS_RESET, steps), "{timing:#x} is not set");
+        ensure!(
+            (status, host.board.phase_steps) == (WAS_RESET, steps),
+            "{timing:#x} is not set"
+        );
         let words = awkward_words(random, 2);
         host.write(WRITE_MEMORY, SPARE, &words)?;
         let worked = host.read(READ_MEMORY, SPARE, 2)? == words;
-        ensure!(worked == works, "with timing {timing:#x}, memory works: {worked}");
+        ensure!(
+            worked == works,
+            "with timing {timing:#x}, memory works: {worked}"
+        );
     }
     Ok(())
 }
@@ -221,7 +248,10 @@ fn press_button(host: &mut Host<Rig>) -> Result<()> {
         host.hold(true, cycles)?;
     }
     let reply = host.request(READ_REGISTERS, SDRAM_TIMING, 1, &[])?;
-    ensure!(reply == (vec![0x1_0002], WAS_RESET), "after the button: {reply:x?}");
+    ensure!(
+        reply == (vec![0x1_0002], WAS_RESET),
+        "after the button: {reply:x?}"
+    );
     Ok(())
 }
 
@@ -238,9 +268,9 @@ fn run(_: &Options) -> Result<()> {
         uart_tx: engine.port("uart_tx")?,
         pins: pins.collect::<Result<_, _>>()?,
         commands: 0,
- phase_step: engine.port("phase_step")?,
- was_stepping: false,
- phase_steps: 0,
+        phase_step: engine.port("phase_step")?,
+        was_stepping: false,
+        phase_steps: 0,
         engine,
     });
     let mut random = Random::default();

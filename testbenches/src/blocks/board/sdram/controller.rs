@@ -185,7 +185,7 @@ fn check(
         "refreshes fall behind"
     );
 
-    // Neither a restart nor a reset in mid-line may break a rule. 
+    // Neither a restart nor a reset in mid-line may break a rule.
     for cut in 0..2 {
         mix(&mut rig, Round::cut_at(35 + 9 * cut), true)?;
         let refreshes = rig.chip.refreshes();
