@@ -125,8 +125,10 @@ impl Logic for SimtCore {
 
         clock!(self, clock, data_cache);
         self.data_cache.reset.next = self.reset.val();
-        Sender::<MemoryRequest>::join(&mut self.load_store.request, &mut self.data_cache.request);
-        Sender::<Line>::join(&mut self.data_cache.response, &mut self.load_store.response);
+        self.data_cache.request.next = self.load_store.request.val();
+        self.data_cache.hold.next = self.load_store.hold.val();
+        self.load_store.cache.next = self.data_cache.status.val();
+        self.load_store.line.next = self.data_cache.line.val();
         Sender::<MemoryRequest>::link(&mut self.data_request, &mut self.data_cache.memory_request);
         Receiver::<Line>::link(
             &mut self.data_response,
@@ -179,8 +181,8 @@ impl Logic for SimtCore {
         self.activity.next.icache_miss = self.fetch.miss.val();
         self.activity.next.dcache_hit = self.data_cache.hit.val();
         self.activity.next.dcache_miss = self.data_cache.miss.val();
-        self.activity.next.ccache_hit = false;
-        self.activity.next.ccache_miss = false;
+        self.activity.next.ccache_hit = self.data_cache.constant_hit.val();
+        self.activity.next.ccache_miss = self.data_cache.constant_miss.val();
         self.activity.next.access = self.load_store.trace.val();
 
         self.launched.next = self.launch.val();

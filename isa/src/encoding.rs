@@ -61,6 +61,7 @@ pub const ROUNDING: Field = Field::new(27, 2);
 pub const SATURATE: Field = Field::new(29, 1);
 pub const NEGATE_A: Field = Field::new(30, 1);
 pub const FLUSH: Field = Field::new(31, 1);
+pub const CONSTANT: Field = Field::new(31, 1);
 pub const ATOMIC: Field = Field::new(27, 4);
 pub const B_REGISTER: Field = Field::new(32, 7);
 /// The index of the word, not its byte offset.
@@ -107,6 +108,7 @@ impl Slot {
             Self::Saturate => &[SATURATE],
             Self::Unordered => &[UNORDERED],
             Self::Atomic => &[ATOMIC],
+            Self::Constant => &[CONSTANT],
         }
     }
 }
@@ -195,6 +197,7 @@ impl Instruction {
             Slot::Saturate => self.saturate.into(),
             Slot::Unordered => self.unordered.into(),
             Slot::Atomic => self.atomic as u8,
+            Slot::Constant => self.constant.into(),
             _ => 0,
         }
     }
@@ -212,6 +215,7 @@ impl Instruction {
             Slot::Flush => self.flush = *flag?,
             Slot::Saturate => self.saturate = *flag?,
             Slot::Unordered => self.unordered = *flag?,
+            Slot::Constant => self.constant = *flag?,
             Slot::Atomic => self.atomic = *Atomic::ALL.get(value)?,
             _ => return None,
         }

@@ -35,6 +35,8 @@ pub struct Instruction {
     /// A comparison with NaN passes.
     pub unordered: bool,
     pub atomic: Atomic,
+    /// A load of global memory that the launch never writes. It goes through the constant cache.
+    pub constant: bool,
     /// The PC, in instructions, to which a branch goes.
     pub target: u32,
     /// Where the threads that a branch splits meet again. With `None` they meet where the
@@ -67,6 +69,7 @@ impl Instruction {
             negate_c: false,
             unordered: false,
             atomic: Atomic::Add,
+            constant: false,
             target: 0,
             reconvergence: None,
         }

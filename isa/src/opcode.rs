@@ -62,6 +62,8 @@ pub enum Slot {
     Unordered,
     /// A suffix of the mnemonic.
     Atomic,
+    /// An optional suffix of the mnemonic: `.const`.
+    Constant,
 }
 
 macro_rules! opcodes {
@@ -175,13 +177,13 @@ opcodes! {
     0x3c Tally "tally" Integer [Dest]
         "`d` is the count of the last barrier that the warp passed. A plain `bar` counts no thread.";
 
-    0x40 LoadU8 "ld.u8" Memory [Dest Address] "Loads a byte and extends it with zeros.";
-    0x41 LoadS8 "ld.s8" Memory [Dest Address] "Loads a byte and extends its sign.";
-    0x42 LoadU16 "ld.u16" Memory [Dest Address] "Loads two bytes and extends them with zeros.";
-    0x43 LoadS16 "ld.s16" Memory [Dest Address] "Loads two bytes and extends their sign.";
-    0x44 Load32 "ld.b32" Memory [Dest Address] "Loads a word.";
-    0x45 Load64 "ld.b64" Memory [Dest Address] "Loads two words into `d` and the next register.";
-    0x46 Load128 "ld.b128" Memory [Dest Address] "Loads four words into `d` and the next three.";
+    0x40 LoadU8 "ld.u8" Memory [Constant Dest Address] "Loads a byte and extends it with zeros.";
+    0x41 LoadS8 "ld.s8" Memory [Constant Dest Address] "Loads a byte and extends its sign.";
+    0x42 LoadU16 "ld.u16" Memory [Constant Dest Address] "Loads two bytes and extends them with zeros.";
+    0x43 LoadS16 "ld.s16" Memory [Constant Dest Address] "Loads two bytes and extends their sign.";
+    0x44 Load32 "ld.b32" Memory [Constant Dest Address] "Loads a word.";
+    0x45 Load64 "ld.b64" Memory [Constant Dest Address] "Loads two words into `d` and the next register.";
+    0x46 Load128 "ld.b128" Memory [Constant Dest Address] "Loads four words into `d` and the next three.";
     0x48 Store8 "st.b8" Memory [Address C] "Stores the low byte of `c`.";
     0x49 Store16 "st.b16" Memory [Address C] "Stores the low two bytes of `c`.";
     0x4a Store32 "st.b32" Memory [Address C] "Stores `c`.";

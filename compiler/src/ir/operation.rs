@@ -10,6 +10,8 @@ pub(crate) enum Access {
     Plain,
     /// Happens even if its result is not used.
     Volatile,
+    /// Reads `.const` memory, through the constant cache.
+    Constant,
     /// Reads the constant bank, and must fold to an [`Operand::Constant`](super::Operand).
     Parameter,
 }
@@ -86,6 +88,7 @@ impl Operation {
         machine.negate_c = self.negate_c;
         machine.unordered = self.unordered;
         machine.atomic = self.atomic;
+        machine.constant = self.access == Access::Constant;
         machine
     }
 

@@ -206,7 +206,11 @@ impl Transfer {
             }
             Target::Memory(address) => {
                 let signed = ty.signed() && self.count == 1;
-                let load = load_of(self.step(), signed, self.semantics.access);
+                let access = match (self.space, self.semantics.access) {
+                    (Space::Constant, Access::Plain) => Access::Constant,
+                    (_, access) => access,
+                };
+                let load = load_of(self.step(), signed, access);
                 let words: Vec<Operand> = (0..self.bytes())
                     .step_by(self.step() as usize)
                     .flat_map(|start| context.word.load(load, address.plus(start), context.guard))

@@ -3,6 +3,7 @@
 mod age_matrix;
 mod fifo;
 mod handshake;
+mod multiplexer;
 mod pipeline_register;
 mod population_count;
 mod priority_encoder;
@@ -12,6 +13,7 @@ mod row_fifo;
 pub use age_matrix::AgeMatrix;
 pub use fifo::{Fifo, FifoPointers};
 pub use handshake::{Receiver, Sender};
+pub use multiplexer::Multiplexer;
 pub use pipeline_register::PipelineRegister;
 pub use population_count::PopulationCount;
 pub use priority_encoder::PriorityEncoder;

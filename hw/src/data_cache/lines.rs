@@ -1,15 +1,9 @@
-use super::{CacheOutcome, Verdict, slots};
+use super::{CacheOutcome, Verdict, WAYS, first_constant_set};
 use crate::memory::Line;
 use crate::prelude::*;
 
-/// A slot on its way out of the RAM.
-#[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
-struct SlotRead {
-    valid: Bit,
-    slot: Bits<12>,
-}
-
-/// The cache's data. It takes a verdict each cycle, and answers it three cycles later.
+/// The caches' data. It takes a hit each cycle, and answers it two cycles later. A miss or a write
+/// first waits for memory, for a cycle at least.
 ///
 /// A missing line goes into the RAM and is read back like any other, which saves a multiplexer as
 /// wide as a line.
@@ -18,28 +12,33 @@ pub struct CacheLines {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub verdict: Receiver<Verdict>,
-    /// One for each verdict that is not a hit. It is taken along with that verdict.
+    /// One for each verdict that is not a hit.
     pub memory_response: Receiver<Line>,
-    /// A write's holds nothing of use.
-    pub response: Sender<Line>,
+    /// Give no answer in the next cycle.
+    pub hold: Signal<In, Bit>,
+    /// `line` answers the oldest verdict. A write's holds nothing of use.
+    pub answers: Signal<Out, Bit>,
+    pub line: Signal<Out, Line>,
+    /// It would have, but for `hold`.
+    pub held_up: Signal<Out, Bit>,
 
-    ram: BlockRam<Line, 12>,
-    /// The slot that the RAM is asked for, and the one that it shows.
-    asking: DFF<SlotRead>,
-    showing: DFF<SlotRead>,
+    ram: BlockRam<Line, 13>,
+    /// The verdict whose turn it is.
     valid: DFF<Bit>,
-    line: DFF<Line>,
-    advances: Signal<Local, Bit>,
-    is_miss: Signal<Local, Bit>,
-    in_use: Signal<Local, Bit>,
-    can_go: Signal<Local, Bit>,
+    slot: DFF<Bits<13>>,
+    /// It waits for memory, and if it is a miss for its line.
+    awaiting: DFF<Bit>,
+    filling: DFF<Bit>,
+    can_read: Signal<Local, Bit>,
+    answering: DFF<Bit>,
+    refused: DFF<Bit>,
     tag: Tag<Self>,
 }
 
 impl CacheLines {
     pub fn new(config: &Config) -> Self {
         Self {
-            ram: BlockRam::new(slots(config) as usize),
+            ram: BlockRam::new((2 * first_constant_set(config) * WAYS) as usize),
             ..Self::default()
         }
     }
@@ -49,42 +48,41 @@ impl Logic for CacheLines {
     #[hdl_gen]
     fn update(&mut self) {
         clock!(self, clock, ram);
-        dff_setup!(self, clock, asking, showing, valid, line);
-        self.response.valid.next = self.valid.q.val();
-        self.response.payload.next = self.line.q.val();
-        self.advances.next = !self.valid.q.val() | self.response.ready.val();
+        dff_setup!(
+            self, clock, valid, slot, awaiting, filling, answering, refused
+        );
 
-        // A fill waits for the reads of the line that it replaces.
-        self.is_miss.next = self.verdict.payload.val().outcome == CacheOutcome::Miss;
-        self.in_use.next = (self.asking.q.val().valid
-            & (self.asking.q.val().slot == self.verdict.payload.val().slot))
-            | (self.showing.q.val().valid
-                & (self.showing.q.val().slot == self.verdict.payload.val().slot));
-        self.can_go.next = self.verdict.valid.val()
-            & self.advances.val()
-            & !(self.is_miss.val() & self.in_use.val());
-        self.memory_response.ready.next =
-            self.can_go.val() & (self.verdict.payload.val().outcome != CacheOutcome::Hit);
-        self.verdict.ready.next = self.can_go.val()
-            & (self.memory_response.valid.val() | !self.memory_response.ready.val());
-        self.ram.write_enable.next = self.verdict.ready.val() & self.is_miss.val();
-        self.ram.write_address.next = self.verdict.payload.val().slot;
+        // The slot is written in every cycle until its line has come, so that the enable is a register.
+        self.memory_response.ready.next = self.awaiting.q.val();
+        self.ram.write_enable.next = self.filling.q.val();
+        self.ram.write_address.next = self.slot.q.val();
         self.ram.write_data.next = self.memory_response.payload.val();
+        if self.memory_response.valid.val() {
+            self.awaiting.d.next = false;
+            self.filling.d.next = false;
+        }
 
-        // While the response waits, the RAM reads the same slot again.
-        self.ram.read_address.next = self.showing.q.val().slot;
-        if self.advances.val() {
-            self.ram.read_address.next = self.asking.q.val().slot;
-            self.asking.d.next.valid = self.verdict.ready.val();
-            self.asking.d.next.slot = self.verdict.payload.val().slot;
-            self.showing.d.next = self.asking.q.val();
-            self.valid.d.next = self.showing.q.val().valid;
-            self.line.d.next = self.ram.read_data.val();
+        self.can_read.next = self.valid.q.val() & !self.awaiting.q.val() & !self.reset.val();
+        self.ram.read_address.next = self.slot.q.val();
+        self.answering.d.next = self.can_read.val() & !self.hold.val();
+        self.refused.d.next = self.can_read.val() & self.hold.val();
+        self.answers.next = self.answering.q.val();
+        self.held_up.next = self.refused.q.val();
+        self.line.next = self.ram.read_data.val();
+
+        self.verdict.ready.next = !self.valid.q.val() | (!self.awaiting.q.val() & !self.hold.val());
+        if self.verdict.ready.val() {
+            self.valid.d.next = self.verdict.valid.val();
+            self.slot.d.next = self.verdict.payload.val().slot;
+            self.awaiting.d.next = self.verdict.valid.val()
+                & (self.verdict.payload.val().outcome != CacheOutcome::Hit);
+            self.filling.d.next = self.verdict.valid.val()
+                & (self.verdict.payload.val().outcome == CacheOutcome::Miss);
         }
         if self.reset.val() {
-            self.asking.d.next.valid = false;
-            self.showing.d.next.valid = false;
             self.valid.d.next = false;
+            self.awaiting.d.next = false;
+            self.filling.d.next = false;
         }
     }
 }

@@ -1,21 +1,25 @@
-//! The L1 data cache, between the load/store unit and the memory port.
+//! The L1 data cache and the constant cache, between the load/store unit and the memory port.
 //!
 //! | Cycle | Work |
 //! |---|---|
 //! | 0 to 2 | [`CacheTags`] decides whether the request hits, and which slot its line has or gets |
-//! | 3 | A miss or a write goes on to memory, and every request joins the queue for its data |
+//! | 3 | Every request joins the queue for its data, and a miss or a write that for memory |
 //! | in its turn | [`CacheLines`] fills the slot if it missed, and then reads it |
 //!
 //! Tags run ahead of data. A miss takes its tag at once, so a later request for the same line is a
 //! hit, and finds the line filled when its turn comes. That merges misses with no table to search,
 //! and a line is never replaced before the requests ahead have read it.
+//!
+//! The two caches share this pipeline and its RAMs, in which each has sets of its own.
 
 mod lines;
 mod tags;
+mod write_queue;
 
 use heddle_isa::abi::LINE_BYTES;
 pub use lines::CacheLines;
 pub use tags::CacheTags;
+pub use write_queue::{WriteData, WriteQueue};
 
 use crate::common::Fifo;
 use crate::memory::{Line, MemoryRequest};
@@ -23,13 +27,56 @@ use crate::prelude::*;
 
 pub const WAYS: u32 = 4;
 
-/// Enough for the tags to take a request in every cycle.
-const LOOKUPS: u32 = 8;
-/// The most requests that wait for their turn.
-const MAX_WAITING: u32 = 32;
+/// The most writes that have not gone on to memory. It takes a write's data as many cycles to
+/// cross the [`WriteQueue`], and it must be there when the tags are done.
+pub const MAX_WRITES: u32 = 4;
 
-fn slots(config: &Config) -> u32 {
-    config.dcache_bytes() / LINE_BYTES
+/// The most requests that wait for an answer. LUT RAM comes 16 deep, so few lanes get no more.
+pub fn max_in_flight(config: &Config) -> u32 {
+    if config.lanes() < 8 { 16 } else { 32 }
+}
+
+/// The constant cache's first set. It is a power of two, and above any set number in either cache.
+pub fn first_constant_set(config: &Config) -> u32 {
+    sets(config.dcache_bytes().max(config.ccache_bytes()))
+}
+
+fn sets(bytes: u32) -> u32 {
+    bytes / LINE_BYTES / WAYS
+}
+
+/// The bits that a line's number can have.
+fn line_mask(config: &Config) -> u32 {
+    (config.memory_bytes() / LINE_BYTES).next_power_of_two() - 1
+}
+
+/// An address without its low five bits.
+pub type LineNumber = Bits<26>;
+
+/// A read or write of one line, if it is `valid`.
+#[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
+pub struct CacheRequest {
+    pub valid: Bit,
+    pub write: Bit,
+    /// It is a read, for the constant cache.
+    pub constant: Bit,
+    /// Below `memory_bytes`.
+    pub address: Word,
+    pub byte_enable: Bits<32>,
+    pub data: Line,
+}
+
+/// What the cache tells its client. Each is a register.
+#[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
+pub struct CacheStatus {
+    /// It has been emptied since the last reset, and takes requests.
+    pub ready: Bit,
+    /// The oldest request is answered.
+    pub answers: Bit,
+    /// It would have been, but for `hold`.
+    pub held_up: Bit,
+    /// A write has gone on to memory.
+    pub wrote: Bit,
 }
 
 #[derive(LogicState, Clone, Copy, Debug, PartialEq)]
@@ -44,34 +91,53 @@ pub enum CacheOutcome {
 pub struct Verdict {
     pub outcome: CacheOutcome,
     /// The set, and below it the way. It means nothing for a write.
-    pub slot: Bits<12>,
+    pub slot: Bits<13>,
 }
 
-/// Answers requests in order, as memory does, and takes one each cycle.
+/// A miss or a write that waits for the memory port.
+#[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
+struct Errand {
+    write: Bit,
+    line: LineNumber,
+}
+
+/// Answers requests in order, as memory does. It takes one each cycle and cannot refuse it, so its
+/// client keeps within [`max_in_flight`] and [`MAX_WRITES`].
 ///
 /// Writes go through to memory and evict their line, as global stores do on Fermi. So the cache
-/// holds nothing that memory lacks, and its RAM needs no byte enables.
+/// holds nothing that memory lacks, and its RAM needs no byte enables. They leave the constant
+/// cache alone.
 #[derive(LogicBlock, Default)]
 pub struct DataCache {
     pub clock: Signal<In, Clock>,
-    /// Empties the cache, so that a launch sees what the host wrote. That takes a cycle for each set.
+    /// Empties both caches, so that a launch sees what the host wrote. That takes a cycle for each set.
     pub reset: Signal<In, Bit>,
-    pub request: Receiver<MemoryRequest>,
-    pub response: Sender<Line>,
+    pub request: Signal<In, CacheRequest>,
+    /// Give no answer in the next cycle.
+    pub hold: Signal<In, Bit>,
+    pub status: Signal<Out, CacheStatus>,
+    /// The answer to a read, straight from block RAM.
+    pub line: Signal<Out, Line>,
+    /// A read's `data` and `byte_enable` mean nothing, and may change while it waits.
     pub memory_request: Sender<MemoryRequest>,
     pub memory_response: Receiver<Line>,
     /// A read is found to hit, or to miss. One that merges with a miss is a hit.
     pub hit: Signal<Out, Bit>,
     pub miss: Signal<Out, Bit>,
+    pub constant_hit: Signal<Out, Bit>,
+    pub constant_miss: Signal<Out, Bit>,
 
     tags: CacheTags,
-    requests: Fifo<MemoryRequest>,
-    verdicts: Fifo<Verdict>,
+    errands: Fifo<Errand>,
+    write_data: WriteQueue,
+    writes: Signal<Local, Bit>,
+    /// The write queue is moving up, so the next write's data is not there yet.
+    wrote: DFF<Bit>,
     waiting: Fifo<Verdict>,
     lines: CacheLines,
-    is_hit: Signal<Local, Bit>,
-    can_go: Signal<Local, Bit>,
-    goes: Signal<Local, Bit>,
+    hits: Signal<Local, Bit>,
+    misses: Signal<Local, Bit>,
+    line_mask: Param<LineNumber>,
     tag: Tag<Self>,
 }
 
@@ -79,10 +145,11 @@ impl DataCache {
     pub fn new(config: &Config) -> Self {
         Self {
             tags: CacheTags::new(config),
-            requests: Fifo::new(LOOKUPS),
-            verdicts: Fifo::new(LOOKUPS),
-            waiting: Fifo::new(MAX_WAITING),
+            errands: Fifo::new(max_in_flight(config)),
+            write_data: WriteQueue::new(MAX_WRITES),
+            waiting: Fifo::new(max_in_flight(config)),
             lines: CacheLines::new(config),
+            line_mask: Param::number(line_mask(config)),
             ..Self::default()
         }
     }
@@ -91,39 +158,57 @@ impl DataCache {
 impl Logic for DataCache {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, tags, requests, verdicts, waiting, lines);
+        clock!(self, clock, tags, errands, write_data, waiting, lines);
+        dff_setup!(self, clock, wrote);
         self.tags.reset.next = self.reset.val();
-        self.requests.reset.next = self.reset.val();
-        self.verdicts.reset.next = self.reset.val();
+        self.errands.reset.next = self.reset.val();
+        self.write_data.reset.next = self.reset.val();
         self.waiting.reset.next = self.reset.val();
         self.lines.reset.next = self.reset.val();
 
-        // A place for the request is also a place for its verdict.
-        self.request.ready.next = self.requests.push.ready.val() & self.tags.ready.val();
-        self.requests.push.valid.next = self.request.valid.val() & self.tags.ready.val();
-        self.requests.push.payload.next = self.request.payload.val();
-        self.tags.look_up.next = self.request.valid.val() & self.request.ready.val();
-        self.tags.address.next = self.request.payload.val().address;
-        self.tags.write.next = self.request.payload.val().write;
-        self.verdicts.push.valid.next = self.tags.decided.val();
-        self.verdicts.push.payload.next = self.tags.verdict.val();
-        self.hit.next =
-            self.tags.decided.val() & (self.tags.verdict.val().outcome == CacheOutcome::Hit);
-        self.miss.next =
-            self.tags.decided.val() & (self.tags.verdict.val().outcome == CacheOutcome::Miss);
+        self.tags.look_up.next = self.request.val().valid;
+        self.tags.line.next = self.request.val().address.get_bits::<26>(5) & self.line_mask.val();
+        self.tags.write.next = self.request.val().write;
+        self.tags.constant.next = self.request.val().constant;
+        self.write_data.push.next = self.request.val().valid & self.request.val().write;
+        self.write_data.newest.next.byte_enable = self.request.val().byte_enable;
+        self.write_data.newest.next.data = self.request.val().data;
 
-        self.is_hit.next = self.verdicts.pop.payload.val().outcome == CacheOutcome::Hit;
-        self.can_go.next = self.verdicts.pop.valid.val() & self.waiting.push.ready.val();
-        self.memory_request.valid.next = self.can_go.val() & !self.is_hit.val();
-        self.memory_request.payload.next = self.requests.pop.payload.val();
-        self.goes.next = self.can_go.val() & (self.is_hit.val() | self.memory_request.ready.val());
-        self.requests.pop.ready.next = self.goes.val();
-        self.verdicts.pop.ready.next = self.goes.val();
-        self.waiting.push.valid.next = self.goes.val();
-        self.waiting.push.payload.next = self.verdicts.pop.payload.val();
+        self.hits.next =
+            self.tags.decided.val() & (self.tags.verdict.val().outcome == CacheOutcome::Hit);
+        self.misses.next =
+            self.tags.decided.val() & (self.tags.verdict.val().outcome == CacheOutcome::Miss);
+        self.hit.next = self.hits.val() & !self.tags.decided_constant.val();
+        self.miss.next = self.misses.val() & !self.tags.decided_constant.val();
+        self.constant_hit.next = self.hits.val() & self.tags.decided_constant.val();
+        self.constant_miss.next = self.misses.val() & self.tags.decided_constant.val();
+        self.waiting.push.valid.next = self.tags.decided.val();
+        self.waiting.push.payload.next = self.tags.verdict.val();
+        self.errands.push.valid.next = self.tags.decided.val() & !self.hits.val();
+        self.errands.push.payload.next.write = !self.misses.val();
+        self.errands.push.payload.next.line = self.tags.decided_line.val();
+
+        self.memory_request.valid.next = self.errands.pop.valid.val() & !self.wrote.q.val();
+        self.memory_request.payload.next.write = self.errands.pop.payload.val().write;
+        self.memory_request.payload.next.address =
+            bit_cast::<32, 26>(self.errands.pop.payload.val().line & self.line_mask.val()) << 5;
+        self.memory_request.payload.next.byte_enable = self.write_data.oldest.val().byte_enable;
+        self.memory_request.payload.next.data = self.write_data.oldest.val().data;
+        self.errands.pop.ready.next = self.memory_request.ready.val() & !self.wrote.q.val();
+        self.writes.next = self.memory_request.valid.val()
+            & self.memory_request.ready.val()
+            & self.errands.pop.payload.val().write
+            & !self.reset.val();
+        self.wrote.d.next = self.writes.val();
+        self.write_data.pop.next = self.writes.val();
 
         Sender::<Verdict>::join(&mut self.waiting.pop, &mut self.lines.verdict);
         Receiver::<Line>::link(&mut self.memory_response, &mut self.lines.memory_response);
-        Sender::<Line>::link(&mut self.response, &mut self.lines.response);
+        self.lines.hold.next = self.hold.val();
+        self.line.next = self.lines.line.val();
+        self.status.next.ready = self.tags.ready.val();
+        self.status.next.answers = self.lines.answers.val();
+        self.status.next.held_up = self.lines.held_up.val();
+        self.status.next.wrote = self.wrote.q.val();
     }
 }

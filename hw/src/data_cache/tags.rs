@@ -1,28 +1,44 @@
-use heddle_isa::abi::LINE_BYTES;
-
-use super::{CacheOutcome, Verdict, WAYS, slots};
+use super::{CacheOutcome, LineNumber, Verdict, first_constant_set, line_mask, sets};
 use crate::prelude::*;
+
+/// A bit for each way.
+type Ways = Bits<4>;
 
 /// What one way of one set holds.
 #[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
 struct Way {
     valid: Bit,
-    /// The address bits above the set.
-    name: Bits<26>,
+    /// The bits of the line's number above the smaller cache's set.
+    name: LineNumber,
 }
 
 #[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
 struct Lookup {
     valid: Bit,
     write: Bit,
-    set: Bits<10>,
-    name: Bits<26>,
+    constant: Bit,
+    set: Bits<11>,
+    line: LineNumber,
 }
 
-/// Decides each request's outcome two cycles after it comes, and updates its set.
+/// What an earlier request did that the RAMs did not show in time.
+#[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
+struct Change {
+    /// The way that it filled or emptied, if any.
+    way: Ways,
+    filled: Bit,
+    /// How it stands to the request that is being decided.
+    same_set: Bit,
+    same_name: Bit,
+}
+
+/// Gives each request's verdict three cycles after it comes, and updates its set.
 ///
 /// A miss takes the lowest empty way. In a full set it takes the next way in a rotation that all
 /// sets share, which needs no state for each set.
+///
+/// A set is read before the two requests ahead have changed it. Their tags are not forwarded:
+/// it is much cheaper to correct the outcome of the comparisons.
 #[derive(LogicBlock, Default)]
 pub struct CacheTags {
     pub clock: Signal<In, Clock>,
@@ -30,46 +46,59 @@ pub struct CacheTags {
     /// Low after a reset, while a set is emptied each cycle.
     pub ready: Signal<Out, Bit>,
     pub look_up: Signal<In, Bit>,
-    /// Below `memory_bytes`.
-    pub address: Signal<In, Word>,
+    /// Within device memory.
+    pub line: Signal<In, LineNumber>,
     pub write: Signal<In, Bit>,
+    /// Use the constant cache's sets.
+    pub constant: Signal<In, Bit>,
     pub decided: Signal<Out, Bit>,
     pub verdict: Signal<Out, Verdict>,
+    /// The `line` and `constant` that it is for.
+    pub decided_line: Signal<Out, LineNumber>,
+    pub decided_constant: Signal<Out, Bit>,
 
-    /// By way, as are the next three.
-    rams: [BlockRam<Way, 10>; 4],
-    /// The set being decided, as it is and as it will be.
-    ways: [DFF<Way>; 4],
-    updated: [Signal<Local, Way>; 4],
-    /// The set that was decided in the previous cycle. The RAMs did not have it in time.
-    written_ways: [DFF<Way>; 4],
+    /// By way.
+    rams: [BlockRam<Way, 11>; 4],
     reading: DFF<Lookup>,
     deciding: DFF<Lookup>,
-    written: DFF<Lookup>,
+    done: DFF<Lookup>,
+    /// What the RAMs showed of the set being decided, and what is true of it.
+    seen_occupied: DFF<Ways>,
+    seen_named: DFF<Ways>,
+    occupied: Signal<Local, Ways>,
+    named: Signal<Local, Ways>,
+    /// Of the last two requests, the older first.
+    changes: [DFF<Change>; 2],
+    outcome: DFF<Verdict>,
     emptied: DFF<Bit>,
-    sweep: DFF<Bits<10>>,
+    sweep: DFF<Bits<11>>,
     rotation: DFF<Bits<2>>,
-    line: Signal<Local, Bits<26>>,
+
+    set: Signal<Local, Bits<11>>,
     entry: Signal<Local, Way>,
-    found: Signal<Local, Bit>,
-    full: Signal<Local, Bit>,
-    victim: Signal<Local, Bits<2>>,
-    chosen: Signal<Local, Bits<2>>,
-    set_bits: Param<Bits<4>>,
-    last_set: Param<Bits<10>>,
-    /// The bits that a line's number can have.
-    line_mask: Param<Bits<26>>,
+    change: Signal<Local, Change>,
+    found: Signal<Local, Ways>,
+    chosen: Signal<Local, Ways>,
+    name_shift: Param<Bits<4>>,
+    /// The bits that a name can have. The RAMs need hold no others.
+    name_mask: Param<LineNumber>,
+    last_data_set: Param<Bits<11>>,
+    constant_set_mask: Param<Bits<11>>,
+    first_constant_set: Param<Bits<11>>,
     tag: Tag<Self>,
 }
 
 impl CacheTags {
     pub fn new(config: &Config) -> Self {
-        let sets = slots(config) / WAYS;
+        let (data, constant) = (sets(config.dcache_bytes()), sets(config.ccache_bytes()));
+        let first_constant_set = first_constant_set(config);
         Self {
-            rams: std::array::from_fn(|_| BlockRam::new(sets as usize)),
-            set_bits: Param::number(sets.ilog2()),
-            last_set: Param::number(sets - 1),
-            line_mask: Param::number((config.memory_bytes() / LINE_BYTES).next_power_of_two() - 1),
+            rams: std::array::from_fn(|_| BlockRam::new(2 * first_constant_set as usize)),
+            name_shift: Param::number(data.min(constant).ilog2()),
+            name_mask: Param::number(line_mask(config) / data.min(constant)),
+            last_data_set: Param::number(data - 1),
+            constant_set_mask: Param::number(constant - 1),
+            first_constant_set: Param::number(first_constant_set),
             ..Self::default()
         }
     }
@@ -79,88 +108,133 @@ impl Logic for CacheTags {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(
-            self, clock, reading, deciding, written, emptied, sweep, rotation
+            self,
+            clock,
+            reading,
+            deciding,
+            done,
+            seen_occupied,
+            seen_named
         );
+        dff_setup!(self, clock, outcome, emptied, sweep, rotation);
         self.ready.next = self.emptied.q.val();
-        self.line.next = self.address.val().get_bits::<26>(5) & self.line_mask.val();
+        self.decided.next = self.done.q.val().valid;
+        self.verdict.next = self.outcome.q.val();
+        self.decided_line.next = self.done.q.val().line;
+        self.decided_constant.next = self.done.q.val().constant;
+
+        // Address the set.
+        self.set.next = self.line.val().get_bits::<11>(0) & self.last_data_set.val();
+        if self.constant.val() {
+            self.set.next = self.first_constant_set.val()
+                | (self.line.val().get_bits::<11>(0) & self.constant_set_mask.val());
+        }
         self.reading.d.next.valid = self.look_up.val();
         self.reading.d.next.write = self.write.val();
-        self.reading.d.next.set = self.line.val().get_bits::<10>(0) & self.last_set.val();
-        self.reading.d.next.name = self.line.val() >> self.set_bits.val();
+        self.reading.d.next.constant = self.constant.val();
+        self.reading.d.next.set = self.set.val();
+        self.reading.d.next.line = self.line.val();
         self.deciding.d.next = self.reading.q.val();
-        self.written.d.next = self.deciding.q.val();
+        self.done.d.next = self.deciding.q.val();
 
-        self.full.next = true;
-        self.victim.next = self.rotation.q.val();
+        // Compare.
+        self.occupied.next = 0.into();
+        self.named.next = 0.into();
         for way in 0..4 {
-            self.entry.next = self.ways[way].q.val();
-            if self.full.val() & !self.entry.val().valid {
-                self.full.next = false;
-                self.victim.next = way.to_bits();
+            self.rams[way].clock.next = self.clock.val();
+            self.rams[way].read_address.next = self.set.val();
+            self.entry.next = self.rams[way].read_data.val();
+            self.occupied.next = self.occupied.val().replace_bit(way, self.entry.val().valid);
+            self.named.next = self.named.val().replace_bit(
+                way,
+                (self.entry.val().name & self.name_mask.val())
+                    == (self.reading.q.val().line >> self.name_shift.val()),
+            );
+        }
+        self.seen_occupied.d.next = self.occupied.val();
+        self.seen_named.d.next = self.named.val();
+
+        // Correct, and decide.
+        self.occupied.next = self.seen_occupied.q.val();
+        self.named.next = self.seen_named.q.val();
+        for age in 0..2 {
+            self.changes[age].clock.next = self.clock.val();
+            self.change.next = self.changes[age].q.val();
+            for way in 0..4 {
+                if self.change.val().same_set & self.change.val().way.get_bit(way) {
+                    self.occupied.next = self
+                        .occupied
+                        .val()
+                        .replace_bit(way, self.change.val().filled);
+                    self.named.next = self
+                        .named
+                        .val()
+                        .replace_bit(way, self.change.val().same_name);
+                }
             }
         }
-        self.found.next = false;
-        self.chosen.next = self.victim.val();
-        for way in 0..4 {
-            self.entry.next = self.ways[way].q.val();
-            if self.entry.val().valid & (self.entry.val().name == self.deciding.q.val().name) {
-                self.found.next = true;
-                self.chosen.next = way.to_bits();
-                self.entry.next.valid = !self.deciding.q.val().write;
-            }
-            self.updated[way].next = self.entry.val();
-        }
-        self.decided.next = self.deciding.q.val().valid;
-        self.verdict.next.slot = (bit_cast::<12, 10>(self.deciding.q.val().set) << 2)
-            | bit_cast::<12, 2>(self.chosen.val());
-        self.verdict.next.outcome = CacheOutcome::Miss;
-        if self.deciding.q.val().write {
-            self.verdict.next.outcome = CacheOutcome::Write;
-        } else if self.found.val() {
-            self.verdict.next.outcome = CacheOutcome::Hit;
-        } else if self.decided.val() & self.full.val() {
+        self.found.next = self.occupied.val() & self.named.val();
+        self.chosen.next = bits::<4>(1) << self.rotation.q.val();
+        if self.deciding.q.val().write | self.found.val().any() {
+            self.chosen.next = self.found.val();
+        } else if !self.occupied.val().get_bit(0) {
+            self.chosen.next = 0b0001.into();
+        } else if !self.occupied.val().get_bit(1) {
+            self.chosen.next = 0b0010.into();
+        } else if !self.occupied.val().get_bit(2) {
+            self.chosen.next = 0b0100.into();
+        } else if !self.occupied.val().get_bit(3) {
+            self.chosen.next = 0b1000.into();
+        } else if self.deciding.q.val().valid {
             self.rotation.d.next = self.rotation.q.val() + 1;
         }
+        self.outcome.d.next.slot = (bit_cast::<13, 11>(self.deciding.q.val().set) << 2)
+            .replace_bit(0, (self.chosen.val() & 0b1010).any())
+            .replace_bit(1, (self.chosen.val() & 0b1100).any());
+        self.outcome.d.next.outcome = CacheOutcome::Miss;
+        if self.deciding.q.val().write {
+            self.outcome.d.next.outcome = CacheOutcome::Write;
+        } else if self.found.val().any() {
+            self.outcome.d.next.outcome = CacheOutcome::Hit;
+        }
 
+        // Update. A hit writes the tag that its way already has, which is simpler than not writing.
+        self.change.next = self.changes[1].q.val();
+        self.change.next.same_set = self.done.q.val().set == self.reading.q.val().set;
+        self.change.next.same_name =
+            !((self.done.q.val().line ^ self.reading.q.val().line) >> self.name_shift.val()).any();
+        self.changes[0].d.next = self.change.val();
+        self.change.next.same_set = self.deciding.q.val().set == self.reading.q.val().set;
+        self.change.next.same_name = !((self.deciding.q.val().line ^ self.reading.q.val().line)
+            >> self.name_shift.val())
+        .any();
+        self.change.next.filled = !self.deciding.q.val().write;
+        self.change.next.way = 0.into();
+        if self.deciding.q.val().valid {
+            self.change.next.way = self.chosen.val();
+        }
+        self.changes[1].d.next = self.change.val();
+        self.entry.next.valid = self.change.val().filled & self.emptied.q.val();
+        self.entry.next.name = self.deciding.q.val().line >> self.name_shift.val();
         for way in 0..4 {
-            self.entry.next = self.updated[way].val();
-            if (self.verdict.val().outcome == CacheOutcome::Miss)
-                & (self.victim.val().index() == way)
-            {
-                self.entry.next.valid = true;
-                self.entry.next.name = self.deciding.q.val().name;
-            }
-            self.written_ways[way].clock.next = self.clock.val();
-            self.written_ways[way].d.next = self.entry.val();
-            self.ways[way].clock.next = self.clock.val();
-            self.ways[way].d.next = self.rams[way].read_data.val();
-            if self.decided.val() & (self.deciding.q.val().set == self.reading.q.val().set) {
-                self.ways[way].d.next = self.entry.val();
-            } else if self.written.q.val().valid
-                & (self.written.q.val().set == self.reading.q.val().set)
-            {
-                self.ways[way].d.next = self.written_ways[way].q.val();
-            }
-
-            self.rams[way].clock.next = self.clock.val();
-            self.rams[way].read_address.next =
-                self.line.val().get_bits::<10>(0) & self.last_set.val();
-            self.rams[way].write_enable.next = self.decided.val() | !self.emptied.q.val();
+            self.rams[way].write_enable.next =
+                self.change.val().way.get_bit(way) | !self.emptied.q.val();
             self.rams[way].write_address.next = self.deciding.q.val().set;
             if !self.emptied.q.val() {
                 self.rams[way].write_address.next = self.sweep.q.val();
-                self.entry.next.valid = false;
             }
             self.rams[way].write_data.next = self.entry.val();
         }
 
         if !self.emptied.q.val() {
-            self.sweep.d.next = (self.sweep.q.val() + 1) & self.last_set.val();
-            self.emptied.d.next = self.sweep.q.val() == self.last_set.val();
+            self.sweep.d.next = self.sweep.q.val() + 1;
+            self.emptied.d.next = self.sweep.q.val()
+                == (self.first_constant_set.val() | self.constant_set_mask.val());
         }
         if self.reset.val() {
             self.reading.d.next.valid = false;
             self.deciding.d.next.valid = false;
+            self.done.d.next.valid = false;
             self.emptied.d.next = false;
             self.sweep.d.next = 0.into();
             self.rotation.d.next = 0.into();

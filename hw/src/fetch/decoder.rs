@@ -150,6 +150,7 @@ impl Logic for Decoder {
         self.modifiers.next.negate_a = self.word.val().get_bit(self.at.val().negate_a.index());
         self.modifiers.next.negate_c = self.word.val().get_bit(self.at.val().negate_c.index());
         self.modifiers.next.unordered = self.word.val().get_bit(self.at.val().unordered.index());
+        self.modifiers.next.constant = self.word.val().get_bit(self.at.val().constant.index());
         self.rounding.next = self
             .word
             .val()

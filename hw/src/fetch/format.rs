@@ -141,6 +141,7 @@ pub(super) struct Layout {
     pub negate_c: Offset,
     pub unordered: Offset,
     pub atomic: Offset,
+    pub constant: Offset,
     pub target: Offset,
     pub reconvergence: Offset,
 }
@@ -171,6 +172,7 @@ impl Layout {
             negate_c: at(encoding::NEGATE_C),
             unordered: at(encoding::UNORDERED),
             atomic: at(encoding::ATOMIC),
+            constant: at(encoding::CONSTANT),
             target: at(encoding::TARGET),
             reconvergence: at(encoding::RECONVERGENCE),
         }

@@ -6,8 +6,9 @@ use crate::trace::{AccessKind, Space};
 /// A byte of a line of memory, or of a row across shared memory's banks.
 pub type ByteOffset = Bits<7>;
 
-/// Shared memory has a bank of words for each lane, and no fewer than a line has words.
-pub fn shared_banks(config: &Config) -> u32 {
+/// The words that a group can reach: those of a line, or one in each bank of shared memory, which
+/// has a bank for each lane.
+pub fn row_words(config: &Config) -> u32 {
     config.lanes().max(8)
 }
 
@@ -22,7 +23,7 @@ pub enum AccessSize {
 #[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
 pub struct Reply {
     pub destination: Destination,
-    /// An atomic is an `AtomicRead` until the [`AtomicUnit`](super::AtomicUnit) adds its write.
+    /// An atomic is an `AtomicRead` until the [`Coalescer`](super::Coalescer) adds its write.
     pub kind: AccessKind,
     pub size: AccessSize,
     pub signed: Bit,
@@ -40,6 +41,8 @@ pub struct Access {
     /// Which word of a wide access this is.
     pub part: Bits<2>,
     pub atomic: AtomicOperation,
+    /// It is a load through the constant cache.
+    pub constant: Bit,
     /// It is half of a shuffle, and its addresses are in the staging buffer.
     pub shuffle: Bit,
     /// Where in shared memory the window starts.
@@ -47,8 +50,6 @@ pub struct Access {
     /// The beat's lanes with each kind of bad address.
     pub misaligned: LaneMask,
     pub out_of_range: LaneMask,
-    /// There is such a lane.
-    pub faults: Bit,
     /// From the [`Coalescer`](super::Coalescer) on: where the lanes go, the lowest of them, and
     /// whether others of the beat have gone before.
     pub space: Space,
@@ -62,8 +63,19 @@ pub struct LaneAccess {
     /// As the thread sees it.
     pub address: Word,
     pub space: Space,
+    /// Its place in its line, or across the shared banks.
+    pub offset: ByteOffset,
     /// `c`. A narrow store's value is repeated to fill the word.
     pub data: Word,
     /// `b`, for `atom.cas`.
     pub expected: Word,
+}
+
+/// The kinds of group that may go in the next cycle.
+#[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
+pub struct Permits {
+    pub shared: Bit,
+    /// Of global or local memory.
+    pub read: Bit,
+    pub write: Bit,
 }

@@ -1,11 +1,10 @@
 use heddle_isa::abi::{GUARD_PAGE_BYTES, LOCAL_WINDOW, SHARED_GRANULE, SHARED_WINDOW};
 
-use super::{Access, AccessSize, LaneAccess, Reply};
+use super::{Access, AccessSize, ByteOffset, LaneAccess, Reply};
 use crate::prelude::*;
 use crate::trace::{AccessKind, Space};
 
-/// Forms a beat's addresses, finds the space of each, and checks them. It takes a beat each cycle,
-/// and one cycle.
+/// Forms a beat's addresses, finds the space of each, and checks them. It takes one cycle.
 ///
 /// It drops the beats that have no active lane, and marks the last of the others. A shuffle
 /// becomes a store and a load of the staging buffer, which lies past the end of shared memory.
@@ -15,11 +14,14 @@ pub struct AddressStage {
     pub reset: Signal<In, Bit>,
     pub windows: Signal<In, Windows>,
     pub launch: Signal<In, WarpLaunch>,
+    /// `access` is taken, and so is `beat`.
+    pub advance: Signal<In, Bit>,
     pub beat: Receiver<Beat>,
     /// The rows of `a`, `b` and `c`.
     pub operands: [Vec<Signal<In, Word>>; 3],
 
-    pub access: Sender<Access>,
+    pub has_access: Signal<Out, Bit>,
+    pub access: Signal<Out, Access>,
     pub lanes: Vec<Signal<Out, LaneAccess>>,
 
     operation: Signal<Local, Operation>,
@@ -44,12 +46,14 @@ pub struct AddressStage {
     page: Signal<Local, Bits<20>>,
     limit: Signal<Local, Bits<16>>,
     outside: Signal<Local, Bit>,
+    below_end: Signal<Local, Bit>,
+    low_bits: Signal<Local, ByteOffset>,
     checked: Signal<Local, Access>,
-    first_page: Param<Bits<20>>,
     end_page: Param<Bits<20>>,
     local_window: Param<Word>,
     shared_window: Param<Word>,
     staging_base: Param<Granules>,
+    row_mask: Param<ByteOffset>,
     blank: Param<Access>,
     geometry: Param<Geometry>,
     tag: Tag<Self>,
@@ -63,11 +67,11 @@ impl AddressStage {
             lanes: many(lanes),
             held_lanes: many(lanes),
             shared_bases: LutRam::new(config.warps() as usize),
-            first_page: Param::number(GUARD_PAGE_BYTES >> 12),
-            end_page: Param::number(config.memory_bytes() >> 12),
+            end_page: Param::number(config.memory_bytes() / GUARD_PAGE_BYTES),
             local_window: Param::number(LOCAL_WINDOW),
             shared_window: Param::number(SHARED_WINDOW),
             staging_base: Param::number(config.shared_bytes() / SHARED_GRANULE),
+            row_mask: Param::number(4 * lanes - 1),
             geometry: Geometry::param(config),
             ..Self::default()
         }
@@ -111,10 +115,11 @@ impl Logic for AddressStage {
         }
         self.reply.next.signed =
             (self.action.val() == Action::LoadS8) | (self.action.val() == Action::LoadS16);
-        self.reply.next.first_thread = self.beat.payload.val().first_thread;
-        self.reply.next.lanes = self.beat.payload.val().lanes;
+        self.reply.next.first_thread =
+            self.beat.payload.val().first_thread & self.geometry.val().last_beat;
+        self.reply.next.lanes = self.beat.payload.val().lanes & self.geometry.val().all_lanes;
         self.reply.next.last = !self.part.val().more
-            & !((self.operation.val().execute_mask >> self.beat.payload.val().first_thread)
+            & !((self.operation.val().execute_mask >> self.reply.val().first_thread)
                 & !self.geometry.val().all_lanes)
                 .any();
         self.incoming.next = self.blank.val();
@@ -122,6 +127,7 @@ impl Logic for AddressStage {
         self.incoming.next.pc = self.operation.val().pc;
         self.incoming.next.part = self.part.val().index;
         self.incoming.next.atomic = self.modifiers.val().atomic;
+        self.incoming.next.constant = self.modifiers.val().constant;
         self.incoming.next.shuffle =
             (self.action.val() == Action::Stage) | (self.action.val() == Action::Shuffle);
         self.incoming.next.shared_base = self.shared_bases.read_data.val();
@@ -131,9 +137,9 @@ impl Logic for AddressStage {
         self.has_offset.next = (self.action.val() != Action::Atomic)
             | (self.modifiers.val().atomic != AtomicOperation::CompareAndSwap);
 
-        self.beat.ready.next = !self.valid.q.val() | self.access.ready.val();
-        if self.beat.ready.val() {
-            self.valid.d.next = self.beat.valid.val() & self.beat.payload.val().lanes.any();
+        self.beat.ready.next = self.advance.val();
+        if self.advance.val() {
+            self.valid.d.next = self.beat.valid.val() & self.reply.val().lanes.any();
             self.held.d.next = self.incoming.val();
             match self.reply.val().size {
                 AccessSize::Byte => self.alignment.d.next = 0.into(),
@@ -153,11 +159,12 @@ impl Logic for AddressStage {
             }
             self.own.next.address = self.operands[0][lane].val() + self.offset.val();
             self.own.next.space = Space::Global;
+            self.own.next.offset = 0.into();
             self.own.next.data = self.operands[2][lane].val();
             self.own.next.expected = self.operands[1][lane].val();
             self.thread.next = self.own.val().expected.get_bits::<5>(0);
             if self.action.val() == Action::Stage {
-                self.thread.next = self.beat.payload.val().first_thread | lane.to_bits();
+                self.thread.next = self.reply.val().first_thread | lane.to_bits();
             }
             if self.incoming.val().shuffle {
                 self.own.next.address =
@@ -165,7 +172,7 @@ impl Logic for AddressStage {
             }
             self.held_lanes[lane].clock.next = self.clock.val();
             self.held_lanes[lane].d.next = self.held_lanes[lane].q.val();
-            if self.beat.ready.val() {
+            if self.advance.val() {
                 self.held_lanes[lane].d.next = self.own.val();
             }
         }
@@ -182,27 +189,48 @@ impl Logic for AddressStage {
             self.own.next.address =
                 self.own.val().address | (bit_cast::<32, 2>(self.held.q.val().part) << 2);
 
+            // Spelt out bit by bit, a comparison with a constant shrinks to a few gates. With `<`
+            // it would be a carry chain.
             self.page.next = self.own.val().address.get_bits::<20>(12);
-            self.outside.next = (self.page.val() < self.first_page.val())
-                | (self.page.val() >= self.end_page.val());
+            self.below_end.next = false;
+            for place in 0..20 {
+                if self.page.val().get_bit(place) != self.end_page.val().get_bit(place) {
+                    self.below_end.next = self.end_page.val().get_bit(place);
+                }
+            }
+            self.outside.next = !self.page.val().any() | !self.below_end.val();
+
+            // Two bits tell the spaces of good addresses apart.
             self.limit.next = self.windows.val().local_words;
             if self.own.val().address.get_bit(18) {
                 self.limit.next = self.windows.val().shared_words;
             }
-            if (self.own.val().address >> 18) == (self.shared_window.val() >> 18) {
-                self.own.next.space = Space::Shared;
-            } else if (self.own.val().address >> 18) == (self.local_window.val() >> 18) {
+            if self.own.val().address.get_bit(31) {
                 self.own.next.space = Space::Local;
-            }
-            if self.own.val().space != Space::Global {
+                if self.own.val().address.get_bit(18) {
+                    self.own.next.space = Space::Shared;
+                }
                 self.outside.next = !self.held.q.val().shuffle
-                    & (self.own.val().address.get_bits::<16>(2) >= self.limit.val());
+                    & (((self.own.val().address >> 19) != (self.local_window.val() >> 19))
+                        | (self.own.val().address.get_bits::<16>(2) >= self.limit.val()));
             }
             self.checked.next.out_of_range = self
                 .checked
                 .val()
                 .out_of_range
                 .replace_bit(lane, self.outside.val());
+
+            // A line of local memory holds the same word of eight threads.
+            self.low_bits.next = self.own.val().address.get_bits::<7>(0);
+            self.thread.next = self.reply.val().first_thread | lane.to_bits();
+            match self.own.val().space {
+                Space::Global => self.own.next.offset = self.low_bits.val() & 31,
+                Space::Local => {
+                    self.own.next.offset =
+                        (bit_cast::<7, 5>(self.thread.val() & 7) << 2) | (self.low_bits.val() & 3)
+                }
+                Space::Shared => self.own.next.offset = self.low_bits.val() & self.row_mask.val(),
+            }
 
             if self.reply.val().size == AccessSize::Byte {
                 self.own.next.data =
@@ -215,9 +243,7 @@ impl Logic for AddressStage {
         }
         self.checked.next.misaligned = self.checked.val().misaligned & self.reply.val().lanes;
         self.checked.next.out_of_range = self.checked.val().out_of_range & self.reply.val().lanes;
-        self.checked.next.faults =
-            (self.checked.val().misaligned | self.checked.val().out_of_range).any();
-        self.access.valid.next = self.valid.q.val();
-        self.access.payload.next = self.checked.val();
+        self.has_access.next = self.valid.q.val();
+        self.access.next = self.checked.val();
     }
 }

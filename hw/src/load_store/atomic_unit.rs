@@ -1,61 +1,56 @@
-use super::{Access, LaneAccess, Reply};
+use super::LaneAccess;
 use crate::float::FloatAdder;
 use crate::prelude::*;
-use crate::trace::{AccessKind, Space};
+use crate::trace::Space;
 
-#[derive(LogicState, Clone, Copy, Debug, PartialEq)]
-enum AtomicStep {
-    /// Groups pass through, an atomic's read among them.
-    Pass,
-    /// The old word is on its way.
-    Wait,
-    Compute,
-    Write,
-}
-
-/// Turns one lane's atomic into a read and a write. Other groups pass through with no delay.
+/// Works out what an atomic writes, from the word that it read.
 ///
-/// Accesses are served in order, and nothing passes between the read and the write, so the pair is
-/// indivisible in every space.
+/// Every result is the sum of a *base*, which is the old word or zero, and a *term*. So one adder
+/// and one comparator serve all of the integer operations.
 #[derive(LogicBlock, Default)]
 pub struct AtomicUnit {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
-    /// From the [`Coalescer`](super::Coalescer). An atomic is taken along with its write.
-    pub group: Receiver<Access>,
+    /// These two are steady from before `answered` until `written`.
+    pub operation: Signal<In, AtomicOperation>,
     pub leader: Signal<In, LaneAccess>,
-    pub access: Sender<Access>,
-    /// `access` is an atomic's write, and stores `result` in place of the lane's data.
-    pub writes: Signal<Out, Bit>,
-    pub result: Signal<Out, Word>,
-    /// The answer to the read is in `row`.
+    /// `answer` is the old word.
     pub answered: Signal<In, Bit>,
-    pub row: Vec<Signal<In, Word>>,
+    pub answer: Signal<In, Word>,
+    /// `result` is right from the next cycle on.
+    pub computed: Signal<Out, Bit>,
+    pub result: Signal<Out, Word>,
+    /// `result` is taken.
+    pub written: Signal<In, Bit>,
 
-    step: DFF<AtomicStep>,
-    reply: Signal<Local, Reply>,
-    is_atomic: Signal<Local, Bit>,
-    lane: Signal<Local, ThreadId>,
     old: DFF<Word>,
     operand: DFF<Word>,
-    matches: DFF<Bit>,
+    expected: DFF<Word>,
     flush: DFF<Bit>,
-    updated: DFF<Word>,
-    above: Signal<Local, Bit>,
-    signed_above: Signal<Local, Bit>,
     adder: FloatAdder,
-    countdown: DFF<Bits<6>>,
-    adder_latency: Param<Bits<6>>,
-    last_lane: Param<ThreadId>,
+    /// The cycles until the comparison, or the float sum, is right.
+    countdown: DFF<Bits<4>>,
+    done: DFF<Bit>,
+
+    sign: Signal<Local, Word>,
+    increments: Signal<Local, Bit>,
+    /// The old word is above the operand. For an increment, it may also be equal.
+    above: DFF<Bit>,
+    matches: DFF<Bit>,
+    zero: DFF<Bit>,
+    /// The result does not build on the old word.
+    replaces: Signal<Local, Bit>,
+    base: DFF<Word>,
+    term: DFF<Word>,
+    carry: DFF<Bit>,
+    adder_latency: Param<Bits<4>>,
     tag: Tag<Self>,
 }
 
 impl AtomicUnit {
-    pub fn new(config: &Config) -> Self {
+    pub fn new() -> Self {
         Self {
-            row: many(config.lanes()),
             adder_latency: Param::number(FloatAdder::LATENCY),
-            last_lane: Param::number(config.lanes() - 1),
             ..Self::default()
         }
     }
@@ -65,103 +60,81 @@ impl Logic for AtomicUnit {
     #[hdl_gen]
     fn update(&mut self) {
         clock!(self, clock, adder);
-        dff_setup!(
-            self, clock, step, old, operand, matches, flush, updated, countdown
-        );
-        self.reply.next = self.group.payload.val().reply;
-        self.is_atomic.next = self.reply.val().kind == AccessKind::AtomicRead;
-        self.writes.next = self.step.q.val() == AtomicStep::Write;
-        self.result.next = self.updated.q.val();
-        if self.writes.val() {
-            self.reply.next.kind = AccessKind::AtomicWrite;
-        } else if self.is_atomic.val() {
-            self.reply.next.last = false;
-        }
-        self.access.valid.next =
-            self.writes.val() | (self.group.valid.val() & (self.step.q.val() == AtomicStep::Pass));
-        self.access.payload.next = self.group.payload.val();
-        self.access.payload.next.reply = self.reply.val();
-        self.group.ready.next =
-            self.access.ready.val() & (self.writes.val() | !self.is_atomic.val());
-
-        self.lane.next = self.group.payload.val().leader & self.last_lane.val();
+        dff_setup!(self, clock, old, operand, expected, flush, countdown, done);
+        dff_setup!(self, clock, above, matches, zero, base, term, carry);
         self.operand.d.next = self.leader.val().data;
+        self.expected.d.next = self.leader.val().expected;
         self.flush.d.next = self.leader.val().space != Space::Shared;
-        self.matches.d.next = self.leader.val().expected == self.old.q.val();
         self.adder.a.next = self.old.q.val();
         self.adder.b.next = self.operand.q.val();
         self.adder.flush.next = self.flush.q.val();
-        match self.step.q.val() {
-            AtomicStep::Pass => {
-                if self.access.valid.val() & self.access.ready.val() & self.is_atomic.val() {
-                    self.step.d.next = AtomicStep::Wait;
-                }
+
+        self.computed.next = self.done.q.val();
+        if self.answered.val() {
+            self.old.d.next = self.answer.val();
+            match self.operation.val() {
+                AtomicOperation::Add => self.done.d.next = true,
+                AtomicOperation::FloatAdd => self.countdown.d.next = self.adder_latency.val(),
+                _ => self.countdown.d.next = 1.into(),
             }
-            AtomicStep::Wait => {
-                self.old.d.next = self.row[self.lane.val().index()].val();
-                self.countdown.d.next = 0.into();
-                if self.group.payload.val().atomic == AtomicOperation::FloatAdd {
-                    self.countdown.d.next = self.adder_latency.val();
-                } else if self.group.payload.val().atomic == AtomicOperation::CompareAndSwap {
-                    self.countdown.d.next = 1.into();
-                }
-                if self.answered.val() {
-                    self.step.d.next = AtomicStep::Compute;
-                }
-            }
-            AtomicStep::Compute => {
-                self.countdown.d.next = self.countdown.q.val() - 1;
-                if !self.countdown.q.val().any() {
-                    self.step.d.next = AtomicStep::Write;
-                }
-            }
-            AtomicStep::Write => {
-                if self.access.ready.val() {
-                    self.step.d.next = AtomicStep::Pass;
-                }
-            }
+        } else if self.countdown.q.val().any() {
+            self.countdown.d.next = self.countdown.q.val() - 1;
+            self.done.d.next = self.countdown.q.val() == 1;
         }
-        if self.reset.val() {
-            self.step.d.next = AtomicStep::Pass;
+        if self.written.val() | self.reset.val() {
+            self.countdown.d.next = 0.into();
+            self.done.d.next = false;
         }
 
-        self.above.next = self.old.q.val() > self.operand.q.val();
-        self.signed_above.next =
-            self.above.val() ^ (self.old.q.val() ^ self.operand.q.val()).get_bit(31);
-        self.updated.d.next = self.operand.q.val();
-        match self.group.payload.val().atomic {
-            AtomicOperation::Add => self.updated.d.next = self.old.q.val() + self.operand.q.val(),
-            AtomicOperation::FloatAdd => self.updated.d.next = self.adder.sum.val(),
-            AtomicOperation::And => self.updated.d.next = self.old.q.val() & self.operand.q.val(),
-            AtomicOperation::Or => self.updated.d.next = self.old.q.val() | self.operand.q.val(),
-            AtomicOperation::Xor => self.updated.d.next = self.old.q.val() ^ self.operand.q.val(),
-            AtomicOperation::Increment => {
-                self.updated.d.next = self.old.q.val() + 1;
-                if self.above.val() | (self.old.q.val() == self.operand.q.val()) {
-                    self.updated.d.next = 0.into();
-                }
-            }
-            AtomicOperation::Decrement => {
-                if self.old.q.val().any() & !self.above.val() {
-                    self.updated.d.next = self.old.q.val() - 1;
-                }
-            }
-            // The rest store the operand, or keep the old word.
-            _ => {
-                if ((self.group.payload.val().atomic == AtomicOperation::UnsignedMinimum)
-                    & !self.above.val())
-                    | ((self.group.payload.val().atomic == AtomicOperation::UnsignedMaximum)
-                        & self.above.val())
-                    | ((self.group.payload.val().atomic == AtomicOperation::SignedMinimum)
-                        & !self.signed_above.val())
-                    | ((self.group.payload.val().atomic == AtomicOperation::SignedMaximum)
-                        & self.signed_above.val())
-                    | ((self.group.payload.val().atomic == AtomicOperation::CompareAndSwap)
-                        & !self.matches.q.val())
-                {
-                    self.updated.d.next = self.old.q.val();
-                }
-            }
+        // Compare. With their top bits flipped, signed numbers are in unsigned order.
+        self.sign.next = 0.into();
+        if (self.operation.val() == AtomicOperation::SignedMinimum)
+            | (self.operation.val() == AtomicOperation::SignedMaximum)
+        {
+            self.sign.next = 0x8000_0000_u64.into();
         }
+        self.increments.next = self.operation.val() == AtomicOperation::Increment;
+        self.above.d.next = (bit_cast::<33, 32>(self.old.q.val() ^ self.sign.val()) << 1)
+            .replace_bit(0, self.increments.val())
+            > (bit_cast::<33, 32>(self.operand.q.val() ^ self.sign.val()) << 1);
+        self.matches.d.next = self.old.q.val() == self.expected.q.val();
+        self.zero.d.next = !self.old.q.val().any();
+
+        // Choose.
+        match self.operation.val() {
+            AtomicOperation::Add => self.replaces.next = false,
+            AtomicOperation::UnsignedMinimum => self.replaces.next = self.above.q.val(),
+            AtomicOperation::SignedMinimum => self.replaces.next = self.above.q.val(),
+            AtomicOperation::UnsignedMaximum => self.replaces.next = !self.above.q.val(),
+            AtomicOperation::SignedMaximum => self.replaces.next = !self.above.q.val(),
+            AtomicOperation::Increment => self.replaces.next = self.above.q.val(),
+            AtomicOperation::Decrement => {
+                self.replaces.next = self.above.q.val() | self.zero.q.val()
+            }
+            AtomicOperation::CompareAndSwap => self.replaces.next = self.matches.q.val(),
+            _ => self.replaces.next = true,
+        }
+        self.base.d.next = self.old.q.val();
+        if self.replaces.val() {
+            self.base.d.next = 0.into();
+        }
+        match self.operation.val() {
+            AtomicOperation::FloatAdd => self.term.d.next = self.adder.sum.val(),
+            AtomicOperation::And => self.term.d.next = self.old.q.val() & self.operand.q.val(),
+            AtomicOperation::Or => self.term.d.next = self.old.q.val() | self.operand.q.val(),
+            AtomicOperation::Xor => self.term.d.next = self.old.q.val() ^ self.operand.q.val(),
+            _ => self.term.d.next = self.operand.q.val(),
+        }
+        // All ones subtracts one, or with a carry leaves the base as it is.
+        self.carry.d.next = false;
+        if !self.replaces.val() & (self.operation.val() != AtomicOperation::Add) {
+            self.term.d.next = 0xffff_ffff_u64.into();
+            self.carry.d.next = self.operation.val() != AtomicOperation::Decrement;
+        }
+        if self.increments.val() {
+            self.term.d.next = 0.into();
+        }
+
+        self.result.next = self.base.q.val() + self.term.q.val() + self.carry.q.val();
     }
 }

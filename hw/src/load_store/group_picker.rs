@@ -1,4 +1,5 @@
 use crate::prelude::*;
+use crate::trace::Space;
 
 /// How a lane stands to the lanes below it.
 #[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
@@ -16,10 +17,17 @@ pub struct GroupPicker {
     pub waiting: Signal<In, LaneMask>,
     /// By lane.
     pub relations: Vec<Signal<In, Relations>>,
+    pub spaces: Vec<Signal<In, Space>>,
     pub group: Signal<Out, LaneMask>,
+    /// The lanes that go on waiting.
+    pub rest: Signal<Out, LaneMask>,
+    /// The group's lowest lane, and its space.
+    pub leader: Signal<Out, ThreadId>,
+    pub space: Signal<Out, Space>,
 
     own: Signal<Local, Relations>,
     winners: Signal<Local, LaneMask>,
+    led: Signal<Local, Bit>,
     tag: Tag<Self>,
 }
 
@@ -27,6 +35,7 @@ impl GroupPicker {
     pub fn new(lanes: u32) -> Self {
         Self {
             relations: many(lanes),
+            spaces: many(lanes),
             ..Self::default()
         }
     }
@@ -37,6 +46,10 @@ impl Logic for GroupPicker {
     fn update(&mut self) {
         self.winners.next = 0.into();
         self.group.next = 0.into();
+        self.rest.next = 0.into();
+        self.led.next = false;
+        self.leader.next = 0.into();
+        self.space.next = Space::Global;
         for lane in 0..self.relations.len() {
             self.own.next = self.relations[lane].val();
             self.winners.next = self.winners.val().replace_bit(
@@ -50,6 +63,15 @@ impl Logic for GroupPicker {
                     | (self.waiting.val().get_bit(lane)
                         & (self.own.val().partners & self.winners.val()).any()),
             );
+            self.rest.next = self.rest.val().replace_bit(
+                lane,
+                self.waiting.val().get_bit(lane) & !self.group.val().get_bit(lane),
+            );
+            if self.waiting.val().get_bit(lane) & !self.led.val() {
+                self.leader.next = lane.to_bits();
+                self.space.next = self.spaces[lane].val();
+            }
+            self.led.next = self.led.val() | self.waiting.val().get_bit(lane);
         }
     }
 }

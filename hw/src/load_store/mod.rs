@@ -3,36 +3,44 @@
 //! | Cycle | Work |
 //! |---|---|
 //! | 0 | The [`AddressStage`] adds base and offset |
-//! | 1 | It checks the addresses, and the [`Coalescer`] compares them |
-//! | 2 on | The coalescer sends a group of lanes each cycle, through the [`AtomicUnit`] |
-//! | a cycle later | The [`RequestStage`] makes a request, or addresses the [`SharedMemory`] |
-//! | with the answer | The [`ResponseStage`] picks out each lane's value, and then writes it |
+//! | 1 | It checks the addresses, and the [`CompareStage`] compares them |
+//! | 2 | The [`Coalescer`] picks the first group of lanes, and asks the [`Throttle`] if it may go |
+//! | 3 on | A group goes each cycle, and the [`RequestStage`] works out where its bytes belong |
+//! | a cycle later | It makes a request of the cache, or addresses the [`SharedMemory`] |
+//! | with the answer | The [`ResponseStage`] takes three cycles to write each lane's value |
+//!
+//! The stages up to the coalescer all move together, or all wait. Those after it never wait.
 
 mod access;
 mod address_stage;
 mod atomic_unit;
 mod coalescer;
+mod compare_stage;
 mod group_picker;
 mod request_stage;
 mod response_stage;
 mod shared_memory;
 mod store_crossbar;
+mod throttle;
 mod translator;
 
-pub use access::{Access, AccessSize, ByteOffset, LaneAccess, Reply, shared_banks};
+pub use access::{Access, AccessSize, ByteOffset, LaneAccess, Permits, Reply, row_words};
 pub use address_stage::AddressStage;
 pub use atomic_unit::AtomicUnit;
 pub use coalescer::Coalescer;
+pub use compare_stage::CompareStage;
 pub use group_picker::{GroupPicker, Relations};
 pub use request_stage::RequestStage;
 pub use response_stage::ResponseStage;
 pub use shared_memory::SharedMemory;
 pub use store_crossbar::StoreCrossbar;
+pub use throttle::Throttle;
 pub use translator::Translator;
 
-use crate::memory::{Line, MemoryRequest};
+use crate::data_cache::{CacheRequest, CacheStatus};
+use crate::memory::Line;
 use crate::prelude::*;
-use crate::trace::AccessTrace;
+use crate::trace::{AccessKind, AccessTrace};
 
 /// Takes a beat each cycle while each beat is one group and memory keeps up.
 #[derive(LogicBlock, Default)]
@@ -47,8 +55,11 @@ pub struct LoadStoreUnit {
     /// The rows of `a`, `b` and `c`.
     pub operands: [Vec<Signal<In, Word>>; 3],
 
-    pub request: Sender<MemoryRequest>,
-    pub response: Receiver<Line>,
+    /// To and from the [`DataCache`](crate::data_cache::DataCache).
+    pub request: Signal<Out, CacheRequest>,
+    pub hold: Signal<Out, Bit>,
+    pub cache: Signal<In, CacheStatus>,
+    pub line: Signal<In, Line>,
 
     /// The banks must take `write` at once.
     pub writes: Signal<Out, Bit>,
@@ -62,9 +73,11 @@ pub struct LoadStoreUnit {
     pub trace_address: Vec<Signal<Out, Word>>,
     pub trace_data: Vec<Signal<Out, Word>>,
 
-    own: Signal<Local, LaneAccess>,
+    reply: Signal<Local, Reply>,
     addressing: AddressStage,
+    comparing: CompareStage,
     coalescer: Coalescer,
+    throttle: Throttle,
     atomics: AtomicUnit,
     requests: RequestStage,
     responses: ResponseStage,
@@ -80,8 +93,10 @@ impl LoadStoreUnit {
             trace_address: many(lanes),
             trace_data: many(lanes),
             addressing: AddressStage::new(config),
+            comparing: CompareStage::new(config),
             coalescer: Coalescer::new(config),
-            atomics: AtomicUnit::new(config),
+            throttle: Throttle::new(config),
+            atomics: AtomicUnit::new(),
             requests: RequestStage::new(config),
             responses: ResponseStage::new(config),
             ..Self::default()
@@ -92,39 +107,57 @@ impl LoadStoreUnit {
 impl Logic for LoadStoreUnit {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(
-            self, clock, addressing, coalescer, atomics, requests, responses
-        );
+        clock!(self, clock, addressing, comparing, coalescer, throttle);
+        clock!(self, clock, atomics, requests, responses);
         self.addressing.reset.next = self.reset.val();
+        self.comparing.reset.next = self.reset.val();
         self.coalescer.reset.next = self.reset.val();
+        self.throttle.reset.next = self.reset.val();
         self.atomics.reset.next = self.reset.val();
         self.requests.reset.next = self.reset.val();
         self.responses.reset.next = self.reset.val();
 
         self.addressing.windows.next = self.windows.val();
         self.addressing.launch.next = self.launch.val();
+        self.addressing.advance.next = self.coalescer.advance.val();
         Receiver::<Beat>::link(&mut self.beat, &mut self.addressing.beat);
-        Sender::<Access>::join(&mut self.addressing.access, &mut self.coalescer.beat);
-        Sender::<Access>::join(&mut self.coalescer.group, &mut self.atomics.group);
+
+        self.comparing.advance.next = self.coalescer.advance.val();
+        self.comparing.has_beat.next = self.addressing.has_access.val();
+        self.comparing.beat.next = self.addressing.access.val();
+
+        self.coalescer.has_beat.next = self.comparing.has_access.val();
+        self.coalescer.beat.next = self.comparing.access.val();
+        self.coalescer.permits.next = self.throttle.permits.val();
+        self.coalescer.computed.next = self.atomics.computed.val();
+        self.fault.next = self.coalescer.fault.val();
+
+        self.throttle.goes.next = self.coalescer.goes.val();
+        self.throttle.group.next = self.coalescer.group.val();
+        self.throttle.cache.next = self.cache.val();
+
+        self.reply.next = self.coalescer.group.val().reply;
+        self.atomics.operation.next = self.coalescer.group.val().atomic;
         self.atomics.leader.next = self.coalescer.leader.val();
         self.atomics.answered.next = self.responses.atomic_answered.val();
-        Sender::<Access>::join(&mut self.atomics.access, &mut self.requests.group);
+        self.atomics.answer.next = self.responses.atomic_word.val();
+        self.atomics.written.next =
+            self.coalescer.goes.val() & (self.reply.val().kind == AccessKind::AtomicWrite);
+
         self.requests.local_address.next = self.windows.val().local_address;
-        self.requests.leader_address.next = self.coalescer.leader.val().address;
-        Sender::<MemoryRequest>::link(&mut self.request, &mut self.requests.request);
-        self.fault.next = self.requests.fault.val();
+        self.requests.goes.next = self.coalescer.goes.val();
+        self.requests.group.next = self.coalescer.group.val();
+        self.requests.leader.next = self.coalescer.leader.val();
+        self.requests.atomic_result.next = self.atomics.result.val();
+        self.request.next = self.requests.request.val();
+        self.hold.next = self.requests.served.val();
         self.trace.next = self.requests.trace.val();
 
-        self.requests.has_room.next = self.responses.has_room.val();
-        self.requests.in_flight.next = self.responses.in_flight.val();
-        self.requests.pause.next = self.responses.pause.val();
-        self.responses.requested.next = self.requests.requested.val();
+        self.responses.requested.next = self.requests.request.val().valid;
         self.responses.served.next = self.requests.served.val();
         self.responses.reply.next = self.requests.reply.val();
-        for bank in 0..self.requests.shared_words.len() {
-            self.responses.shared_words[bank].next = self.requests.shared_words[bank].val();
-        }
-        Receiver::<Line>::link(&mut self.response, &mut self.responses.response);
+        self.responses.answers.next = self.cache.val().answers;
+        self.responses.line.next = self.line.val();
         self.writes.next = self.responses.writes.val();
         self.write.next = self.responses.write.val();
         self.completion.next = self.responses.completion.val();
@@ -133,18 +166,15 @@ impl Logic for LoadStoreUnit {
             for operand in 0..3 {
                 self.addressing.operands[operand][lane].next = self.operands[operand][lane].val();
             }
-            self.coalescer.beat_lanes[lane].next = self.addressing.lanes[lane].val();
-            self.own.next = self.coalescer.lanes[lane].val();
-            self.requests.group_addresses[lane].next = self.own.val().address;
-            self.requests.group_data[lane].next = self.own.val().data;
-            if self.atomics.writes.val() {
-                self.requests.group_data[lane].next = self.atomics.result.val();
-            }
+            self.comparing.beat_lanes[lane].next = self.addressing.lanes[lane].val();
+            self.coalescer.beat_lanes[lane].next = self.comparing.lanes[lane].val();
+            self.coalescer.relations[lane].next = self.comparing.relations[lane].val();
+            self.requests.lanes[lane].next = self.coalescer.lanes[lane].val();
             self.responses.offsets[lane].next = self.requests.offsets[lane].val();
-            self.atomics.row[lane].next = self.responses.write_data[lane].val();
+            self.responses.shared_words[lane].next = self.requests.shared_words[lane].val();
             self.write_data[lane].next = self.responses.write_data[lane].val();
-            self.trace_address[lane].next = self.requests.addresses[lane].val();
-            self.trace_data[lane].next = self.requests.data[lane].val();
+            self.trace_address[lane].next = self.requests.trace_address[lane].val();
+            self.trace_data[lane].next = self.requests.trace_data[lane].val();
         }
     }
 }

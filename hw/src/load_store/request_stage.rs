@@ -1,67 +1,57 @@
-use super::{Access, ByteOffset, Reply, SharedMemory, StoreCrossbar, Translator, shared_banks};
-use crate::common::PriorityEncoder;
-use crate::memory::{Line, MemoryRequest};
+use super::{Access, ByteOffset, LaneAccess, Reply, SharedMemory, StoreCrossbar, Translator};
+use crate::data_cache::CacheRequest;
+use crate::memory::Line;
 use crate::prelude::*;
 use crate::trace::{AccessKind, AccessTrace, Space};
 
-/// Sends a group of lanes to the memory port or to the [`SharedMemory`]. It takes a group each
-/// cycle, and one cycle.
+/// Sends a group of lanes to the cache or to the [`SharedMemory`], a cycle after it comes. It never
+/// stalls. This is where accesses take their place in memory order.
 ///
-/// This is where accesses take their place in memory order. A group from a beat with a bad address
-/// goes no further: the stage raises a fault, and stands still until reset.
+/// An atomic's word travels in lane 0 both ways, whichever lane it belongs to. That spares every
+/// other lane a multiplexer.
 #[derive(LogicBlock, Default)]
 pub struct RequestStage {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub local_address: Signal<In, Word>,
-    pub group: Receiver<Access>,
-    pub leader_address: Signal<In, Word>,
-    pub group_addresses: Vec<Signal<In, Word>>,
-    pub group_data: Vec<Signal<In, Word>>,
+    pub goes: Signal<In, Bit>,
+    pub group: Signal<In, Access>,
+    pub lanes: Vec<Signal<In, LaneAccess>>,
+    pub leader: Signal<In, LaneAccess>,
+    /// What an atomic's write stores.
+    pub atomic_result: Signal<In, Word>,
 
-    /// A request is made only when this says that its response can be dealt with. It may fall
-    /// only after `requested`.
-    pub has_room: Signal<In, Bit>,
-    /// Some request has had no response yet.
-    pub in_flight: Signal<In, Bit>,
-    /// Leave shared memory alone in this cycle.
-    pub pause: Signal<In, Bit>,
-    pub request: Sender<MemoryRequest>,
-    /// The lanes of `reply` go to the memory port, or to shared memory.
-    pub requested: Signal<Out, Bit>,
+    /// The lanes of `reply` go to the cache, or are `served` by shared memory.
+    pub request: Signal<Out, CacheRequest>,
     pub served: Signal<Out, Bit>,
     pub reply: Signal<Out, Reply>,
     pub offsets: Vec<Signal<Out, ByteOffset>>,
-    /// By bank: what was `served` two cycles ago.
+    /// By bank: what was `served` in the previous cycle.
     pub shared_words: Vec<Signal<Out, Word>>,
 
-    /// A beat with both kinds of bad address is reported as misaligned.
-    pub fault: Signal<Out, Fault>,
     pub trace: Signal<Out, AccessTrace>,
-    pub addresses: Vec<Signal<Out, Word>>,
-    pub data: Vec<Signal<Out, Word>>,
+    pub trace_address: Vec<Signal<Out, Word>>,
+    pub trace_data: Vec<Signal<Out, Word>>,
 
     translator: Translator,
-    valid: DFF<Bit>,
+    crossbar: StoreCrossbar,
+    shared_memory: SharedMemory,
+    incoming: Signal<Local, Reply>,
+    to_cache: DFF<Bit>,
+    to_shared: DFF<Bit>,
+    writes: DFF<Bit>,
+    constant: DFF<Bit>,
     held: DFF<Access>,
     line: DFF<Word>,
     held_offsets: Vec<DFF<ByteOffset>>,
     held_addresses: Vec<DFF<Word>>,
     held_data: Vec<DFF<Word>>,
-    /// An earlier group of this instruction went to the memory port.
-    went_out: DFF<Bit>,
-    good: Signal<Local, Bit>,
-    shared: Signal<Local, Bit>,
-    writes: Signal<Local, Bit>,
-    crossbar: StoreCrossbar,
-    shared_memory: SharedMemory,
+    own: Signal<Local, LaneAccess>,
     value: Signal<Local, Word>,
     bytes: Signal<Local, Bits<4>>,
     line_data: Signal<Local, Line>,
     line_bytes: Signal<Local, Bits<32>>,
     destination: Signal<Local, Destination>,
-    bad_lanes: Signal<Local, LaneMask>,
-    first_bad: PriorityEncoder,
     tag: Tag<Self>,
 }
 
@@ -69,19 +59,17 @@ impl RequestStage {
     pub fn new(config: &Config) -> Self {
         let lanes = config.lanes();
         Self {
-            group_addresses: many(lanes),
-            group_data: many(lanes),
+            lanes: many(lanes),
             offsets: many(lanes),
-            shared_words: many(shared_banks(config)),
-            addresses: many(lanes),
-            data: many(lanes),
+            shared_words: many(lanes),
+            trace_address: many(lanes),
+            trace_data: many(lanes),
             translator: Translator::new(config),
+            crossbar: StoreCrossbar::new(config),
+            shared_memory: SharedMemory::new(config),
             held_offsets: many(lanes),
             held_addresses: many(lanes),
             held_data: many(lanes),
-            crossbar: StoreCrossbar::new(config),
-            shared_memory: SharedMemory::new(config),
-            first_bad: PriorityEncoder::new(lanes),
             ..Self::default()
         }
     }
@@ -90,67 +78,61 @@ impl RequestStage {
 impl Logic for RequestStage {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, shared_memory);
-        dff_setup!(self, clock, valid, held, line, went_out);
-        self.reply.next = self.held.q.val().reply;
-        self.destination.next = self.reply.val().destination;
-        self.good.next = self.valid.q.val() & !self.held.q.val().faults;
-        self.shared.next = self.held.q.val().space == Space::Shared;
-        self.writes.next = (self.reply.val().kind == AccessKind::Store)
-            | (self.reply.val().kind == AccessKind::AtomicWrite);
+        clock!(self, clock, crossbar, shared_memory);
+        dff_setup!(
+            self, clock, to_cache, to_shared, writes, constant, held, line
+        );
 
-        // Shared memory answers sooner than the port, and an instruction's last group must be the
-        // last to be answered.
-        self.request.valid.next = self.good.val() & !self.shared.val() & self.has_room.val();
-        self.requested.next = self.request.valid.val() & self.request.ready.val();
-        self.served.next = self.good.val()
-            & self.shared.val()
-            & !self.pause.val()
-            & !(self.reply.val().last & self.went_out.q.val() & self.in_flight.val());
-        self.group.ready.next = !self.valid.q.val() | self.requested.val() | self.served.val();
-        if self.requested.val() | self.served.val() {
-            self.went_out.d.next =
-                (self.went_out.q.val() | self.requested.val()) & !self.reply.val().last;
-        }
-
+        // Before the registers: where everything goes.
+        self.incoming.next = self.group.val().reply;
         self.translator.local_address.next = self.local_address.val();
-        self.translator.group.next = self.group.payload.val();
-        self.translator.leader_address.next = self.leader_address.val();
-        if self.group.ready.val() {
-            self.valid.d.next = self.group.valid.val();
-            self.held.d.next = self.group.payload.val();
-            self.line.d.next = self.translator.line.val();
-        }
-        if self.reset.val() {
-            self.valid.d.next = false;
-            self.went_out.d.next = false;
-        }
-        for lane in 0..self.addresses.len() {
-            self.translator.addresses[lane].next = self.group_addresses[lane].val();
+        self.translator.group.next = self.group.val();
+        self.translator.leader_address.next = self.leader.val().address;
+        self.crossbar.lanes.next = self.incoming.val().lanes;
+        self.crossbar.size.next = self.incoming.val().size;
+        self.crossbar.broadcast.next = self.incoming.val().kind == AccessKind::AtomicWrite;
+        self.shared_memory.base.next = self.group.val().shared_base;
+        self.to_cache.d.next =
+            self.goes.val() & !self.reset.val() & (self.group.val().space != Space::Shared);
+        self.to_shared.d.next =
+            self.goes.val() & !self.reset.val() & (self.group.val().space == Space::Shared);
+        self.writes.d.next = (self.incoming.val().kind == AccessKind::Store)
+            | (self.incoming.val().kind == AccessKind::AtomicWrite);
+        self.constant.d.next =
+            self.group.val().constant & (self.group.val().space == Space::Global);
+        self.held.d.next = self.group.val();
+        self.line.d.next = self.translator.line.val();
+        for lane in 0..self.offsets.len() {
+            self.own.next = self.lanes[lane].val();
+            self.crossbar.offsets[lane].next = self.own.val().offset;
+            self.shared_memory.addresses[lane].next = self.own.val().address;
+            self.shared_memory.users[lane].next = self.crossbar.users[lane].val();
             self.held_offsets[lane].clock.next = self.clock.val();
-            self.held_offsets[lane].d.next = self.held_offsets[lane].q.val();
+            self.held_offsets[lane].d.next = self.own.val().offset;
             self.held_addresses[lane].clock.next = self.clock.val();
-            self.held_addresses[lane].d.next = self.held_addresses[lane].q.val();
+            self.held_addresses[lane].d.next = self.own.val().address;
             self.held_data[lane].clock.next = self.clock.val();
-            self.held_data[lane].d.next = self.held_data[lane].q.val();
-            if self.group.ready.val() {
-                self.held_offsets[lane].d.next = self.translator.offsets[lane].val();
-                self.held_addresses[lane].d.next = self.group_addresses[lane].val();
-                self.held_data[lane].d.next = self.group_data[lane].val();
-            }
-            self.offsets[lane].next = self.held_offsets[lane].q.val();
-            self.addresses[lane].next = self.held_addresses[lane].q.val();
-            self.data[lane].next = self.held_data[lane].q.val();
-            self.crossbar.offsets[lane].next = self.offsets[lane].val();
-            self.crossbar.values[lane].next = self.data[lane].val();
-            self.shared_memory.addresses[lane].next = self.addresses[lane].val();
+            self.held_data[lane].d.next = self.own.val().data;
+        }
+        // Lane 0 is the leader, or else it is not in the group and may as well fetch its word.
+        self.held_offsets[0].d.next = self.leader.val().offset;
+        if self.incoming.val().kind == AccessKind::AtomicWrite {
+            self.held_data[0].d.next = self.atomic_result.val();
         }
 
-        self.crossbar.lanes.next = self.reply.val().lanes;
-        self.crossbar.size.next = self.reply.val().size;
-        self.shared_memory.lanes.next = self.reply.val().lanes;
-        self.shared_memory.base.next = self.held.q.val().shared_base;
-        self.shared_memory.write.next = self.served.val() & self.writes.val();
+        // After them: the data crosses over.
+        self.reply.next = self.held.q.val().reply;
+        self.served.next = self.to_shared.q.val();
+        self.shared_memory.write.next = self.to_shared.q.val() & self.writes.q.val();
+        for lane in 0..self.offsets.len() {
+            self.offsets[lane].next = self.held_offsets[lane].q.val();
+            self.crossbar.values[lane].next = self.held_data[lane].q.val();
+            self.trace_address[lane].next = self.held_addresses[lane].q.val();
+            self.trace_data[lane].next = self.held_data[lane].q.val();
+            if self.reply.val().kind == AccessKind::AtomicWrite {
+                self.trace_data[lane].next = self.held_data[0].q.val();
+            }
+        }
         for bank in 0..self.shared_words.len() {
             self.shared_memory.write_words[bank].next = self.crossbar.words[bank].val();
             self.shared_memory.byte_enables[bank].next = self.crossbar.byte_enables[bank].val();
@@ -167,30 +149,16 @@ impl Logic for RequestStage {
             self.line_bytes.next =
                 (self.line_bytes.val() >> 4) | (bit_cast::<32, 4>(self.bytes.val()) << 28);
         }
-        self.request.payload.next.write = self.writes.val();
-        self.request.payload.next.address = self.line.q.val();
-        self.request.payload.next.byte_enable = self.line_bytes.val();
-        self.request.payload.next.data = self.line_data.val();
+        self.request.next.valid = self.to_cache.q.val();
+        self.request.next.write = self.writes.q.val();
+        self.request.next.constant = self.constant.q.val();
+        self.request.next.address = self.line.q.val();
+        self.request.next.byte_enable = self.line_bytes.val();
+        self.request.next.data = self.line_data.val();
 
-        self.fault.next.cause = FaultCause::OutOfRange;
-        self.bad_lanes.next = self.held.q.val().out_of_range;
-        if self.held.q.val().misaligned.any() {
-            self.fault.next.cause = FaultCause::Misaligned;
-            self.bad_lanes.next = self.held.q.val().misaligned;
-        }
-        if !(self.valid.q.val() & self.held.q.val().faults) {
-            self.fault.next.cause = FaultCause::None;
-        }
-        self.first_bad.requests.next = bit_cast::<64, 32>(self.bad_lanes.val());
-        self.fault.next.warp = self.destination.val().warp;
-        self.fault.next.pc = self.held.q.val().pc;
-        self.fault.next.threads = self.bad_lanes.val() << self.reply.val().first_thread;
-        self.fault.next.address = self.held_addresses[self.first_bad.lowest.val().index()]
-            .q
-            .val();
-
+        self.destination.next = self.reply.val().destination;
         self.trace.next.valid =
-            (self.requested.val() | self.served.val()) & !self.held.q.val().shuffle;
+            (self.to_cache.q.val() | self.to_shared.q.val()) & !self.held.q.val().shuffle;
         self.trace.next.warp = self.destination.val().warp;
         self.trace.next.pc = self.held.q.val().pc;
         self.trace.next.kind = self.reply.val().kind;

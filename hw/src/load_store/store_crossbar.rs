@@ -1,16 +1,24 @@
-use super::{AccessSize, ByteOffset, shared_banks};
+use super::{AccessSize, ByteOffset, row_words};
+use crate::common::Multiplexer;
 use crate::prelude::*;
 
-/// Puts the lanes' values in their places in a line, or across the shared banks. Combinational.
+/// Puts the lanes' values in their places in a line, or across the shared banks. It finds each
+/// byte's lane in one cycle, and moves the values in the next.
 ///
 /// Where lanes store to the same byte, the highest wins.
 #[derive(LogicBlock, Default)]
 pub struct StoreCrossbar {
+    pub clock: Signal<In, Clock>,
     pub lanes: Signal<In, LaneMask>,
     pub size: Signal<In, AccessSize>,
     /// By lane: where it stores. It must be aligned.
     pub offsets: Vec<Signal<In, ByteOffset>>,
-    /// By lane: its value, repeated to fill the word.
+    /// Every lane stores lane 0's value.
+    pub broadcast: Signal<In, Bit>,
+    /// By word, within the cycle: a lane whose offset is in it, if there is one.
+    pub users: Vec<Signal<Out, ThreadId>>,
+
+    /// By lane, a cycle later: its value, repeated to fill the word.
     pub values: Vec<Signal<In, Word>>,
     /// By bank; a line is the first eight. The bytes that no lane stores to are not defined.
     pub words: Vec<Signal<Out, Word>>,
@@ -20,7 +28,11 @@ pub struct StoreCrossbar {
     claims: Vec<Signal<Local, Bits<4>>>,
     offset: Signal<Local, ByteOffset>,
     bytes: Signal<Local, Bits<4>>,
+    claimed: Signal<Local, Bits<4>>,
     owner: Signal<Local, ThreadId>,
+    enables: Vec<DFF<Bits<4>>>,
+    /// By word and byte.
+    pickers: Vec<[Multiplexer<8>; 4]>,
     value: Signal<Local, Bits<8>>,
     assembled: Signal<Local, Word>,
     tag: Tag<Self>,
@@ -28,13 +40,16 @@ pub struct StoreCrossbar {
 
 impl StoreCrossbar {
     pub fn new(config: &Config) -> Self {
-        let lanes = config.lanes();
+        let (lanes, words) = (config.lanes(), row_words(config));
         Self {
             offsets: many(lanes),
+            users: many(words),
             values: many(lanes),
-            words: many(shared_banks(config)),
-            byte_enables: many(shared_banks(config)),
+            words: many(words),
+            byte_enables: many(words),
             claims: many(lanes),
+            enables: many(words),
+            pickers: each(words, |_| std::array::from_fn(|_| Multiplexer::new(lanes))),
             ..Self::default()
         }
     }
@@ -43,37 +58,46 @@ impl StoreCrossbar {
 impl Logic for StoreCrossbar {
     #[hdl_gen]
     fn update(&mut self) {
+        match self.size.val() {
+            AccessSize::Byte => self.bytes.next = 0b0001.into(),
+            AccessSize::Half => self.bytes.next = 0b0011.into(),
+            AccessSize::Word => self.bytes.next = 0b1111.into(),
+        }
         for word in 0..self.words.len() {
-            self.byte_enables[word].next = 0.into();
+            self.claimed.next = 0.into();
+            self.users[word].next = 0.into();
             for lane in 0..self.claims.len() {
                 self.offset.next = self.offsets[lane].val();
-                match self.size.val() {
-                    AccessSize::Byte => self.bytes.next = 0b0001.into(),
-                    AccessSize::Half => self.bytes.next = 0b0011.into(),
-                    AccessSize::Word => self.bytes.next = 0b1111.into(),
-                }
                 self.claims[lane].next = 0.into();
                 if self.lanes.val().get_bit(lane)
                     & (self.offset.val().get_bits::<5>(2).index() == word)
                 {
                     self.claims[lane].next = self.bytes.val() << (self.offset.val() & 3);
+                    self.users[word].next = lane.to_bits();
                 }
-                self.byte_enables[word].next =
-                    self.byte_enables[word].val() | self.claims[lane].val();
+                self.claimed.next = self.claimed.val() | self.claims[lane].val();
             }
+            self.enables[word].clock.next = self.clock.val();
+            self.enables[word].d.next = self.claimed.val();
+            self.byte_enables[word].next = self.enables[word].q.val();
 
             // Bytes enter at the top, and the later ones push them down.
             self.assembled.next = 0.into();
             for byte in 0..4 {
                 self.owner.next = 0.into();
-                for lane in 1..self.claims.len() {
+                for lane in 0..self.claims.len() {
                     if self.claims[lane].val().get_bit(byte) {
                         self.owner.next = lane.to_bits();
                     }
+                    self.pickers[word][byte].inputs[lane].next =
+                        self.values[lane].val().get_bits::<8>(byte * 8);
                 }
-                self.value.next = self.values[self.owner.val().index()]
-                    .val()
-                    .get_bits::<8>(byte * 8);
+                if self.broadcast.val() {
+                    self.owner.next = 0.into();
+                }
+                self.pickers[word][byte].clock.next = self.clock.val();
+                self.pickers[word][byte].choice.next = self.owner.val();
+                self.value.next = self.pickers[word][byte].picked.val();
                 self.assembled.next =
                     (self.assembled.val() >> 8) | (bit_cast::<32, 8>(self.value.val()) << 24);
             }

@@ -155,6 +155,8 @@ pub struct Modifiers {
     /// A comparison with NaN passes.
     pub unordered: Bit,
     pub atomic: AtomicOperation,
+    /// A load goes through the constant cache. It is clear for every other memory access.
+    pub constant: Bit,
 }
 
 /// The registers and predicates that an instruction names.

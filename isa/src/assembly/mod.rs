@@ -26,6 +26,7 @@ impl Slot {
             Self::Saturate => &["", "sat"],
             Self::Unordered => &["", "nan"],
             Self::Atomic => Atomic::NAMES,
+            Self::Constant => &["", "const"],
             _ => &[],
         }
     }
@@ -34,7 +35,7 @@ impl Slot {
     fn is_optional(self) -> bool {
         matches!(
             self,
-            Self::Rounding | Self::Flush | Self::Saturate | Self::Unordered
+            Self::Rounding | Self::Flush | Self::Saturate | Self::Unordered | Self::Constant
         )
     }
 
@@ -69,6 +70,7 @@ impl Slot {
             Self::Saturate => "sat",
             Self::Unordered => "nan",
             Self::Atomic => "OP",
+            Self::Constant => "const",
         }
     }
 }

@@ -214,10 +214,12 @@ keys! {
         "The size of the instruction cache. An instruction takes 8 bytes.";
     dcache_bytes: u32 = 16384, Numbers::PowersOfTwo(128, 1 << 17),
         "The size of the L1 data cache, which has four ways of 32-byte lines.";
+    ccache_bytes: u32 = 2048, Numbers::PowersOfTwo(128, 1 << 16),
+        "The size of the constant cache, which also has four ways of 32-byte lines.";
     memory_bytes: u32 = 32 << 20, Numbers::MultiplesOf(4096, 1 << 16, 1 << 31),
         "The size of device memory.";
     memory_latency: u32 = 20, Numbers::All(1, 10_000),
         "Cycles from a request to the simulated DRAM's answer.";
     memory_bytes_per_cycle: u32 = 8, Numbers::All(1, 32),
-        "The simulated DRAM's bandwidth.";
+        "The simulated DRAM's bandwidth. The core itself moves at most 16 bytes a cycle.";
 }

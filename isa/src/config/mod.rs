@@ -28,6 +28,7 @@ pub(crate) const PRESETS: [(&str, &[&str]); 3] = [
             "stack_depth=16",
             "icache_bytes=4096",
             "dcache_bytes=4096",
+            "ccache_bytes=1024",
         ],
     ),
     (

@@ -20,7 +20,7 @@ fn run(options: &Options) -> Result<()> {
         let mut accepted = VecDeque::new();
         // By client, with fetch second: the lines that it is owed.
         let mut owed = [VecDeque::new(), VecDeque::new()];
-        let (mut unanswered, mut fetching) = (0, false);
+        let (mut unanswered, mut fetching, mut fetch_waits) = (0, false, false);
         while round
             .goes_on(!accesses.is_empty() || unanswered > 0 || !owed[0].is_empty() || fetching)?
         {
@@ -74,14 +74,11 @@ fn run(options: &Options) -> Result<()> {
                 unanswered += 1;
             }
             if let Some((request, ())) = accesses.taken(&bench.data_request) {
-                require!(
-                    bench,
-                    !bench.fetch_request.valid.val(),
-                    "data went before a fetch"
-                );
+                require!(bench, !fetch_waits, "data went before a fetch");
                 accepted.push_back((request, false));
                 unanswered += 1;
             }
+            fetch_waits = bench.fetch_request.valid.val();
             unanswered -= i32::from(bench.response.valid.val() && bench.response.ready.val());
             bench.tick()?;
         }
@@ -111,11 +108,6 @@ fn discard(
         memory.drive(&mut bench.dut.request, &mut bench.dut.response);
         bench.settle()?;
         expect_eq!(bench, bench.idle.val(), false);
-        expect_eq!(
-            bench,
-            bench.fetch_request.ready.val() || bench.data_request.ready.val(),
-            false
-        );
         memory.serve(&bench.request, &bench.response, |request| request.data)?;
         unanswered -= i32::from(bench.response.valid.val() && bench.response.ready.val());
         bench.tick()?;
@@ -125,7 +117,14 @@ fn discard(
             false
         );
     }
-    expect_eq!(bench, bench.idle.val(), true);
+    bench.ticks(3)?;
+    expect_eq!(
+        bench,
+        (bench.idle.val(), bench.request.valid.val()),
+        (true, false)
+    );
+    bench.fetch_request.valid.next = false;
+    bench.tick()?;
     bench.discard.next = false;
     Ok(())
 }

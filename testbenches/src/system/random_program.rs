@@ -18,6 +18,7 @@ use heddle_sim::{Device, Stats};
 const DATA_REGISTERS: usize = 6;
 /// `p0` up to here hold data. The next guards a jump back.
 const DATA_PREDICATES: usize = 4;
+/// The buffer has as many again that are never written, for `.const` loads.
 const BUFFER_BYTES: u32 = 512;
 const SHARED_BYTES: u32 = 256;
 const LOCAL_BYTES: u32 = 16;
@@ -51,7 +52,7 @@ const CORNERS: [u32; 13] = [
 /// Runs the program of `seed` on `device`, which should be in lockstep.
 pub fn run_random_program(device: &mut Device, seed: u64) -> Result<Stats> {
     let mut rng = Rng::with_seed(seed);
-    let words: Vec<u32> = (0..BUFFER_BYTES / 4).map(|_| value(&mut rng)).collect();
+    let words: Vec<u32> = (0..2 * BUFFER_BYTES / 4).map(|_| value(&mut rng)).collect();
     let buffer = device.upload(&words)?;
     let most = device.config().warps().min(3) * 32;
     let block = (rng.u32(1..=most / 4), rng.u32(1..=2), rng.u32(1..=2));
@@ -293,6 +294,13 @@ impl Generator {
                     1 => Operand::Constant(4 * self.rng.u32(..6)),
                     _ => Operand::Register(self.register()),
                 };
+            }
+            Slot::Constant => instruction.constant = self.rng.u8(..4) == 0,
+            Slot::Address if instruction.constant => {
+                self.address(instruction.opcode);
+                let unwritten = Operand::Immediate(BUFFER_BYTES);
+                self.emit(Opcode::Add, Self::ADDRESS, Self::ADDRESS, unwritten);
+                (instruction.a, instruction.b) = (register(Self::ADDRESS), self.buffer);
             }
             Slot::Address => {
                 (instruction.a, instruction.b) =

@@ -1,5 +1,6 @@
 mod age_matrix;
 mod fifo;
+mod multiplexer;
 mod pipeline_register;
 mod population_count;
 mod priority_encoder;
@@ -12,6 +13,7 @@ pub const ALL: &[Testbench] = &[
     age_matrix::TESTBENCH,
     fifo::FIFO,
     fifo::POINTERS,
+    multiplexer::TESTBENCH,
     pipeline_register::TESTBENCH,
     population_count::TESTBENCH,
     priority_encoder::TESTBENCH,

@@ -26,9 +26,9 @@ fn check(config: &Config, options: &Options) -> Result<()> {
     bench.windows.next = windows();
     launch_warps(&mut bench, |dut| &mut dut.launch, config)?;
     for mut round in rounds(1) {
-        let (mut source, mut sink) = (Source::new(&mut random), Sink::new(&mut random));
+        let (mut source, mut pace) = (Source::new(&mut random), Pace::new(&mut random));
         for (beat, rows) in
-            (0..35 + config.lanes()).flat_map(|_| random_access(&mut random, config, 10))
+            (0..35 + config.lanes()).flat_map(|_| random_access(&mut random, config, 30))
         {
             source.push(beat, rows);
         }
@@ -37,18 +37,19 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             if let Some(rows) = source.drive(&mut bench.beat) {
                 set_rows(&mut bench.operands, rows);
             }
-            sink.drive(&mut bench.access);
+            let advance = pace.go();
+            bench.advance.next = advance;
             bench.settle()?;
 
-            expect_eq!(bench, bench.access.valid.val(), held.is_some());
-            if let Some(access) = sink.taken(&bench.access)? {
-                let row = bench.lanes.iter().map(|lane| lane.val()).collect();
-                expect_eq!(bench, Some(Lanes { access, row }), held.take());
+            expect_eq!(bench, bench.has_access.val(), held.is_some());
+            if let Some(held) = held.take_if(|_| advance) {
+                let access = bench.access.val();
+                expect_eq!(bench, Lanes::seen(access, &bench.lanes), held);
                 coverage.note("a shuffle", access.shuffle);
                 coverage.note("a misaligned address", access.misaligned.any());
                 coverage.note("an address out of range", access.out_of_range.any());
             }
-            expect_eq!(bench, bench.beat.ready.val(), held.is_none());
+            expect_eq!(bench, bench.beat.ready.val(), advance);
             if let Some((beat, rows)) = source.taken(&bench.beat) {
                 held = Lanes::of(&beat, &rows, config);
                 coverage.note("an idle beat", config.beats() == 1 || held.is_none());

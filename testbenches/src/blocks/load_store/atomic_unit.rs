@@ -8,7 +8,7 @@ use crate::blocks::support::*;
 
 pub const TESTBENCH: Testbench = Testbench {
     name: "atomic-unit",
-    summary: "Follows an atomic's read with its write, and lets nothing between them",
+    summary: "Works out each operation's result, and holds it until it is written",
     run: |options| each_config(options, &["lanes=8"], check),
 };
 
@@ -59,76 +59,44 @@ pub fn write_of(group: &Lanes, old: u32) -> Lanes {
 }
 
 fn check(config: &Config, options: &Options) -> Result<()> {
-    let mut bench = Bench::clocked(AtomicUnit::new(config), options, |dut| &mut dut.clock)?;
+    let mut bench = Bench::clocked(AtomicUnit::new(), options, |dut| &mut dut.clock)?;
     let (mut random, mut coverage) = (Random::default(), Coverage::default());
-    for mut round in rounds(1) {
-        let (mut source, mut sink) = (Source::new(&mut random), Sink::new(&mut random));
-        // Each with the word that it finds, or for a write that it stores.
-        let mut expected = VecDeque::new();
-        for _ in 0..600 {
-            let Some(mut group) = random_groups(&mut random, config, 0).pop() else {
-                continue;
-            };
-            if random.chance(70) {
-                group.access.reply.kind = AccessKind::AtomicRead;
-            }
-            if group.access.reply.kind == AccessKind::AtomicRead {
-                let near = [group.leader().data, group.leader().expected].map(|it| it.to_u32());
-                let old = random.maybe(40, near).unwrap_or(random.word());
-                let write = write_of(&group, old);
-                expected.extend([
-                    (read_of(&group).access, old),
-                    (write.access, write.data()[0]),
-                ]);
-            } else {
-                expected.push_back((group.access, 0));
-            }
-            source.push(group.access, group.leader());
-        }
-        let mut asked = None;
-        while round.goes_on(!source.is_empty())? {
-            if let Some(&leader) = source.drive(&mut bench.group) {
-                bench.leader.next = leader;
-            }
-            sink.drive(&mut bench.access);
-            let (answer, mut row) = (
-                asked.take_if(|_| random.chance(50)),
-                random.row(config.lanes()),
-            );
-            if let Some((lane, old)) = answer {
-                row[lane] = old;
-            }
-            bench.answered.next = answer.is_some();
-            set_row(&mut bench.row, &row);
-            bench.settle()?;
+    for _ in 0..600 {
+        let Some(group) = random_groups(&mut random, config).pop() else {
+            continue;
+        };
+        let (operation, leader) = (group.access.atomic, group.leader());
+        let near = [leader.data, leader.expected].map(|it| it.to_u32());
+        let old = random.maybe(40, near).unwrap_or(random.word());
+        (bench.operation.next, bench.leader.next) = (operation, leader);
+        bench.tick()?;
+        expect_eq!(bench, bench.computed.val(), false);
 
-            if let Some(access) = sink.taken(&bench.access)? {
-                let (wanted, word) = expected.pop_front().context("an access too many")?;
-                expect_eq!(bench, (access, asked), (wanted, None));
-                expect_eq!(
-                    bench,
-                    bench.writes.val(),
-                    access.reply.kind == AccessKind::AtomicWrite
-                );
-                match access.reply.kind {
-                    AccessKind::AtomicRead => asked = Some((access.leader.index(), word)),
-                    AccessKind::AtomicWrite => expect_eq!(
-                        bench,
-                        (access.atomic, bench.result.val().to_u32()),
-                        (access.atomic, word)
-                    ),
-                    _ => {}
-                }
-                coverage.note(
-                    "a float add",
-                    bench.writes.val() && access.atomic == AtomicOperation::FloatAdd,
-                );
-                coverage.note("a plain access", access.reply.kind == AccessKind::Load);
-            }
-            source.taken(&bench.group);
+        bench.answer.next = old.to_bits();
+        pulse(&mut bench, |dut| &mut dut.answered)?;
+        bench.answer.next = random.bits();
+        if random.chance(5) {
+            pulse(&mut bench, |dut| &mut dut.reset)?;
+            continue;
+        }
+        let mut round = Round::whole();
+        while round.goes_on(!bench.computed.val())? {
             bench.tick()?;
         }
-        pulse(&mut bench, |dut| &mut dut.reset)?;
+        for _ in 0..=random.below(2) {
+            bench.tick()?;
+            expect_eq!(
+                bench,
+                (operation, bench.computed.val(), bench.result.val().to_u32()),
+                (operation, true, write_of(&group, old).data()[0])
+            );
+        }
+        pulse(&mut bench, |dut| &mut dut.written)?;
+        coverage.note("a float add", operation == AtomicOperation::FloatAdd);
+        coverage.note(
+            "a swap",
+            operation == AtomicOperation::CompareAndSwap && old == near[1],
+        );
     }
     coverage.complete()
 }

@@ -1,4 +1,5 @@
 use heddle_hw::load_store::{GroupPicker, Relations};
+use heddle_hw::trace::Space;
 
 use crate::blocks::support::*;
 
@@ -26,6 +27,10 @@ fn check(lanes: u32, options: &Options) -> Result<()> {
                 partners: below(8),
             };
         }
+        for space in &mut bench.spaces {
+            space.next = random.pick(&[Space::Global, Space::Local, Space::Shared]);
+        }
+        let spaces: Vec<Space> = bench.spaces.iter().map(|space| space.next).collect();
         bench.waiting.next = bits(waiting);
         bench.settle()?;
 
@@ -33,11 +38,13 @@ fn check(lanes: u32, options: &Options) -> Result<()> {
             let mut wanted = members(waiting).map(|it| words[it]);
             wanted.find(|word| word % banks == words[lane] % banks) == Some(words[lane])
         };
-        expect_eq!(
-            bench,
-            bench.group.val().to_u64(),
-            set_of(members(waiting).filter(wins))
-        );
+        let group = set_of(members(waiting).filter(wins));
+        expect_eq!(bench, bench.group.val().to_u64(), group);
+        expect_eq!(bench, bench.rest.val().to_u64(), waiting ^ group);
+        if let Some(leader) = members(group).next() {
+            expect_eq!(bench, bench.leader.val().index(), leader);
+            expect_eq!(bench, bench.space.val(), spaces[leader]);
+        }
     }
     Ok(())
 }

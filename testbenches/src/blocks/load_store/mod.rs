@@ -1,6 +1,8 @@
 mod address_stage;
 mod atomic_unit;
+mod cache;
 mod coalescer;
+mod compare_stage;
 mod group_picker;
 mod reference;
 mod request_stage;
@@ -8,6 +10,7 @@ mod response_stage;
 mod shared_memory;
 mod stimulus;
 mod store_crossbar;
+mod throttle;
 mod translator;
 mod whole;
 
@@ -15,8 +18,10 @@ use crate::bench::Testbench;
 
 pub const ALL: &[Testbench] = &[
     address_stage::TESTBENCH,
+    compare_stage::TESTBENCH,
     group_picker::TESTBENCH,
     coalescer::TESTBENCH,
+    throttle::TESTBENCH,
     atomic_unit::TESTBENCH,
     translator::TESTBENCH,
     store_crossbar::TESTBENCH,

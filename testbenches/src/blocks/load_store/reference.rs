@@ -1,7 +1,7 @@
 //! What each stage should make of an access.
 
-use heddle_hw::load_store::{Access, AccessSize, LaneAccess, Reply, shared_banks};
-use heddle_hw::memory::MemoryRequest;
+use heddle_hw::data_cache::CacheRequest;
+use heddle_hw::load_store::{Access, AccessSize, LaneAccess, Permits, Relations, Reply};
 use heddle_hw::trace::{AccessKind, AccessTrace, Space};
 use heddle_isa::abi::{GUARD_PAGE_BYTES, LINE_BYTES, LOCAL_WINDOW, SHARED_GRANULE, SHARED_WINDOW};
 
@@ -25,10 +25,11 @@ pub fn size_of(action: Action) -> AccessSize {
     }
 }
 
+/// An address that is in no space goes by the same two bits as those that are.
 fn space_of(address: u32) -> Space {
-    match address {
-        SHARED_WINDOW.. => Space::Shared,
-        LOCAL_WINDOW.. => Space::Local,
+    match address & (1 << 31 | 1 << 18) | 0x7ff8_0000 {
+        SHARED_WINDOW => Space::Shared,
+        LOCAL_WINDOW => Space::Local,
         _ => Space::Global,
     }
 }
@@ -99,6 +100,7 @@ impl Lanes {
             pc: beat.operation.pc,
             part: part.index,
             atomic: modifiers.atomic,
+            constant: modifiers.constant,
             shuffle,
             shared_base: match shuffle {
                 true => (config.shared_bytes() / SHARED_GRANULE).to_bits(),
@@ -106,7 +108,6 @@ impl Lanes {
             },
             misaligned: bits(misaligned),
             out_of_range: bits(out_of_range),
-            faults: misaligned | out_of_range != 0,
             ..Access::default()
         };
         let repeat = |value: u32| {
@@ -115,6 +116,13 @@ impl Lanes {
         let row = (0..a.len()).map(|lane| LaneAccess {
             address: address(lane).to_bits(),
             space: space_of(address(lane)),
+            offset: ToBits::to_bits(match space_of(address(lane)) {
+                Space::Global => address(lane) % LINE_BYTES,
+                Space::Shared => address(lane) % (4 * config.lanes()),
+                Space::Local => {
+                    (beat.first_thread.to_u32() + lane as u32) % 8 * 4 + address(lane) % 4
+                }
+            }),
             data: u32::from_le_bytes(repeat(c[lane])).to_bits(),
             expected: b[lane].to_bits(),
         });
@@ -122,6 +130,18 @@ impl Lanes {
             access,
             row: row.collect(),
         })
+    }
+
+    /// What a block shows on its outputs.
+    pub fn seen(access: Access, row: &[Signal<Out, LaneAccess>]) -> Self {
+        let row = row.iter().map(|lane| lane.val()).collect();
+        Self { access, row }
+    }
+
+    pub fn drive(&self, inputs: &mut [Signal<In, LaneAccess>]) {
+        for (input, &lane) in inputs.iter_mut().zip(&self.row) {
+            input.next = lane;
+        }
     }
 
     pub fn active(&self) -> impl Iterator<Item = usize> + use<> {
@@ -149,6 +169,14 @@ impl Lanes {
             self.access.reply.kind,
             AccessKind::Store | AccessKind::AtomicWrite
         )
+    }
+
+    pub fn is_permitted(&self, permits: Permits) -> bool {
+        match (self.is_shared(), self.writes()) {
+            (true, _) => permits.shared,
+            (false, true) => permits.write,
+            (false, false) => permits.read,
+        }
     }
 
     /// Where a lane's bytes are in [`fresh_memory`].
@@ -182,13 +210,38 @@ impl Lanes {
         let mut offsets = vec![0; self.row.len()];
         for lane in self.active() {
             let width = if self.is_shared() {
-                4 * shared_banks(config)
+                4 * config.lanes()
             } else {
                 LINE_BYTES
             };
             offsets[lane] = self.place(lane, config) % width;
         }
         offsets
+    }
+
+    /// How an active lane stands to the active lanes below it.
+    pub fn relations(&self, lane: usize, config: &Config) -> Relations {
+        let unit = |lane: usize| match self.row[lane].space {
+            Space::Shared => (Space::Shared, self.place(lane, config) / 4),
+            space => (space, self.place(lane, config) / LINE_BYTES),
+        };
+        let bank = |lane| {
+            Some(unit(lane))
+                .filter(|it| it.0 == Space::Shared)
+                .map(|it| it.1 % config.lanes())
+        };
+        let atomic = self.access.reply.kind == AccessKind::AtomicRead;
+        let below = |test: &dyn Fn(usize) -> bool| {
+            bits(set_of(
+                self.active().filter(|&other| other < lane && test(other)),
+            ))
+        };
+        Relations {
+            rivals: below(&|other| {
+                atomic || bank(lane).zip(bank(other)).is_none_or(|(a, b)| a == b)
+            }),
+            partners: below(&|other| !atomic && unit(other) == unit(lane)),
+        }
     }
 
     /// Each is led by the lowest lane that is left. Shared lanes take the banks in ascending order,
@@ -208,7 +261,7 @@ impl Lanes {
             let mut wanted = BTreeMap::new();
             for lane in members(left).take_while(|&lane| self.row[lane].space == space) {
                 let bank = if space == Space::Shared {
-                    unit(lane) % shared_banks(config)
+                    unit(lane) % config.lanes()
                 } else {
                     0
                 };
@@ -273,7 +326,7 @@ impl Lanes {
         words
             .map(|word| {
                 (
-                    (word % shared_banks(config)) as usize,
+                    (word % config.lanes()) as usize,
                     u32::from_le_bytes(memory.read(4 * word)),
                 )
             })
@@ -281,8 +334,9 @@ impl Lanes {
     }
 
     /// Whether `request` is the one for this group.
-    pub fn is_served_by(&self, request: &MemoryRequest, config: &Config) -> bool {
+    pub fn is_served_by(&self, request: &CacheRequest, config: &Config) -> bool {
         (request.write, request.address.to_u32()) == (self.writes(), self.line(config))
+            && request.constant == (self.access.constant && self.access.space == Space::Global)
             && (!request.write
                 || enabled_bytes(request.byte_enable, request.data) == self.stored(config))
     }

@@ -10,7 +10,7 @@ pub const TESTBENCH: Testbench = Testbench {
     run: |options| {
         each_config(
             options,
-            &["lanes=8 shared_bytes=2048", "lanes=16 shared_bytes=1920"],
+            &["lanes=8 shared_bytes=2048", "lanes=2 shared_bytes=1920"],
             check,
         )
     },
@@ -19,39 +19,35 @@ pub const TESTBENCH: Testbench = Testbench {
 fn check(config: &Config, options: &Options) -> Result<()> {
     let mut bench = Bench::clocked(SharedMemory::new(config), options, |dut| &mut dut.clock)?;
     let (mut random, mut coverage) = (Random::default(), Coverage::default());
-    let (mut memory, mut answers) = (
-        fresh_memory(),
-        VecDeque::from([BTreeMap::new(), BTreeMap::new()]),
-    );
-    let groups = (0..120).flat_map(|_| random_groups(&mut random, config, 0));
+    let (mut memory, mut answer) = (fresh_memory(), BTreeMap::new());
+    let groups = (0..120).flat_map(|_| random_groups(&mut random, config));
     for group in groups.filter(|group| group.is_shared()) {
-        let (mut words, mut enables) = (
-            vec![0; bench.write_words.len()],
-            vec![0; bench.write_words.len()],
-        );
+        let offsets = group.offsets(config);
+        for lane in group.active() {
+            bench.users[offsets[lane] as usize / 4].next = lane.to_bits();
+        }
+        bench.base.next = group.access.shared_base;
+        set_row(&mut bench.addresses, &group.addresses());
+        bench.tick()?;
+        for (bank, word) in answer {
+            expect_eq!(bench, get_row(&bench.read_words)[bank], word);
+            coverage.note("a word that was written", word != 0);
+        }
+
+        // The data is a cycle behind, beside the next group's addresses.
+        let (mut words, mut enables) = (vec![0; offsets.len()], vec![0; offsets.len()]);
         for (at, byte) in group.stored(config) {
             words[at / 4] |= u32::from(byte) << (8 * (at % 4));
             enables[at / 4] |= 1 << (at % 4);
         }
-        bench.lanes.next = group.access.reply.lanes;
-        bench.base.next = group.access.shared_base;
         bench.write.next = group.writes();
-        set_row(&mut bench.addresses, &group.addresses());
         set_row(&mut bench.write_words, &words);
         set_row(&mut bench.byte_enables, &enables);
-        bench.settle()?;
-
-        for (bank, word) in answers.pop_front().into_iter().flatten() {
-            expect_eq!(bench, get_row(&bench.read_words)[bank], word);
-            coverage.note("a word that was written", word != 0);
-        }
         group.apply(&mut memory, config);
-        answers.push_back(if group.writes() {
-            BTreeMap::new()
-        } else {
-            group.shared_words(&memory, config)
-        });
-        bench.tick()?;
+        answer = match group.writes() {
+            true => BTreeMap::new(),
+            false => group.shared_words(&memory, config),
+        };
     }
     coverage.complete()
 }

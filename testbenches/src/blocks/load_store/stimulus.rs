@@ -43,6 +43,7 @@ pub fn launch_warps<B: Block>(
 pub fn random_access(random: &mut Random, config: &Config, risk: u32) -> Vec<(Beat, Rows)> {
     let mut operation = random.operation(&MEMORY_ACTIONS, config);
     operation.destination.predicate = bits(PT);
+    operation.modifiers.constant = false;
     match random.below(10) {
         0 => return random_shuffle(random, operation, config),
         1 | 2 => {
@@ -54,6 +55,11 @@ pub fn random_access(random: &mut Random, config: &Config, risk: u32) -> Vec<(Be
         }
         _ => {}
     }
+    operation.modifiers.constant = random.chance(30)
+        && !matches!(
+            operation.action,
+            Action::Store8 | Action::Store16 | Action::Store32 | Action::Atomic
+        );
     let last = operation.part.span.to_u32();
     let addresses = random_addresses(
         random,
@@ -136,8 +142,8 @@ pub fn random_beats(random: &mut Random, config: &Config, risk: u32) -> Vec<Lane
         .collect()
 }
 
-/// The groups of an instruction, as they leave the coalescer.
-pub fn random_groups(random: &mut Random, config: &Config, risk: u32) -> Vec<Lanes> {
-    let beats = random_beats(random, config, risk);
+/// The groups of an instruction, with an atomic's as reads alone.
+pub fn random_groups(random: &mut Random, config: &Config) -> Vec<Lanes> {
+    let beats = random_beats(random, config, 0);
     beats.iter().flat_map(|beat| beat.groups(config)).collect()
 }

@@ -6,7 +6,7 @@ use crate::blocks::support::*;
 
 pub const TESTBENCH: Testbench = Testbench {
     name: "translator",
-    summary: "Finds a group's line and its lanes' places, with local memory interleaved",
+    summary: "Finds a group's line, with local memory interleaved",
     run: |options| each_config(options, &["lanes=4 warps=5", "lanes=16"], check),
 };
 
@@ -14,18 +14,11 @@ fn check(config: &Config, options: &Options) -> Result<()> {
     let mut bench = Bench::combinational(Translator::new(config), options)?;
     let (mut random, mut coverage) = (Random::default(), Coverage::default());
     bench.local_address.next = LOCAL_ADDRESS.to_bits();
-    for group in (0..40).flat_map(|_| random_groups(&mut random, config, 0)) {
+    for group in (0..40).flat_map(|_| random_groups(&mut random, config)) {
         bench.group.next = group.access;
         bench.leader_address.next = group.leader().address;
-        set_row(&mut bench.addresses, &group.addresses());
         bench.settle()?;
 
-        let lanes = group.access.reply.lanes;
-        expect_eq!(
-            bench,
-            active(&get_row(&bench.offsets), lanes),
-            active(&group.offsets(config), lanes)
-        );
         if !group.is_shared() {
             expect_eq!(bench, bench.line.val().to_u32(), group.line(config));
         }

@@ -1,7 +1,9 @@
 use heddle_hw::load_store::LoadStoreUnit;
+use heddle_hw::memory::MemoryRequest;
 use heddle_hw::trace::AccessKind;
 
 use super::atomic_unit::{read_of, write_of};
+use super::cache::Cache;
 use super::reference::{Lanes, fresh_memory};
 use super::response_stage::write_for;
 use super::stimulus::{launch_warps, random_access, windows};
@@ -61,16 +63,22 @@ fn check(config: &Config, options: &Options) -> Result<()> {
     launch_warps(&mut bench, |dut| &mut dut.launch, config)?;
     let (mut device_memory, mut memory) = (Memory::default(), fresh_memory());
     for mut round in rounds(1) {
-        let (mut source, mut port) = (Source::new(&mut random), MemoryPort::new(&mut random));
-        let (mut groups, mut fault) = (VecDeque::new(), None);
-        // The last few instructions are all but sure to have a bad address.
-        for risk in [0; 60].into_iter().chain([100; 4]) {
+        let (mut source, mut cache) = (Source::new(&mut random), Cache::new(&mut random, config));
+        let (mut groups, mut fault) = (VecDeque::new(), None::<Fault>);
+        // The last few instructions may have a bad address, and one of them does.
+        for risk in [0; 50].into_iter().chain(std::iter::repeat(100)) {
+            let has_faulted = fault.is_some();
             for (beat, rows) in random_access(&mut random, config, risk) {
                 if let Some(lanes) = Lanes::of(&beat, &rows, config) {
                     fault = fault.or(lanes.fault());
-                    groups.extend(lanes.groups(config).into_iter().filter(|_| fault.is_none()));
+                    if fault.is_none() {
+                        groups.extend(lanes.groups(config));
+                    }
                 }
                 source.push(beat, rows);
+            }
+            if has_faulted {
+                break;
             }
         }
         let mut reference = Reference {
@@ -89,7 +97,7 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             if let Some(rows) = source.drive(&mut bench.beat) {
                 set_rows(&mut bench.operands, rows);
             }
-            port.drive(&mut bench.dut.request, &mut bench.dut.response);
+            (bench.cache.next, bench.line.next) = (cache.status, cache.line);
             bench.settle()?;
 
             source.taken(&bench.beat);
@@ -127,9 +135,17 @@ fn check(config: &Config, options: &Options) -> Result<()> {
                     values
                 );
             }
-            let request = port.serve(&bench.request, &bench.response, |request| {
-                device_memory.serve(request)
-            })?;
+            cache.tick(bench.hold.val());
+            let request = Some(bench.request.val()).filter(|it| it.valid);
+            if let Some(request) = request {
+                let answer = device_memory.serve(MemoryRequest {
+                    write: request.write,
+                    address: request.address,
+                    byte_enable: request.byte_enable,
+                    data: request.data,
+                });
+                cache.take(answer, request.write)?;
+            }
             require!(
                 bench,
                 request.is_none() || bench.trace.val().valid,

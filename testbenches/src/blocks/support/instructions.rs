@@ -191,6 +191,7 @@ pub fn decode(word: u64) -> Result<Decoded> {
             negate_a: instruction.negate_a,
             negate_c: instruction.negate_c,
             unordered: instruction.unordered,
+            constant: instruction.constant,
             atomic: match instruction.opcode {
                 Opcode::CompareAndSwap => AtomicOperation::CompareAndSwap,
                 _ => ATOMICS[instruction.atomic as usize],
@@ -229,6 +230,10 @@ pub fn meaningful(mut decoded: Decoded, word: u64) -> Decoded {
     keep(&mut decoded.modifiers.shift, opcode.has(Slot::Shift));
     keep(&mut decoded.modifiers.special, opcode.has(Slot::Special));
     keep(&mut decoded.modifiers.rounding, opcode.has(Slot::Rounding));
+    keep(
+        &mut decoded.modifiers.constant,
+        decoded.unit == Unit::Memory,
+    );
     keep(&mut decoded.modifiers.flush, opcode.has(Slot::Flush));
     keep(&mut decoded.modifiers.saturate, opcode.has(Slot::Saturate));
     keep(&mut decoded.modifiers.negate_a, opcode.has(Slot::NegateA));

@@ -135,6 +135,7 @@ impl Random {
             negate_a: self.chance(50),
             negate_c: self.chance(50),
             unordered: self.chance(50),
+            constant: self.chance(50),
             atomic: self.pick(&ATOMICS),
         }
     }

@@ -1,0 +1,28 @@
+use heddle_hw::common::Multiplexer;
+
+use crate::blocks::support::*;
+
+pub const TESTBENCH: Testbench = Testbench {
+    name: "multiplexer",
+    summary: "Shows the input that was chosen in the previous cycle",
+    run: |options| each_size(options, &[8, 1, 32], check),
+};
+
+fn check(size: u32, options: &Options) -> Result<()> {
+    let mut bench = Bench::clocked(Multiplexer::<32>::new(size), options, |dut| &mut dut.clock)?;
+    let mut random = Random::default();
+    for choice in (0..64).map(|step| step * 13 % 32) {
+        bench.choice.next = bits(choice);
+        bench.tick()?;
+        let inputs = random.row(size);
+        set_row(&mut bench.inputs, &inputs);
+        bench.choice.next = random.bits();
+        bench.settle()?;
+        expect_eq!(
+            bench,
+            bench.picked.val().to_u32(),
+            inputs[choice as usize % inputs.len()]
+        );
+    }
+    Ok(())
+}
