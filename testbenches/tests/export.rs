@@ -9,6 +9,7 @@ use heddle_hw::top::Top;
 use heddle_isa::Config;
 use heddle_sim::Device;
 use heddle_sim::rtl::WaveformOptions;
+use heddle_synth::board::{Board, Project};
 use heddle_testbenches::kernels::{Example, Frontend};
 use rust_hdl_core::prelude::Block;
 use tempfile::TempDir;
@@ -91,6 +92,57 @@ fn verilator_and_icarus_have_nothing_to_say() {
 
         let compile = ["-g2005", "-Wall", "-s", "heddle_top", "-o", "core.vvp"];
         assert_eq!(tool(directory.path(), "iverilog", &compile, &files), "");
+    }
+}
+
+/// The vendor's cells that only synthesis turns into others.
+const VENDOR_CELLS: &str = "
+    module BB (inout B, input I, T, output O); assign B = T ? 1'bz : I; assign O = B; endmodule
+    module OFS1P3BX (input SCLK, SP, PD, D, output reg Q); always @(posedge SCLK) Q <= D; endmodule
+    module IFS1P3DX (input SCLK, SP, CD, D, output reg Q); always @(posedge SCLK) Q <= D; endmodule";
+
+#[test]
+fn a_boards_wrapper_is_as_clean_as_the_core() {
+    let built_in = include_str!("../../constraints/ulx3s-25f.toml");
+    let (start, _) = built_in.split_once("[pins]").unwrap();
+    let pins = "leds = 1\nled_polarity = 'active-low'\nheld_high = 2";
+    let unusual = format!("{start}[sdram]\nrow_bits = 11\n[pins]\n{pins}");
+    for text in [built_in, &unusual] {
+        let board = Board::from_toml("board.toml", text, |_| Ok(String::new())).unwrap();
+        let config = board.config().clone().with(CONFIGURATIONS[1]).unwrap();
+        let directory = tempfile::tempdir().unwrap();
+        let mut files = Vec::new();
+        for (name, text) in Project::new(&board, &config).unwrap().files() {
+            fs::write(directory.path().join(name), text).unwrap();
+            files.extend(name.ends_with(".v").then(|| name.to_owned()));
+        }
+        let cells = include_str!("../../scripts/gate_level/edge_cells.v").to_owned() + VENDOR_CELLS;
+        fs::write(directory.path().join("cells.v"), cells).unwrap();
+
+        let lint = "--lint-only -Wall -Wno-fatal --top-module heddle_board -v cells.v";
+        let lint: Vec<&str> = lint.split(' ').collect();
+        let report = tool(directory.path(), "verilator", &lint, &files);
+        let is_allowed = |line: &&str| line.contains("-UNUSEDSIGNAL") || line.contains(" cells.v:");
+        let mut warnings = report.lines().filter(|line| line.starts_with('%'));
+        assert_eq!(warnings.find(|line| !is_allowed(line)), None);
+        let compile = [
+            "-g2005",
+            "-Wall",
+            "-s",
+            "heddle_board",
+            "-o",
+            "core.vvp",
+            "cells.v",
+        ];
+        assert_eq!(tool(directory.path(), "iverilog", &compile, &files), "");
+
+        // yosys has the real cells' ports and parameters. 37 pins are driven, and 16 can float.
+        if text == built_in {
+            let script = "read_verilog -lib +/ecp5/cells_sim.v +/ecp5/cells_bb.v; blackbox heddle_top; \
+                          hierarchy -check -top heddle_board; proc; flatten; check -assert; \
+                          select -assert-count 53 t:OFS1P3BX; select -assert-count 16 t:IFS1P3DX";
+            tool(directory.path(), "yosys", &["-q", "-p", script], &files);
+        }
     }
 }
 

@@ -6,6 +6,9 @@ mod failures;
 mod run;
 mod storage;
 #[cfg(unix)]
+mod synth;
+mod targets;
+#[cfg(unix)]
 mod tools;
 
 use std::fs;

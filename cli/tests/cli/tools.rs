@@ -33,7 +33,7 @@ fn folder() -> Folder {
 
 /// Another process writes the script. A file that this one held open for writing could be inherited
 /// by another test's child, and could not be run meanwhile.
-fn script(folder: &Folder, name: &str, body: &str) {
+pub fn script(folder: &Folder, name: &str, body: &str) {
     let path = folder.path("bin").join(name);
     folder.write("script", format!("#!/bin/sh\n{body}"));
     assert!(
@@ -52,11 +52,12 @@ const NO_TOOLKIT: [(&str, &str); 2] = [("HEDDLE_NVCC", "nvcc"), ("HEDDLE_NVRTC",
 
 /// Both output streams of a command whose environment is `PATH=bin` and `variables`.
 #[track_caller]
-fn run(folder: &Folder, status: i32, variables: &[(&str, &str)], line: &str) -> String {
+pub fn run(folder: &Folder, status: i32, variables: &[(&str, &str)], line: &str) -> String {
     let mut command = folder.command(line);
     command
         .env_clear()
         .env("PATH", folder.path("bin"))
+        .env("HEDDLE_TOOLS", folder.path("tools"))
         .envs(variables.iter().copied());
     let output = command.output().unwrap();
     let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
@@ -88,16 +89,26 @@ fn with_no_tools_it_says_how_to_get_them() {
     assert_contains(&report, &advice);
     assert_contains(
         &report,
-        &["HEDDLE_NVRTC is absent", "apt install verilator"],
+        &[
+            "HEDDLE_NVRTC is absent",
+            "apt install verilator",
+            "scripts/setup --fpga",
+        ],
     );
-    assert_eq!(report.matches(" missing ").count(), 6, "{report}");
-    assert_eq!(report.matches(": not ready").count(), 2, "{report}");
+    assert_eq!(report.matches(" missing ").count(), 10, "{report}");
+    assert_eq!(report.matches(": not ready").count(), 4, "{report}");
 }
 
 #[test]
 fn doctor_gives_versions_and_paths() {
     let report = Folder::new().run(0, "doctor").stdout;
-    assert_eq!(report.matches(": ready").count(), 2, "{report}");
+    assert_contains(
+        &report,
+        &[
+            "any one of these: ready",
+            "--verilator` need all of these: ready",
+        ],
+    );
 
     let folder = folder();
     script(&folder, "nvcc", FAKE_NVCC);

@@ -238,6 +238,9 @@ fn check_ranges(description: &Description, source: &Source) -> Result<(), Diagno
             ));
         }
     }
+    if description.name.is_empty() {
+        return Err(source.at("name", "a board needs a name"));
+    }
     let is_word = |name: &str| {
         name.starts_with(|c: char| c.is_ascii_alphanumeric())
             && name

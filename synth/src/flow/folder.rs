@@ -21,6 +21,7 @@ const WORK: &str = "work";
 const MARK: &str = ".heddle";
 pub(super) const RTL: &str = "rtl";
 pub(super) const PINS: &str = "pins.json";
+pub(super) const PINS_CONFIGURATION: &str = "pins.config";
 pub(super) const PINS_LOG: &str = "pins.log";
 pub(super) const SCRIPT: &str = "synth.ys";
 pub(super) const YOSYS_LOG: &str = "yosys.log";

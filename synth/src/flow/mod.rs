@@ -9,6 +9,8 @@ mod process;
 mod progress;
 mod rehearsal;
 mod report;
+#[cfg(test)]
+mod tests;
 mod timing;
 mod tools;
 
@@ -220,6 +222,7 @@ impl Run<'_> {
         let facts = json!({
             "key": key,
             "clock_mhz": self.report.clock_mhz,
+            "phase_steps": self.project.phase_steps(),
             "baud": self.report.baud,
             "reset_level": self.project.reset_level(),
             "config": self.project.config().to_string(),

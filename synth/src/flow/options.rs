@@ -4,7 +4,9 @@
 //! reaches a script, and YoWASP's sandbox, which hides some absolute paths, is no obstacle.
 
 use super::Settings;
-use super::folder::{CONFIGURATION, DELAYS, NETLIST, PACKED, PINS, RTL, SCRIPT, TIMING};
+use super::folder::{
+    CONFIGURATION, DELAYS, NETLIST, PACKED, PINS, PINS_CONFIGURATION, RTL, SCRIPT, TIMING,
+};
 use crate::board::{CONSTRAINTS, Project, TOP_MODULE};
 
 /// Wide LUTs cost area and gain no speed here. ABC9 is the default only in newer releases.
@@ -32,9 +34,13 @@ pub(super) fn yosys() -> Vec<String> {
     words(&["-s", SCRIPT])
 }
 
-/// Places the ports alone, which takes a second or two and finds every mistake in the pins.
+/// Builds the ports alone. It goes to the end, where I/O standards and voltages are checked.
 pub(super) fn nextpnr_for_pins(project: &Project) -> Vec<String> {
-    [chip(project), words(&["--json", PINS, "--no-route"])].concat()
+    [
+        chip(project),
+        words(&["--json", PINS, "--textcfg", PINS_CONFIGURATION]),
+    ]
+    .concat()
 }
 
 /// Does no more than read the options.

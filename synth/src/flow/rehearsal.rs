@@ -35,7 +35,7 @@ pub(super) fn check(
         })
     };
     run(options::nextpnr_for_pins(project)).map_err(|error| match error {
-        FlowError::ToolFailed { output, .. } if output.contains("ERROR") => FlowError::Pins {
+        FlowError::ToolFailed { output, .. } => FlowError::Pins {
             board: project.board().name().to_owned(),
             output: output.replace(BAD_ADVICE, ""),
         },
