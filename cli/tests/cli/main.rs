@@ -1,5 +1,7 @@
 //! The `heddle` binary, as a user runs it.
 
+#[cfg(unix)]
+mod board;
 mod commands;
 mod cuda;
 mod failures;

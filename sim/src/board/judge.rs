@@ -125,6 +125,14 @@ impl<'a> Judge<'a> {
                 }
             },
             (Err(Error::Fault(fault)), Ok(modelled)) => Err(self.only_on_board(fault, &modelled)),
+            // The board cannot say where its warps are, but the model is probably in the same loop.
+            (Err(Error::Fault(mut fault)), Err(modelled))
+                if [fault.cause, modelled.cause] == [Cause::CycleLimit; 2] =>
+            {
+                fault.detail += ", and the model has got this far:";
+                fault.site = modelled.site;
+                Err(fault.into())
+            }
             (Err(error), _) => Err(error),
         }
     }

@@ -19,7 +19,7 @@ use crate::Error;
 /// How often one request may be lost.
 const MAX_LOSSES: u32 = 32;
 
-/// With the probes of a silence, still fewer than the 256 tags.
+/// Fewer than the 256 tags, so that a reply fits only one request.
 const MAX_IN_FLIGHT: usize = 128;
 
 /// The most bytes of replies that are asked for at once. It covers a USB adapter's latency.
@@ -192,8 +192,8 @@ impl Link {
         let (started, received) = (Instant::now(), self.transfers.received);
         let timeout = self.connection.timeout;
         let usual = self.round_trip.map_or(timeout / 64, |it| it * 4);
-        let mut wait = usual.max(SHORTEST_WAIT).min(timeout / 8);
-        let mut probe_at = wait;
+        let first_wait = usual.max(SHORTEST_WAIT).min(timeout / 8);
+        let (mut wait, mut probe_at) = (first_wait, first_wait);
         loop {
             while let Some(reply) = self.arrived.pop_front() {
                 let mut headers = self.in_flight.iter().map(|it| it.header);
@@ -211,6 +211,7 @@ impl Link {
             } else if elapsed >= timeout {
                 return Err(self.silence(self.transfers.received - received));
             } else if heard {
+                wait = first_wait;
                 probe_at = started.elapsed() + wait;
             } else if started.elapsed() >= probe_at {
                 self.send(Request::query(DESCRIBE, self.nonce, 0), None)?;

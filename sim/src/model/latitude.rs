@@ -165,3 +165,6 @@ fn unknown(cell: Cell, bits: u32) -> Cell {
 fn forget(storage: &mut impl Storage, place: u32, bits: u32) {
     storage.set(place, unknown(storage.get(place), bits));
 }
+
+#[cfg(test)]
+mod tests;

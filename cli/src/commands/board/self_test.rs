@@ -1,7 +1,7 @@
 use std::fmt::Display;
 
 use anyhow::{Result, bail};
-use heddle_sim::board::{Board, MemoryTest};
+use heddle_sim::board::{Board, MemoryTest, Timing};
 use indicatif::HumanBytes;
 
 use crate::console::{plural, print};
@@ -25,7 +25,6 @@ pub fn run(args: &Args) -> Result<()> {
     let bytes = args.bytes.unwrap_or(u32::MAX);
     let link_is_clean = test_link(&mut board, bytes.min(LINK_BYTES))?;
 
-    let before = board.timing()?;
     if args.port.sdram_timing.is_none() {
         choose_timing(&mut board)?;
     }
@@ -43,12 +42,15 @@ pub fn run(args: &Args) -> Result<()> {
         }
     }
 
-    let option = format!("--sdram-timing {},{}", timing.phase, timing.read_delay);
+    let steps = board.description().phase_steps;
+    let (phase, read_delay) = (timing.phase, timing.read_delay);
     print(format_args!("\nThe SDRAM works at {timing}.\n"))?;
-    if timing != before {
+    if timing != Timing::new(0, board.description().read_delay) {
         print(format_args!(
-            "The board had {before}. It keeps the new timing until the FPGA is programmed \
-             again;\nafter that, give {option} to the first command.\n"
+            "That is not the bitstream's own timing, and it lasts until the FPGA is programmed \
+             again. Then:\n  give --sdram-timing {phase},{read_delay} to the first command,\n  \
+             or build it in: under [sdram] in the board's file, add {phase} to `phase` (modulo {steps}) and set \
+             `read_delay = {read_delay}`.\n"
         ))?;
     }
     if !link_is_clean {
