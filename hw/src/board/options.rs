@@ -24,8 +24,8 @@ pub struct Options {
     pub sdram: SdramOptions,
 }
 
-/// A 16-bit SDR SDRAM with four banks. The default suits the MT48LC16M16 and the AS4C16M16S in
-/// every speed grade from -75 up.
+/// A 16-bit SDR SDRAM with four banks. The default suits an MT48LC16M16 of grade -75 or
+/// faster, and an AS4C16M16SA.
 ///
 /// tRAS, tRC and tRRD are not here, since rows are opened at least 16 cycles apart and stay open
 /// for longer than that.

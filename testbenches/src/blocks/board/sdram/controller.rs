@@ -1,5 +1,7 @@
 use heddle_hw::board::sdram::SdramController;
 
+use heddle_sim::board::sdram::Violation;
+
 use super::*;
 
 pub const TESTBENCH: Testbench = Testbench {
@@ -105,16 +107,29 @@ fn run(options: &Options) -> Result<()> {
         [75, 2, 13, 9, 1],
         [133, 3, 13, 9, 1],
     ] {
-        check(options, case).with_context(|| format!("at {} MHz", case[0]))?;
+        check(options, quick_board(), case).with_context(|| format!("at {} MHz", case[0]))?;
+    }
+
+    // The traffic must reach each limit, or else passing would mean little.
+    for rule in ["tRCD", "tRP", "tRFC"] {
+        let mut board = quick_board();
+        match rule {
+            "tRCD" => board.sdram.rcd_ns = 15,
+            "tRP" => board.sdram.rp_ns = 15,
+            _ => board.sdram.rfc_ns = 60,
+        }
+        let error = check(&Options::default(), board, [133, 3, 13, 9, 1]).err();
+        let broken = error.and_then(|error| Some(error.downcast_ref::<Violation>()?.rule));
+        ensure!(broken == Some(rule), "a short {rule} breaks {broken:?}");
     }
     Ok(())
 }
 
 fn check(
     options: &Options,
+    mut board: board::Options,
     [megahertz, cas_latency, row_bits, column_bits, delay]: [u32; 5],
 ) -> Result<()> {
-    let mut board = quick_board();
     board.clock_hz = megahertz * 1_000_000;
     board.sdram.cas_latency = cas_latency;
     board.sdram.row_bits = row_bits;
