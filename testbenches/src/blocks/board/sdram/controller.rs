@@ -115,7 +115,7 @@ fn run(options: &Options) -> Result<()> {
         let mut board = quick_board();
         match rule {
             "tRCD" => board.sdram.rcd_ns = 15,
-            "tRP" => board.sdram.rp_ns = 15,
+            "tRP" => board.sdram.rp_ns = 7,
             _ => board.sdram.rfc_ns = 60,
         }
         let error = check(&Options::default(), board, [133, 3, 13, 9, 1]).err();
