@@ -219,18 +219,20 @@ impl Summary {
         let loads = traffic("load", "thread_loads", "load_requests");
         let stores = traffic("store", "thread_stores", "store_requests");
         row(f, "memory", format_args!("{loads}, {stores}"))?;
-        let (hits, misses) = (counter("dcache_hits"), counter("dcache_misses"));
-        if hits + misses > 0 {
-            let (rate, hits, misses) = (
-                percent(hits, hits + misses),
-                plural(hits, "hit"),
-                plural(misses, "miss"),
-            );
-            row(
-                f,
-                "data cache",
-                format_args!("{hits} and {misses}, a hit rate of {rate:.0}%"),
-            )?;
+        for (name, hits, misses) in [
+            ("data cache", "dcache_hits", "dcache_misses"),
+            ("const cache", "ccache_hits", "ccache_misses"),
+        ] {
+            let (hits, misses) = (counter(hits), counter(misses));
+            if hits + misses > 0 {
+                let rate = percent(hits, hits + misses);
+                let (hits, misses) = (plural(hits, "hit"), plural(misses, "miss"));
+                row(
+                    f,
+                    name,
+                    format_args!("{hits} and {misses}, a hit rate of {rate:.0}%"),
+                )?;
+            }
         }
         let counts = |names: &[(&str, &str)]| {
             let used = names.iter().filter(|(name, _)| counter(name) > 0);

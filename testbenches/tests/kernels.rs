@@ -32,13 +32,28 @@ fn check<'e>(
 ) {
     let config = Config::default().with([format!("lanes={lanes}")]).unwrap();
     let builder = Device::builder(&config).scramble_collisions();
-    let mut device = builder.build().unwrap();
+    check_on(
+        &mut builder.build().unwrap(),
+        size,
+        examples,
+        frontend,
+        options,
+    );
+}
+
+fn check_on<'e>(
+    device: &mut Device,
+    size: u32,
+    examples: impl IntoIterator<Item = &'e Example>,
+    frontend: Frontend,
+    options: &Options,
+) {
     for example in examples {
         let (name, kernel) = (
             example.ptx_file(frontend),
             kernel(example, frontend, options),
         );
-        let stats = example.run(&mut device, &kernel, size);
+        let stats = example.run(device, &kernel, size);
         let stats = stats.unwrap_or_else(|error| panic!("{name}: {error:#}"));
         let warnings = device.warnings();
         assert!(stats.checked && warnings.is_empty(), "{name}: {warnings:?}");
@@ -63,6 +78,35 @@ fn on_one_lane() {
 #[test]
 fn on_thirty_two_lanes() {
     check((32, 70), Example::ALL, Frontend::Clang, &Options::default());
+}
+
+/// Each answer is late by a random time, and the data and constant caches have one set each.
+#[test]
+fn with_memory_that_stalls_and_caches_that_evict() {
+    let caches = ["icache_bytes=128", "dcache_bytes=128", "ccache_bytes=128"];
+    let config = Config::default().with(caches).unwrap();
+    let builder = Device::builder(&config).memory_stalls(2);
+    let mut device = builder.scramble_collisions().build().unwrap();
+    check_on(
+        &mut device,
+        70,
+        Example::ALL,
+        Frontend::Nvrtc,
+        &Options::default(),
+    );
+}
+
+#[test]
+fn constant_variables_are_read_through_the_constant_cache() {
+    let (fir, options) = (Example::find("fir").unwrap(), Options::default());
+    let mut device = Device::builder(&Config::default()).build().unwrap();
+    for frontend in [Frontend::Nvrtc, Frontend::Clang] {
+        let stats = fir.run(&mut device, &kernel(fir, frontend, &options), 70);
+        let stats = stats.unwrap();
+        // Its five weights fit in a line.
+        assert_eq!(stats.counter("ccache_misses"), Some(1));
+        assert!(stats.counter("ccache_hits") > Some(0));
+    }
 }
 
 #[test]

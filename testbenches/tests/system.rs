@@ -67,7 +67,7 @@ configurations! {
     fallthrough_side_first: "branch_order=fallthrough-first";
     naive_layout: "bank_layout=naive";
     single_ported_banks: "bank_ports=single";
-    the_least_of_everything: "lanes=2" "collectors=1" "scoreboard_entries=1" "icache_bytes=64" "dcache_bytes=128" "warps=4";
+    the_least_of_everything: "lanes=2" "collectors=1" "scoreboard_entries=1" "icache_bytes=64" "dcache_bytes=128" "ccache_bytes=128" "warps=4";
     odd_sizes: "lanes=4" "collectors=2" "warps=11" "registers=5248" "stack_depth=40" "scheduler=two-level";
 }
 
@@ -96,6 +96,7 @@ fn memory_that_stalls_at_random() {
         "bank_layout=naive",
         "icache_bytes=128",
         "dcache_bytes=256",
+        "ccache_bytes=128",
     ]);
     let builder = Device::builder(&config)
         .memory_stalls(1)

@@ -19,7 +19,7 @@ fn buffers_are_aligned_apart_and_keep_their_data() {
         [4096, 4608, 4864]
     );
     assert_eq!(device.read(&first).unwrap(), [1.5; 64]);
-    assert_eq!(device.read(&empty).unwrap(), []);
+    assert!(device.read(&empty).unwrap().is_empty());
     assert_eq!(device.read(&last).unwrap(), long);
     assert!(matches!(
         device.write(&first, &[0.0; 63]),

@@ -1,6 +1,7 @@
 //! The model and the RTL backends, through the host API.
 
 mod backends;
+mod caches;
 mod data;
 mod device;
 mod faults;
