@@ -38,7 +38,7 @@ impl WaveformOptions {
         }
     }
 
-    /// Only these cycles. The first tick ends cycle 0. Other cycles run at the engine's full speed.
+    /// Only these cycles. The first tick ends cycle 0. Other cycles run many times faster.
     pub fn cycles(self, cycles: Range<u64>) -> Self {
         Self {
             cycles: Some(cycles),

@@ -1,28 +1,29 @@
-//! Decides which registers and memories matter, and where everything lives.
+//! Decides where everything lives.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
-use heddle_synth::netlist::{BigUint, NodeId, Op};
+use heddle_synth::netlist::{BigUint, NodeId};
+use rustc_hash::FxHashMap;
 
+use super::gating::LiveState;
 use super::words::Words;
 use crate::rtl::RtlError;
 
-pub(super) const WORD_BYTES: usize = size_of::<u64>();
+const WORD_BYTES: usize = size_of::<u64>();
+const CACHE_LINE: usize = 64;
 /// Generated code addresses the data with 32-bit offsets, and needs some room for itself.
 const MEMORY_WORDS_LIMIT: usize = 1 << 27;
 
 /// The buffers that generated code is given, in the order of its arguments.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Buffer {
     Ports,
-    State,
-    NextState,
     Data,
 }
 
 /// `bytes` bytes at byte `offset` of a buffer.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Location {
     pub buffer: Buffer,
     pub offset: usize,
@@ -30,43 +31,45 @@ pub(super) struct Location {
 }
 
 impl Location {
-    pub fn word(buffer: Buffer, index: usize) -> Self {
+    pub fn port(word: usize) -> Self {
         Self {
-            buffer,
-            offset: index * WORD_BYTES,
+            buffer: Buffer::Ports,
+            offset: word * WORD_BYTES,
             bytes: WORD_BYTES,
+        }
+    }
+
+    pub fn plus(self, bytes: usize) -> Self {
+        Self {
+            offset: self.offset + bytes,
+            ..self
         }
     }
 }
 
-/// A value that a program must compute, and where it goes.
-pub(super) type Store = (NodeId, Location);
-
-/// A write that waits for the clock edge. Each field is an index into the data.
-pub(super) struct PendingWrite {
-    pub memory: usize,
-    pub address: usize,
-    pub word: usize,
+/// Values that are `stride` bytes apart.
+#[derive(Clone, Copy)]
+pub(super) struct Array {
+    pub first: Location,
+    pub stride: usize,
 }
 
+/// The data starts with the registers, and then their next values in the same order. Memories,
+/// tables and values that cross from one block of code to another follow.
 #[derive(Default)]
 pub(super) struct Layout {
-    /// The buffers' contents at power-up.
-    pub state: Vec<u8>,
-    pub data: Vec<u64>,
-    pub registers: HashMap<usize, Location>,
-    /// The index of each memory's first word in the data.
-    pub memories: HashMap<usize, usize>,
-    pub writes: Vec<PendingWrite>,
-    pub evaluate: Vec<Store>,
-    pub observe: Vec<Store>,
+    /// Its contents at power-up.
+    pub data: Vec<u8>,
+    pub register_bytes: usize,
+    pub registers: FxHashMap<usize, Location>,
+    pub memories: FxHashMap<usize, Array>,
 }
 
 pub(super) fn low_word(value: &BigUint) -> u64 {
     value.iter_u64_digits().next().unwrap_or(0)
 }
 
-fn register_bytes(width: usize) -> usize {
+fn bytes_for(width: usize) -> usize {
     match width {
         0..=8 => 1,
         9..=32 => 4,
@@ -75,112 +78,82 @@ fn register_bytes(width: usize) -> usize {
 }
 
 impl Layout {
-    /// `outputs` and `probes` give the nodes that go to words of the ports.
-    pub fn new(
-        words: &Words,
-        outputs: &[(usize, NodeId)],
-        probes: &[(usize, NodeId)],
-    ) -> Result<Self, RtlError> {
+    pub fn new(words: &Words, live: &LiveState) -> Result<Self, RtlError> {
         let mut this = Self::default();
-        let (registers, memories) =
-            live_state(words, outputs.iter().chain(probes).map(|&(_, node)| node));
-
-        // The largest go first, so that each is aligned.
-        let mut by_size = registers.clone();
-        by_size.sort_by_key(|&index| Reverse(register_bytes(words.registers[index].width)));
-        for index in by_size {
-            let register = &words.registers[index];
-            let (initial, bytes) = (low_word(&register.initial), register_bytes(register.width));
-            this.registers.insert(
-                index,
-                Location {
-                    buffer: Buffer::State,
-                    offset: this.state.len(),
-                    bytes,
-                },
-            );
-            match bytes {
-                1 => this.state.push(initial as u8),
-                4 => this.state.extend((initial as u32).to_ne_bytes()),
-                _ => this.state.extend(initial.to_ne_bytes()),
-            }
-        }
+        // The largest go first, which leaves no gaps.
+        let mut registers: Vec<_> = live.registers.iter().map(|(index, _)| *index).collect();
+        registers.sort_by_key(|&index| Reverse(bytes_for(words.registers[index].width)));
         for index in registers {
-            let next = Location {
-                buffer: Buffer::NextState,
-                ..this.registers[&index]
-            };
-            this.evaluate.push((words.registers[index].next, next));
+            let register = &words.registers[index];
+            let array = this.append(register.width, [low_word(&register.initial)]);
+            this.registers.insert(index, array.first);
         }
+        this.register_bytes = this.align(CACHE_LINE);
+        this.data.extend_from_within(..);
 
-        let mut end = 2 * memories.len();
-        for (position, index) in memories.into_iter().enumerate() {
+        // Memories that are read at one address are interleaved, so that a row is read from few
+        // cache lines and with one computation of its place.
+        let mut rows = BTreeMap::<(NodeId, usize, usize), Vec<usize>>::new();
+        let mut total = 0usize;
+        for &(index, address) in &live.memories {
             let memory = &words.memories[index];
-            let write = PendingWrite {
-                memory: end,
-                address: 2 * position,
-                word: 2 * position + 1,
-            };
-            this.evaluate.push((
-                memory.write_address,
-                Location::word(Buffer::Data, write.address),
-            ));
-            this.evaluate
-                .push((memory.write_data, Location::word(Buffer::Data, write.word)));
-            this.memories.insert(index, end);
-            this.writes.push(write);
-            // One spare word takes the writes that are not enabled, so there is no branch.
-            end += (1 << memory.address_bits) + 1;
+            total = total.saturating_add(1 << memory.address_bits);
+            let key = (address, memory.address_bits, bytes_for(memory.width));
+            rows.entry(key).or_default().push(index);
         }
-        if end > MEMORY_WORDS_LIMIT {
+        if total > MEMORY_WORDS_LIMIT {
             return Err(RtlError::Compile(format!(
                 "its memories have more than {MEMORY_WORDS_LIMIT} words"
             )));
         }
-        this.data = vec![0; end];
-
-        let to_ports =
-            |&(word, node): &(usize, NodeId)| (node, Location::word(Buffer::Ports, word));
-        this.evaluate.extend(outputs.iter().map(to_ports));
-        this.observe.extend(probes.iter().map(to_ports));
+        for ((_, address_bits, bytes), memories) in rows {
+            let stride = bytes * memories.len();
+            let row = this.reserve(bytes, memories.len() << address_bits);
+            for (column, index) in memories.into_iter().enumerate() {
+                let first = row.plus(column * bytes);
+                this.memories.insert(index, Array { first, stride });
+            }
+        }
         Ok(this)
     }
 
-    /// Adds words to the data, and returns the place of the first.
-    pub fn append(&mut self, words: impl IntoIterator<Item = u64>) -> Location {
-        let start = Location::word(Buffer::Data, self.data.len());
-        self.data.extend(words);
-        start
+    /// Where a register's next value goes. It holds the present one until it is written.
+    pub fn next(&self, register: usize) -> Location {
+        self.registers[&register].plus(self.register_bytes)
     }
-}
 
-/// The registers and the memories that `roots` depend on, in this cycle or a later one.
-fn live_state(words: &Words, roots: impl Iterator<Item = NodeId>) -> (Vec<usize>, Vec<usize>) {
-    let (mut registers, mut memories) = (Vec::new(), Vec::new());
-    let mut seen = vec![false; words.graph.ids().len()];
-    let mut pending: Vec<_> = roots.collect();
-    while let Some(id) = pending.pop() {
-        if std::mem::replace(&mut seen[id.index()], true) {
-            continue;
+    /// Adds values of `width` bits to the data.
+    pub fn append(&mut self, width: usize, values: impl IntoIterator<Item = u64>) -> Array {
+        let stride = bytes_for(width);
+        let first = self.reserve(stride, 0);
+        for value in values {
+            match stride {
+                1 => self.data.push(value as u8),
+                4 => self.data.extend((value as u32).to_ne_bytes()),
+                _ => self.data.extend(value.to_ne_bytes()),
+            }
         }
-        pending.extend(&words.graph[id].operands);
-        match words.graph[id].op {
-            Op::Register(index) => {
-                registers.push(index);
-                pending.push(words.registers[index].next);
-            }
-            Op::Read(index) => {
-                memories.push(index);
-                pending.extend([
-                    words.memories[index].write_address,
-                    words.memories[index].write_data,
-                ]);
-            }
-            _ => {}
+        Array { first, stride }
+    }
+
+    /// Room for one value of `width` bits.
+    pub fn slot(&mut self, width: usize) -> Location {
+        self.reserve(bytes_for(width), 1)
+    }
+
+    /// Adds `count` zeros of `bytes` bytes each, and returns the place of the first.
+    fn reserve(&mut self, bytes: usize, count: usize) -> Location {
+        let offset = self.align(bytes);
+        self.data.resize(offset + bytes * count, 0);
+        Location {
+            buffer: Buffer::Data,
+            offset,
+            bytes,
         }
     }
-    registers.sort_unstable();
-    memories.sort_unstable();
-    memories.dedup();
-    (registers, memories)
+
+    fn align(&mut self, bytes: usize) -> usize {
+        self.data.resize(self.data.len().next_multiple_of(bytes), 0);
+        self.data.len()
+    }
 }

@@ -1,12 +1,25 @@
-//! The built-in engine: the flat netlist as straight-line machine code.
+//! The built-in engine: the flat netlist as machine code that skips the logic that is not in use.
 //!
-//! `words` cuts the netlist into values of at most 64 bits. `layout` drops what no output depends
-//! on and gives the rest its place in memory. `schedule` orders the nodes, and `compile` turns
-//! that order into code.
+//! | Module | Step |
+//! |---|---|
+//! | `words` | Cuts the netlist into values of at most 64 bits |
+//! | `gating` | Drops what no output depends on, and finds when each register matters |
+//! | `layout` | Gives registers and memories their places |
+//! | `demand`, `tasks` | List the work of a cycle, each piece with the `guard` that it is needed under |
+//! | `regions` | Chooses the conditions that are worth a branch |
+//! | `schedule`, `plan` | Order the work, and cut it into functions |
+//! | `emit`, `compile` | Make the code |
 
 mod compile;
+mod demand;
+mod emit;
+mod gating;
+mod guard;
 mod layout;
+mod plan;
+mod regions;
 mod schedule;
+mod tasks;
 mod words;
 
 use std::collections::HashMap;
@@ -15,7 +28,10 @@ use heddle_synth::netlist::Scope;
 use heddle_synth::{Collisions, Design, Direction};
 
 use self::compile::{Code, Compiler, Program};
-use self::layout::{Layout, PendingWrite};
+use self::gating::LiveState;
+use self::layout::Layout;
+use self::plan::Plan;
+use self::tasks::Tasks;
 use self::words::Words;
 use super::ports::WORD_BITS;
 use super::{Port, Ports, RtlError, Simulator};
@@ -52,14 +68,13 @@ pub(super) type Exposed = (Scope, Vec<Port>);
 /// Simulates a design with machine code that Cranelift generates from its netlist.
 pub struct Engine {
     ports: Ports,
-    /// The registers now, and as they will be after the next clock edge.
-    state: Vec<u8>,
-    next_state: Vec<u8>,
-    /// Memories, tables, pending writes, and values that cross from one function to another.
-    data: Vec<u64>,
-    writes: Vec<PendingWrite>,
-    /// Computes the outputs, the next state and the pending writes.
+    /// See [`Layout`].
+    data: Vec<u8>,
+    register_bytes: usize,
+    /// Computes the outputs.
     evaluate: Program,
+    /// Goes on from there: writes the memories, and the next values of the registers that change.
+    update: Program,
     /// Computes the exposed signals.
     observe: Program,
     pub(super) exposed: Vec<Exposed>,
@@ -110,23 +125,24 @@ impl Engine {
         }
         ports.words.resize(ports.words.len() + probes.len(), 0);
 
-        let mut layout = Layout::new(&words, &outputs, &probes)?;
+        let roots = outputs.iter().chain(&probes).map(|&(_, node)| node);
+        let live = LiveState::new(&mut words, roots);
+        let mut layout = Layout::new(&words, &live)?;
+        let [cycle, probes] =
+            [(&outputs, &live), (&probes, &LiveState::default())].map(|(ports, live)| {
+                Plan::new(Tasks::new(&words, &mut layout, ports, live), &mut layout)
+            });
         let mut compiler = Compiler::new()?;
-        let stores = [
-            std::mem::take(&mut layout.evaluate),
-            std::mem::take(&mut layout.observe),
-        ];
-        let [evaluate, observe] =
-            stores.map(|stores| compiler.add(&words.graph, &mut layout, &stores));
-        let (evaluate, observe) = (evaluate?, observe?);
+        let evaluate = compiler.add(&words, &layout, &cycle, 0)?;
+        let update = compiler.add(&words, &layout, &cycle, 1)?;
+        let observe = compiler.add(&words, &layout, &probes, 0)?;
         let code = compiler.finish()?;
         Ok(Self {
             ports,
-            next_state: layout.state.clone(),
-            state: layout.state,
             data: layout.data,
-            writes: layout.writes,
+            register_bytes: layout.register_bytes,
             evaluate: code.program(&evaluate),
+            update: code.program(&update),
             observe: code.program(&observe),
             exposed,
             _code: code,
@@ -168,14 +184,7 @@ impl Engine {
         if !self.ports.settled {
             // SAFETY: the program was compiled for these buffers, which never change their sizes,
             // and `_code` keeps it mapped.
-            unsafe {
-                self.evaluate.run(
-                    &mut self.ports.words,
-                    &self.state,
-                    &mut self.next_state,
-                    &mut self.data,
-                );
-            }
+            unsafe { self.evaluate.run(&mut self.ports.words, &mut self.data) };
             self.ports.settled = true;
         }
     }
@@ -184,24 +193,15 @@ impl Engine {
     #[inline]
     pub(super) fn observe(&mut self) {
         // SAFETY: as in `evaluate`.
-        unsafe {
-            self.observe.run(
-                &mut self.ports.words,
-                &self.state,
-                &mut self.next_state,
-                &mut self.data,
-            );
-        }
+        unsafe { self.observe.run(&mut self.ports.words, &mut self.data) };
     }
 
     /// The clock edge, after [`Engine::evaluate`].
     #[inline]
     pub(super) fn commit(&mut self) {
-        std::mem::swap(&mut self.state, &mut self.next_state);
-        for write in &self.writes {
-            let address = write.memory + self.data[write.address] as usize;
-            self.data[address] = self.data[write.word];
-        }
+        // SAFETY: as in `evaluate`.
+        unsafe { self.update.run(&mut self.ports.words, &mut self.data) };
+        (self.data).copy_within(self.register_bytes..2 * self.register_bytes, 0);
         self.ports.settled = false;
     }
 }

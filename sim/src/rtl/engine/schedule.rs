@@ -1,69 +1,142 @@
-//! Orders a program's nodes, and cuts the order into functions.
+//! Orders the tasks so that each region is entered few times, and few values are alive at once.
+//!
+//! It works backwards. A task is ready when all its users have their places, and the one that
+//! became ready last goes next, which puts an operand right before its first user.
 
-use heddle_synth::netlist::{Graph, NodeId};
+use super::guard::Literal;
+use super::regions::{ROOT, Regions};
+use super::tasks::{Action, Tasks};
 
-use super::layout::{Location, Store};
-
-/// Register allocation is slower than linear, and smaller functions pass too much through memory.
-const STEPS_PER_FUNCTION: usize = 4000;
-
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(super) enum Step {
-    Compute(NodeId),
-    Store(NodeId, Location),
+    Do(Action),
+    /// Skips to the matching [`Step::End`] unless the literal holds.
+    If(Literal),
+    End,
 }
 
-pub(super) struct Schedule {
+/// The steps that set the ports, and the steps that then update the state.
+pub(super) fn schedule(tasks: &Tasks) -> [Vec<Step>; 2] {
+    let mut scheduler = Scheduler::new(tasks);
+    // What the outputs use is not ready until they are, so it all falls to the first program.
+    let update = scheduler.program(&tasks.updates);
+    [scheduler.program(&tasks.outputs), update]
+}
+
+/// How far the scheduler has come with one region.
+#[derive(Clone, Default)]
+struct Progress {
+    /// Its own tasks that are ready.
+    ready: Vec<usize>,
+    /// How many are ready in it and in the regions inside it.
+    ready_within: usize,
+    /// How many uses of those regions' tasks are outside them, and have no place yet.
+    blocked: usize,
+}
+
+struct Scheduler<'a> {
+    tasks: &'a Tasks<'a>,
+    regions: Regions,
+    /// By task: those that must come before it, and how many must still be placed after it.
+    before: Vec<Vec<usize>>,
+    waiting: Vec<usize>,
+    progress: Vec<Progress>,
+    /// Last first.
     steps: Vec<Step>,
-    /// For each node, whether a later function than its own uses it.
-    escapes: Vec<bool>,
 }
 
-impl Schedule {
-    /// Goes depth first from each store, which keeps few values alive at once. Nodes without
-    /// operands get no step: loading them again at each use is cheaper than keeping them.
-    pub fn new(graph: &Graph, stores: &[Store]) -> Self {
+impl<'a> Scheduler<'a> {
+    fn new(tasks: &'a Tasks<'a>) -> Self {
+        let regions = Regions::new(tasks);
         let mut this = Self {
+            tasks,
+            before: vec![Vec::new(); tasks.list.len()],
+            waiting: vec![0; tasks.list.len()],
+            progress: vec![Progress::default(); regions.list.len()],
+            regions,
             steps: Vec::new(),
-            escapes: vec![false; graph.ids().len()],
         };
-        let mut function_of = vec![None; graph.ids().len()];
-        for &(root, location) in stores {
-            let mut stack = vec![(root, 0)];
-            while let Some((id, visited)) = stack.pop() {
-                let operands = &graph[id].operands;
-                if operands.is_empty() || function_of[id.index()].is_some() {
-                    continue;
+        // Conditions that no region tests are never reached.
+        let mut pending = [&tasks.outputs[..], &tasks.updates].concat();
+        while let Some(index) = pending.pop() {
+            let task = &tasks.list[index];
+            let path = this.regions.path(this.regions.homes[index]);
+            let tested = path.filter_map(|region| Some(this.regions.list[region].literal?.node));
+            let nodes = tested.chain(task.action.operands(tasks.words));
+            let sources = nodes.flat_map(|node| &tasks.sources[node.index()]);
+            let before: Vec<_> = task.after.iter().chain(sources).copied().collect();
+            for &earlier in &before {
+                if this.waiting[earlier] == 0 {
+                    pending.push(earlier);
                 }
-                match operands.get(visited) {
-                    Some(&operand) => stack.extend([(id, visited + 1), (operand, 0)]),
-                    None => {
-                        function_of[id.index()] =
-                            Some(this.push(Step::Compute(id), operands, &function_of))
-                    }
-                }
+                this.waiting[earlier] += 1;
+                this.crossed(earlier, index, |progress| progress.blocked += 1);
             }
-            this.push(Step::Store(root, location), &[root], &function_of);
+            this.before[index] = before;
         }
         this
     }
 
-    /// Appends a step, and returns the number of its function.
-    fn push(&mut self, step: Step, uses: &[NodeId], function_of: &[Option<usize>]) -> usize {
-        let function = self.steps.len() / STEPS_PER_FUNCTION;
-        for used in uses {
-            self.escapes[used.index()] |=
-                function_of[used.index()].is_some_and(|home| home != function);
+    /// Visits the regions that hold `task` but not `user`.
+    fn crossed(&mut self, task: usize, user: usize, visit: impl Fn(&mut Progress)) {
+        let (mut inner, mut outer) = (self.regions.homes[task], self.regions.homes[user]);
+        while inner != outer {
+            if inner > outer {
+                visit(&mut self.progress[inner]);
+                inner = self.regions.list[inner].parent;
+            } else {
+                outer = self.regions.list[outer].parent;
+            }
         }
-        self.steps.push(step);
-        function
     }
 
-    pub fn functions(&self) -> impl Iterator<Item = &[Step]> {
-        self.steps.chunks(STEPS_PER_FUNCTION)
+    fn program(&mut self, last: &[usize]) -> Vec<Step> {
+        last.iter().for_each(|&task| self.release(task));
+        self.drain(ROOT);
+        self.steps.drain(..).rev().collect()
     }
 
-    pub fn escapes(&self, id: NodeId) -> bool {
-        self.escapes[id.index()]
+    fn release(&mut self, task: usize) {
+        let home = self.regions.homes[task];
+        self.progress[home].ready.push(task);
+        for region in self.regions.path(home) {
+            self.progress[region].ready_within += 1;
+        }
+    }
+
+    /// Places tasks of the region and of those inside it, until none of them is ready.
+    fn drain(&mut self, region: usize) {
+        loop {
+            while let Some(task) = self.progress[region].ready.pop() {
+                self.place(task);
+            }
+            // A region that nothing outside waits for can be finished in one visit.
+            let children = self.regions.list[region].children.iter().copied();
+            let child = children
+                .filter(|&child| self.progress[child].ready_within > 0)
+                .min_by_key(|&child| {
+                    let progress = &self.progress[child];
+                    (progress.blocked << u8::BITS) / progress.ready_within
+                });
+            let Some(child) = child else { return };
+            self.steps.push(Step::End);
+            self.drain(child);
+            self.steps
+                .extend(self.regions.list[child].literal.map(Step::If));
+        }
+    }
+
+    fn place(&mut self, task: usize) {
+        self.steps.push(Step::Do(self.tasks.list[task].action));
+        for region in self.regions.path(self.regions.homes[task]) {
+            self.progress[region].ready_within -= 1;
+        }
+        for earlier in std::mem::take(&mut self.before[task]) {
+            self.crossed(earlier, task, |progress| progress.blocked -= 1);
+            self.waiting[earlier] -= 1;
+            if self.waiting[earlier] == 0 {
+                self.release(earlier);
+            }
+        }
     }
 }

@@ -12,15 +12,16 @@ use crate::rtl::ports::WORD_BITS;
 
 /// How many bits of a shift amount count bits within a word.
 const WORD_SHIFT_BITS: usize = WORD_BITS.ilog2() as usize;
+/// So many computed choices are stored in a table, and fewer go through multiplexers.
+const FEWEST_IN_TABLE: usize = 8;
 
 /// A netlist of words. [`Op::Input`] counts the words of the [`Ports`], and [`Op::Select`] remains
-/// only among constants or among registers, where it is a look-up.
+/// only where a look-up is cheaper than multiplexers.
 #[derive(Default)]
 pub(super) struct Words {
     pub graph: Graph,
     pub registers: Vec<Register>,
-    /// A wide memory is several side by side. The address has one more bit, and points just past
-    /// the end when there is nothing to write.
+    /// A wide memory is several side by side.
     pub memories: Vec<Memory>,
     /// What each node of the original netlist has become.
     copies: Vec<NodeId>,
@@ -86,14 +87,8 @@ impl Words {
         }
         for memory in &netlist.memories {
             let write_enable = this.copies[memory.write_enable.index()];
-            let address = this.graph.resize(
-                this.copies[memory.write_address.index()],
-                memory.address_bits + 1,
-            );
-            let nowhere = this
-                .graph
-                .constant(1usize << memory.address_bits, memory.address_bits + 1);
-            let write_address = this.graph.mux(write_enable, address, nowhere);
+            let write_address = this.copies[memory.write_address.index()];
+            let write_address = this.graph.resize(write_address, memory.address_bits);
             for ((_, width), write_data) in cuts(memory.width).zip(this.of(&[memory.write_data])) {
                 this.memories.push(Memory {
                     width,
@@ -162,6 +157,10 @@ impl Words {
             Op::Select => self.each_word(&operands[1..], |this, words| {
                 this.select(operands[0], words)
             }),
+            Op::Mux if self.graph[operands[0]].op == Op::Not => {
+                let condition = self.graph[operands[0]].operands[0];
+                self.operation(node, &[condition, operands[2], operands[1]])
+            }
             _ if !is_wide => self.graph.add(op, node.width, operands),
             Op::Not => self.each_word(operands, |this, words| this.graph.not(words[0])),
             Op::And | Op::Or | Op::Xor => self.each_word(operands, |this, words| {
@@ -224,7 +223,10 @@ impl Words {
     fn select(&mut self, index: NodeId, choices: &[NodeId]) -> NodeId {
         let all =
             |test: fn(&Op) -> bool| choices.iter().all(|&choice| test(&self.graph[choice].op));
-        if all(|op| matches!(op, Op::Constant(..))) || all(|op| matches!(op, Op::Register(_))) {
+        if choices.len() >= FEWEST_IN_TABLE
+            || all(|op| matches!(op, Op::Constant(..)))
+            || all(|op| matches!(op, Op::Register(_)))
+        {
             return self.graph.select(index, choices);
         }
         let mut level = choices.to_vec();
