@@ -1,6 +1,7 @@
 //! Has Cranelift turn a plan into machine code, and runs that.
 
 use std::fmt::Display;
+use std::ops::Range;
 
 use cranelift_codegen::ir::AbiParam;
 use cranelift_codegen::settings::{self, Configurable};
@@ -11,7 +12,6 @@ use cranelift_module::{FuncId, Module, default_libcall_names};
 use super::emit::Emitter;
 use super::layout::Layout;
 use super::plan::Plan;
-use super::words::Words;
 use crate::rtl::RtlError;
 
 /// Its arguments are the [buffers](super::layout::Buffer).
@@ -25,11 +25,11 @@ impl Program {
     /// # Safety
     /// The [`Code`] must be alive, and the buffers as large as in the program's [`Layout`].
     #[inline]
-    pub unsafe fn run(&self, ports: &mut [u64], data: &mut [u8]) {
+    pub unsafe fn run(&self, ports: *mut u64, data: *mut u8) {
         for function in &self.0 {
             // SAFETY: every offset comes from the layout. Every index, even a stale one, is narrow
             // enough for its memory or table.
-            unsafe { function(ports.as_mut_ptr(), data.as_mut_ptr()) }
+            unsafe { function(ports, data) }
         }
     }
 }
@@ -87,19 +87,18 @@ impl Compiler {
     /// Compiles one of a plan's programs.
     pub fn add(
         &mut self,
-        words: &Words,
         layout: &Layout,
         plan: &Plan,
-        program: usize,
+        program: &[Range<usize>],
     ) -> Result<Vec<FuncId>, RtlError> {
         let mut functions = Vec::new();
         let mut builder_context = FunctionBuilderContext::new();
         let mut context = self.0.make_context();
-        for steps in &plan.programs[program] {
+        for steps in program {
             let pointer = self.0.target_config().pointer_type();
             context.func.signature.params = vec![AbiParam::new(pointer); BUFFERS];
             let builder = FunctionBuilder::new(&mut context.func, &mut builder_context);
-            let builder = Emitter::function(builder, words, layout, plan, steps.clone());
+            let builder = Emitter::function(builder, layout, plan, steps.clone());
             builder.finalize(self.0.target_config());
             let id = self
                 .0

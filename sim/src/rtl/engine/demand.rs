@@ -67,7 +67,7 @@ impl Demand {
         let mut state = Vec::new();
         while let Some(id) = self.changed.pop_last() {
             let (node, guard) = (&graph[id], self.needs[id.index()].unwrap_or(Guard::ALWAYS));
-            let mut require_if = |this: &mut Self, condition, value, operand| {
+            let require_if = |this: &mut Self, condition, value, operand| {
                 let literal = Literal::new(graph, condition, value);
                 let narrower = this.guards.and(graph, guard, literal);
                 this.require(condition, guard);

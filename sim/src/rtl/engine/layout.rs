@@ -69,6 +69,11 @@ pub(super) fn low_word(value: &BigUint) -> u64 {
     value.iter_u64_digits().next().unwrap_or(0)
 }
 
+/// The word with its low `width` bits set.
+pub(super) fn ones(width: usize) -> u64 {
+    u64::MAX >> (u64::BITS as usize).saturating_sub(width)
+}
+
 fn bytes_for(width: usize) -> usize {
     match width {
         0..=8 => 1,

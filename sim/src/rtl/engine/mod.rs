@@ -2,24 +2,29 @@
 //!
 //! | Module | Step |
 //! |---|---|
-//! | `words` | Cuts the netlist into values of at most 64 bits |
+//! | `words`, `idioms` | Cut the netlist into values of at most 64 bits, and find cheaper forms |
 //! | `gating` | Drops what no output depends on, and finds when each register matters |
 //! | `layout` | Gives registers and memories their places |
 //! | `demand`, `tasks` | List the work of a cycle, each piece with the `guard` that it is needed under |
 //! | `regions` | Chooses the conditions that are worth a branch |
 //! | `schedule`, `plan` | Order the work, and cut it into functions |
 //! | `emit`, `compile` | Make the code |
+//! | `machine` | Runs it |
 
 mod compile;
 mod demand;
 mod emit;
 mod gating;
 mod guard;
+mod idioms;
 mod layout;
+mod machine;
 mod plan;
 mod regions;
 mod schedule;
 mod tasks;
+#[cfg(test)]
+mod tests;
 mod words;
 
 use std::collections::HashMap;
@@ -27,11 +32,7 @@ use std::collections::HashMap;
 use heddle_synth::netlist::Scope;
 use heddle_synth::{Collisions, Design, Direction};
 
-use self::compile::{Code, Compiler, Program};
-use self::gating::LiveState;
-use self::layout::Layout;
-use self::plan::Plan;
-use self::tasks::Tasks;
+use self::machine::Machine;
 use self::words::Words;
 use super::ports::WORD_BITS;
 use super::{Port, Ports, RtlError, Simulator};
@@ -68,18 +69,8 @@ pub(super) type Exposed = (Scope, Vec<Port>);
 /// Simulates a design with machine code that Cranelift generates from its netlist.
 pub struct Engine {
     ports: Ports,
-    /// See [`Layout`].
-    data: Vec<u8>,
-    register_bytes: usize,
-    /// Computes the outputs.
-    evaluate: Program,
-    /// Goes on from there: writes the memories, and the next values of the registers that change.
-    update: Program,
-    /// Computes the exposed signals.
-    observe: Program,
+    machine: Machine,
     pub(super) exposed: Vec<Exposed>,
-    /// Owns the programs' memory.
-    _code: Code,
 }
 
 impl Engine {
@@ -90,7 +81,8 @@ impl Engine {
     pub fn with_options(design: &Design, options: &EngineOptions) -> Result<Self, RtlError> {
         let netlist = design.flatten(options.collisions);
         let mut ports = Ports::new(design);
-        let mut words = Words::new(&netlist, &ports);
+        let places: Vec<_> = ports.pins.iter().map(|&(_, port)| port).collect();
+        let mut words = Words::new(&netlist, &places);
 
         let mut outputs = Vec::new();
         let mut pins = netlist.pins.iter().copied().zip(&ports.pins).peekable();
@@ -125,27 +117,10 @@ impl Engine {
         }
         ports.words.resize(ports.words.len() + probes.len(), 0);
 
-        let roots = outputs.iter().chain(&probes).map(|&(_, node)| node);
-        let live = LiveState::new(&mut words, roots);
-        let mut layout = Layout::new(&words, &live)?;
-        let [cycle, probes] =
-            [(&outputs, &live), (&probes, &LiveState::default())].map(|(ports, live)| {
-                Plan::new(Tasks::new(&words, &mut layout, ports, live), &mut layout)
-            });
-        let mut compiler = Compiler::new()?;
-        let evaluate = compiler.add(&words, &layout, &cycle, 0)?;
-        let update = compiler.add(&words, &layout, &cycle, 1)?;
-        let observe = compiler.add(&words, &layout, &probes, 0)?;
-        let code = compiler.finish()?;
         Ok(Self {
+            machine: Machine::new(words, &outputs, &probes, ports.words.len())?,
             ports,
-            data: layout.data,
-            register_bytes: layout.register_bytes,
-            evaluate: code.program(&evaluate),
-            update: code.program(&update),
-            observe: code.program(&observe),
             exposed,
-            _code: code,
         })
     }
 
@@ -182,9 +157,7 @@ impl Engine {
     #[inline]
     pub(super) fn evaluate(&mut self) {
         if !self.ports.settled {
-            // SAFETY: the program was compiled for these buffers, which never change their sizes,
-            // and `_code` keeps it mapped.
-            unsafe { self.evaluate.run(&mut self.ports.words, &mut self.data) };
+            self.machine.evaluate(&mut self.ports.words);
             self.ports.settled = true;
         }
     }
@@ -192,16 +165,13 @@ impl Engine {
     /// Updates the exposed signals.
     #[inline]
     pub(super) fn observe(&mut self) {
-        // SAFETY: as in `evaluate`.
-        unsafe { self.observe.run(&mut self.ports.words, &mut self.data) };
+        self.machine.observe(&mut self.ports.words);
     }
 
     /// The clock edge, after [`Engine::evaluate`].
     #[inline]
     pub(super) fn commit(&mut self) {
-        // SAFETY: as in `evaluate`.
-        unsafe { self.update.run(&mut self.ports.words, &mut self.data) };
-        (self.data).copy_within(self.register_bytes..2 * self.register_bytes, 0);
+        self.machine.commit(&mut self.ports.words);
         self.ports.settled = false;
     }
 }

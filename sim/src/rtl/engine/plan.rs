@@ -5,25 +5,37 @@ use std::ops::Range;
 use heddle_synth::netlist::NodeId;
 use rustc_hash::FxHashMap;
 
+use super::idioms::possible_bits;
 use super::layout::{Layout, Location};
 use super::schedule::{Step, schedule};
 use super::tasks::{Action, Table, Tasks};
+use super::words::Words;
 
 /// Register allocation is slower than linear, and smaller functions pass too much through memory.
 const STEPS_PER_FUNCTION: usize = 2000;
+/// In bytes: a vector register, where one is sure to exist.
+const WIDEST_COPY: usize = if cfg!(any(target_arch = "x86_64", target_arch = "aarch64")) {
+    16
+} else {
+    8
+};
 /// A value that is used more steps later than this is loaded again.
 const LONGEST_LIFE: usize = 100;
 
 /// All that is needed to write the code of two programs: one sets the ports, and one then updates
 /// the state.
 pub(super) struct Plan<'a> {
+    pub words: &'a Words,
     pub steps: Vec<Step>,
-    /// By program and function.
-    pub programs: [Vec<Range<usize>>; 2],
+    /// The steps of each of the programs' functions.
+    pub set_ports: Vec<Range<usize>>,
+    pub update_state: Vec<Range<usize>>,
     /// By node: the last step that takes its value from a machine register.
     pub held_until: Vec<usize>,
     /// Where later steps find it.
     pub slots: FxHashMap<NodeId, Location>,
+    /// See [`possible_bits`].
+    pub possible: Vec<u64>,
     pub tables: FxHashMap<&'a [NodeId], Table>,
 }
 
@@ -33,13 +45,16 @@ impl<'a> Plan<'a> {
         let programs = schedule(&tasks);
         let mut this = Self {
             steps: Vec::new(),
-            programs: Default::default(),
+            words,
+            set_ports: Vec::new(),
+            update_state: Vec::new(),
             held_until: vec![0; words.graph.ids().len()],
+            possible: possible_bits(&words.graph),
             slots: tasks.slots,
             tables: tasks.tables,
         };
-        this.programs = programs.map(|steps| this.cut(&steps));
-        for function in this.programs.concat() {
+        [this.set_ports, this.update_state] = programs.map(|steps| this.cut(&merge_copies(&steps)));
+        for function in [&this.set_ports[..], &this.update_state].concat() {
             this.limit_lives(function);
         }
         for (position, step) in this.steps.iter().enumerate() {
@@ -93,4 +108,42 @@ impl<'a> Plan<'a> {
             }
         }
     }
+}
+
+/// Makes one copy of neighbouring ones, such as those of a struct's fields in a pipeline. No
+/// program changes a register's present value, so they can all go first in their stretch of code.
+fn merge_copies(steps: &[Step]) -> Vec<Step> {
+    let mut merged = Vec::new();
+    for stretch in
+        steps.chunk_by(|first, second| matches!((first, second), (Step::Do(_), Step::Do(_))))
+    {
+        let (mut copies, mut others) = (Vec::new(), Vec::new());
+        for &step in stretch {
+            match step {
+                Step::Do(Action::Copy { from, to }) => copies.push((from, to)),
+                _ => others.push(step),
+            }
+        }
+        copies.sort_by_key(|(_, to)| to.offset);
+        let follows = |low: Location, high: Location| {
+            low.buffer == high.buffer && low.offset + low.bytes == high.offset
+        };
+        for run in copies.chunk_by(|low, high| follows(low.0, high.0) && follows(low.1, high.1)) {
+            let total: usize = run.iter().map(|(from, _)| from.bytes).sum();
+            let bytes = WIDEST_COPY.min(1 << total.ilog2());
+            // The last may overlap the one before it.
+            for offset in (0..total)
+                .step_by(bytes)
+                .map(|offset| offset.min(total - bytes))
+            {
+                let [from, to] = [run[0].0, run[0].1].map(|first| Location {
+                    bytes,
+                    ..first.plus(offset)
+                });
+                merged.push(Step::Do(Action::Copy { from, to }));
+            }
+        }
+        merged.extend(others);
+    }
+    merged
 }

@@ -18,6 +18,11 @@ const FEWEST_SHARING: usize = 6;
 pub(super) enum Action {
     Compute(NodeId),
     Store(NodeId, Location),
+    /// Stores the present value of a register, or of several that lie side by side.
+    Copy {
+        from: Location,
+        to: Location,
+    },
     /// Writes this memory's data at its address.
     Write(usize),
 }
@@ -31,6 +36,7 @@ impl Action {
                 node => node.operands.clone(),
             },
             Self::Store(id, _) => vec![id],
+            Self::Copy { .. } => Vec::new(),
             Self::Write(index) => {
                 let memory = &words.memories[index];
                 vec![memory.write_address, memory.write_data]
@@ -239,9 +245,12 @@ impl<'a> Tasks<'a> {
         guard: Guard,
         required: &[Literal],
     ) -> Vec<usize> {
-        if matches!(self.words.graph[id].op, Op::Register(index) if layout.next(index) == location)
+        if let Op::Register(index) = self.words.graph[id].op
+            && layout.registers[&index].bytes == location.bytes
         {
-            Vec::new()
+            let (from, to) = (layout.registers[&index], location);
+            let changes = layout.next(index) != to;
+            Vec::from_iter(changes.then(|| self.push(Action::Copy { from, to }, guard, required)))
         } else if self.shapes[id.index()] == Shape::InnerBranch && required.len() < DEEPEST_BRANCH {
             self.shapes[id.index()] = Shape::Absorbed;
             self.branch(layout, id, location, guard, required)

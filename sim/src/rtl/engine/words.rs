@@ -7,7 +7,8 @@ use std::ops::Range;
 
 use heddle_synth::netlist::{BigUint, Graph, Memory, Netlist, Node, NodeId, Op, Register};
 
-use crate::rtl::Ports;
+use super::idioms::Idioms;
+use crate::rtl::Port;
 use crate::rtl::ports::WORD_BITS;
 
 /// How many bits of a shift amount count bits within a word.
@@ -15,7 +16,7 @@ const WORD_SHIFT_BITS: usize = WORD_BITS.ilog2() as usize;
 /// So many computed choices are stored in a table, and fewer go through multiplexers.
 const FEWEST_IN_TABLE: usize = 8;
 
-/// A netlist of words. [`Op::Input`] counts the words of the [`Ports`], and [`Op::Select`] remains
+/// A netlist of words. [`Op::Input`] counts the words of the ports, and [`Op::Select`] remains
 /// only where a look-up is cheaper than multiplexers.
 #[derive(Default)]
 pub(super) struct Words {
@@ -25,6 +26,7 @@ pub(super) struct Words {
     pub memories: Vec<Memory>,
     /// What each node of the original netlist has become.
     copies: Vec<NodeId>,
+    idioms: Idioms,
 }
 
 /// The offset and width of each word of a value.
@@ -46,7 +48,8 @@ fn number_words(widths: impl Iterator<Item = usize>) -> Vec<Range<usize>> {
 }
 
 impl Words {
-    pub fn new(netlist: &Netlist, ports: &Ports) -> Self {
+    /// `pins` gives the place of each of the design's pins.
+    pub fn new(netlist: &Netlist, pins: &[Port]) -> Self {
         let mut this = Self::default();
         let registers = number_words(netlist.registers.iter().map(|register| register.width));
         let memories = number_words(netlist.memories.iter().map(|memory| memory.width));
@@ -59,7 +62,7 @@ impl Words {
                 .collect();
             let copy = match node.op {
                 Op::Input(pin) => {
-                    let port = ports.pins[pin].1;
+                    let port = pins[pin];
                     let (first, shift) = (port.low / WORD_BITS, port.low % WORD_BITS);
                     let width = (shift + port.width).next_multiple_of(WORD_BITS);
                     let whole = this.source((first..).map(Op::Input), width, &[]);
@@ -157,11 +160,7 @@ impl Words {
             Op::Select => self.each_word(&operands[1..], |this, words| {
                 this.select(operands[0], words)
             }),
-            Op::Mux if self.graph[operands[0]].op == Op::Not => {
-                let condition = self.graph[operands[0]].operands[0];
-                self.operation(node, &[condition, operands[2], operands[1]])
-            }
-            _ if !is_wide => self.graph.add(op, node.width, operands),
+            _ if !is_wide => self.idioms.add(&mut self.graph, op, node.width, operands),
             Op::Not => self.each_word(operands, |this, words| this.graph.not(words[0])),
             Op::And | Op::Or | Op::Xor => self.each_word(operands, |this, words| {
                 this.graph.binary(op.clone(), words[0], words[1])

@@ -1,39 +1,52 @@
 //! Writes the steps of one function as Cranelift's instructions.
 //!
-//! A value of up to 32 bits is an `i32` and a wider one an `i64`. The bits above its width are
-//! always zeros.
+//! A single bit is an `i8`, a value of up to 32 bits an `i32`, and a wider one an `i64`. The bits
+//! above its width are always zeros.
+
+mod operations;
 
 use std::ops::Range;
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{I8, I32, I64};
+use cranelift_codegen::ir::types::{I8, I16, I32, I32X4, I64};
 use cranelift_codegen::ir::{Block, InstBuilder, MemFlagsData, Type, Value};
 use cranelift_frontend::FunctionBuilder;
 use heddle_synth::netlist::{Graph, NodeId, Op};
 use rustc_hash::FxHashMap;
 
-use super::layout::{Array, Buffer, Layout, Location, low_word};
+use super::layout::{Array, Buffer, Layout, Location, low_word, ones};
 use super::plan::Plan;
 use super::schedule::Step;
-use super::tasks::{Action, Table};
-use super::words::Words;
+use super::tasks::Action;
+
+/// How many steps a loaded value is kept for. Loading it again is cheaper than a spill.
+const LOAD_LIFE: usize = 10;
+
+/// A comparison that is true when a value is not zero. It is made anew for each user, so that the
+/// result can stay in the processor's flags.
+type Test = (IntCC, Value, Value);
 
 fn type_for(width: usize) -> Type {
-    if width <= 32 { I32 } else { I64 }
+    match width {
+        1 => I8,
+        2..=32 => I32,
+        _ => I64,
+    }
 }
 
 fn stored_type(bytes: usize) -> Type {
     match bytes {
         1 => I8,
+        2 => I16,
         4 => I32,
-        _ => I64,
+        8 => I64,
+        _ => I32X4,
     }
 }
 
 pub(super) struct Emitter<'a> {
     builder: FunctionBuilder<'a>,
     buffers: Vec<Value>,
-    words: &'a Words,
     graph: &'a Graph,
     layout: &'a Layout,
     plan: &'a Plan<'a>,
@@ -41,6 +54,9 @@ pub(super) struct Emitter<'a> {
     position: usize,
     /// The nodes that this function has computed.
     values: FxHashMap<NodeId, Value>,
+    tests: FxHashMap<NodeId, Test>,
+    /// The nodes that were loaded since the last branch ended, and at which step.
+    loaded: FxHashMap<NodeId, (Value, usize)>,
     /// The index, the stride and the address of the last row of an array that was used.
     row: Option<(NodeId, usize, Value)>,
     /// Where each open branch ends.
@@ -50,7 +66,6 @@ pub(super) struct Emitter<'a> {
 impl<'a> Emitter<'a> {
     pub fn function<'b: 'a>(
         mut builder: FunctionBuilder<'a>,
-        words: &'b Words,
         layout: &'b Layout,
         plan: &'b Plan,
         steps: Range<usize>,
@@ -61,12 +76,13 @@ impl<'a> Emitter<'a> {
         let mut this = Self {
             buffers: builder.block_params(entry).to_vec(),
             builder,
-            words,
-            graph: &words.graph,
+            graph: &plan.words.graph,
             layout,
             plan,
             position: 0,
             values: FxHashMap::default(),
+            tests: FxHashMap::default(),
+            loaded: FxHashMap::default(),
             row: None,
             joins: Vec::new(),
         };
@@ -92,14 +108,23 @@ impl<'a> Emitter<'a> {
                 let value = self.value(id);
                 self.store(value, self.base(location), location);
             }
+            Step::Do(Action::Copy { from, to }) => {
+                let (flags, ty) = (MemFlagsData::new().with_notrap(), stored_type(from.bytes));
+                let base = self.base(from);
+                let value = self.builder.ins().load(ty, flags, base, from.offset as i32);
+                self.store(value, self.base(to), to);
+            }
             Step::Do(Action::Write(index)) => {
-                let (memory, array) = (&self.words.memories[index], self.layout.memories[&index]);
+                let (memory, array) = (
+                    &self.plan.words.memories[index],
+                    self.layout.memories[&index],
+                );
                 let row = self.row(array, memory.write_address);
                 let value = self.value(memory.write_data);
                 self.store(value, row, array.first);
             }
             Step::If(literal) => {
-                let condition = self.value(literal.node);
+                let condition = self.condition(literal.node);
                 let [body, join] = [(); 2].map(|()| self.builder.create_block());
                 let (set, clear) = if literal.value {
                     (body, join)
@@ -115,6 +140,7 @@ impl<'a> Emitter<'a> {
                 self.builder.ins().jump(join, &[]);
                 self.builder.switch_to_block(join);
                 self.row = None;
+                self.loaded.clear();
             }
         }
     }
@@ -136,7 +162,7 @@ impl<'a> Emitter<'a> {
     }
 
     fn ones(&mut self, width: usize) -> Value {
-        self.constant(type_for(width), u64::MAX >> (64 - width))
+        self.constant(type_for(width), ones(width))
     }
 
     /// The low `width` bits of `value`.
@@ -201,141 +227,43 @@ impl<'a> Emitter<'a> {
         self.load(row, array.first, width)
     }
 
-    /// Loading a register again at each use is cheaper than keeping it.
+    fn is_held(&self, id: NodeId) -> bool {
+        self.position <= self.plan.held_until[id.index()]
+    }
+
+    fn test(&self, id: NodeId) -> Option<Test> {
+        self.tests.get(&id).copied().filter(|_| self.is_held(id))
+    }
+
+    /// Makes the comparison, which gives the one-bit node `id` its value.
+    fn compare(&mut self, id: NodeId, test @ (relation, left, right): Test) -> Value {
+        self.tests.insert(id, test);
+        let result = self.builder.ins().icmp(relation, left, right);
+        self.convert(result, type_for(1))
+    }
+
+    /// A value that is zero if the node is.
+    fn condition(&mut self, id: NodeId) -> Value {
+        match self.test(id) {
+            Some((relation, left, right)) => self.builder.ins().icmp(relation, left, right),
+            None => self.value(id),
+        }
+    }
+
     fn value(&mut self, id: NodeId) -> Value {
         let node = &self.graph[id];
         let location = match &node.op {
             Op::Constant(value, _) => return self.constant(type_for(node.width), low_word(value)),
             Op::Input(word) => Location::port(*word),
             Op::Register(register) => self.layout.registers[register],
-            _ if self.position <= self.plan.held_until[id.index()] => return self.values[&id],
+            _ if !node.operands.is_empty() && self.is_held(id) => return self.values[&id],
             _ => self.plan.slots[&id],
         };
-        self.load(self.base(location), location, node.width)
-    }
-
-    fn compute(&mut self, id: NodeId) -> Value {
-        let graph = self.graph;
-        let (node, width) = (&graph[id], graph[id].width);
-        match (&node.op, &node.operands[..]) {
-            (Op::Read(memory), &[address]) => {
-                self.element(self.layout.memories[memory], address, width)
-            }
-            (Op::Select, &[index, ref choices @ ..]) => match self.plan.tables[choices] {
-                Table::Values(array) => self.element(array, index, width),
-                Table::Offsets(array, location) => {
-                    let (base, offset) = (self.base(location), self.element(array, index, 64));
-                    let base = self.builder.ins().iadd(base, offset);
-                    self.load(base, location, width)
-                }
-            },
-            (Op::Concat, parts) => self.concat(parts, width),
-            (Op::Mux, &[condition, set, clear]) => {
-                let [set, clear, condition] = [set, clear, condition].map(|id| self.value(id));
-                self.builder.ins().select(condition, set, clear)
-            }
-            (op, &[left, right]) => self.binary(op, left, right, width),
-            (op, operands) => self.unary(op, operands[0], width),
-        }
-    }
-
-    fn unary(&mut self, op: &Op, operand: NodeId, width: usize) -> Value {
-        let mut value = self.value(operand);
-        match *op {
-            Op::Not => {
-                let ones = self.ones(width);
-                self.builder.ins().bxor(value, ones)
-            }
-            Op::Parity => {
-                let count = self.builder.ins().popcnt(value);
-                self.wrap(count, 1)
-            }
-            Op::Slice(low) => {
-                if low > 0 {
-                    let amount = self.constant(I32, low as u64);
-                    value = self.builder.ins().ushr(value, amount);
-                }
-                if low + width == self.graph[operand].width {
-                    self.convert(value, type_for(width))
-                } else {
-                    self.wrap(value, width)
-                }
-            }
-            _ => unreachable!("{op:?} does not have one operand"),
-        }
-    }
-
-    fn binary(&mut self, op: &Op, left_node: NodeId, right_node: NodeId, width: usize) -> Value {
-        let (left, right) = (self.value(left_node), self.value(right_node));
-        let ins = self.builder.ins();
-        let unwrapped = match op {
-            Op::And => return ins.band(left, right),
-            Op::Or => return ins.bor(left, right),
-            Op::Xor => return ins.bxor(left, right),
-            Op::Equal | Op::Less => {
-                let test = if *op == Op::Equal {
-                    IntCC::Equal
-                } else {
-                    IntCC::UnsignedLessThan
-                };
-                let result = ins.icmp(test, left, right);
-                return self.convert(result, I32);
-            }
-            Op::ShiftRight => {
-                let shifted = ins.ushr(left, right);
-                return self.zero_if_too_far(shifted, right, right_node);
-            }
-            Op::ShiftLeft => {
-                let shifted = ins.ishl(left, right);
-                self.zero_if_too_far(shifted, right, right_node)
-            }
-            Op::Add => ins.iadd(left, right),
-            Op::Subtract => ins.isub(left, right),
-            Op::Multiply => ins.imul(left, right),
-            Op::SignedMultiply => {
-                let [left, right] = [left, right].map(|factor| self.sign_extend(factor, width / 2));
-                self.builder.ins().imul(left, right)
-            }
-            _ => unreachable!("{op:?} does not have two operands"),
+        let (value, _) = match self.loaded.get(&id) {
+            Some(&last @ (_, used)) if self.position - used < LOAD_LIFE => last,
+            _ => (self.load(self.base(location), location, node.width), 0),
         };
-        self.wrap(unwrapped, width)
-    }
-
-    fn sign_extend(&mut self, value: Value, width: usize) -> Value {
-        let value = self.convert(value, I64);
-        let at_top = self.shift_left(value, 64 - width);
-        let amount = self.constant(I32, 64 - width as u64);
-        self.builder.ins().sshr(at_top, amount)
-    }
-
-    /// The processor takes a shift amount modulo the width of its register.
-    fn zero_if_too_far(&mut self, shifted: Value, amount: Value, amount_node: NodeId) -> Value {
-        let ty = self.type_of(shifted);
-        if self.graph[amount_node].width <= ty.bits().ilog2() as usize {
-            return shifted;
-        }
-        let limit = self.constant(self.type_of(amount), ty.bits().into());
-        let in_range = self
-            .builder
-            .ins()
-            .icmp(IntCC::UnsignedLessThan, amount, limit);
-        let zero = self.constant(ty, 0);
-        self.builder.ins().select(in_range, shifted, zero)
-    }
-
-    fn concat(&mut self, parts: &[NodeId], width: usize) -> Value {
-        let ty = type_for(width);
-        let mut result = None;
-        let mut low = 0;
-        for &part in parts {
-            if self.graph.value(part).is_none_or(|value| value.bits() > 0) {
-                let value = self.value(part);
-                let value = self.convert(value, ty);
-                let value = self.shift_left(value, low);
-                result = Some(result.map_or(value, |below| self.builder.ins().bor(below, value)));
-            }
-            low += self.graph[part].width;
-        }
-        result.unwrap_or_else(|| self.constant(ty, 0))
+        self.loaded.insert(id, (value, self.position));
+        value
     }
 }
