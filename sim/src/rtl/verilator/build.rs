@@ -1,16 +1,15 @@
-//! Builds models, and keeps them in a cache that several processes can share.
+//! Builds models with Verilator, make and a C++ compiler.
 
 use std::env;
-use std::fs::{self, File};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use heddle_synth::Design;
-use tempfile::TempDir;
 
 use super::Optimization;
+use super::cache::Cache;
 use crate::rtl::RtlError;
 
 const MAKEFILE: &str = include_str!("build.mk");
@@ -67,7 +66,7 @@ pub(super) fn library_of(
         verilog,
         recipe,
     );
-    cached(recipe.target, &key, |directory| {
+    Cache::open()?.file(recipe.target, &key, |directory| {
         let mut sources = vec![("harness.cpp", HARNESS), ("ports.h", ports_header)];
         sources.extend(verilog.iter().map(|(name, text)| (&name[..], &text[..])));
         tools.verilate(directory, &sources, top, recipe.verilator_flags)?;
@@ -100,7 +99,7 @@ impl Tools {
 
     /// Verilator's support code, as a static library.
     fn runtime(&self) -> Result<PathBuf, RtlError> {
-        cached("runtime.a", &(&self.versions, MAKEFILE), |directory| {
+        Cache::open()?.file("runtime.a", &(&self.versions, MAKEFILE), |directory| {
             self.verilate(
                 directory,
                 &[("empty.v", "module empty;\nendmodule\n")],
@@ -187,48 +186,4 @@ pub(super) fn at(path: &Path) -> impl FnOnce(io::Error) -> RtlError {
         path: path.to_owned(),
         reason,
     }
-}
-
-fn cache_directory() -> Result<PathBuf, RtlError> {
-    let variable = |name| {
-        env::var_os(name)
-            .filter(|value| !value.is_empty())
-            .map(PathBuf::from)
-    };
-    let user_cache =
-        || variable("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
-    let root = variable("HEDDLE_CACHE_DIR").or_else(|| Some(user_cache()?.join("heddle")));
-    let directory = root.ok_or_else(|| {
-        at(Path::new("the build cache"))(io::Error::other(
-            "there is no home directory; set HEDDLE_CACHE_DIR",
-        ))
-    })?;
-    let directory = directory.join("verilator");
-    fs::create_dir_all(&directory).map_err(at(&directory))?;
-    Ok(directory)
-}
-
-/// The file `name` for `key`. If the cache lacks it, `build` makes it in an empty directory.
-///
-/// A lock makes others who want the same file wait, and a rename keeps half of one from showing.
-fn cached(
-    name: &str,
-    key: &impl Hash,
-    build: impl FnOnce(&Path) -> Result<(), RtlError>,
-) -> Result<PathBuf, RtlError> {
-    let mut hasher = DefaultHasher::new();
-    key.hash(&mut hasher);
-    let path = cache_directory()?.join(format!("{:016x}-{name}", hasher.finish()));
-    let lock_path = path.with_extension("lock");
-    let lock = File::create(&lock_path).map_err(at(&lock_path))?;
-    lock.lock().map_err(at(&lock_path))?;
-    if !path.exists() {
-        // Verilator's makefiles refuse a path with a space, which a home directory may well have.
-        let directory = TempDir::with_prefix("heddle-").map_err(at(&env::temp_dir()))?;
-        build(directory.path())?;
-        let partial = path.with_extension("partial");
-        fs::copy(directory.path().join(name), &partial).map_err(at(&partial))?;
-        fs::rename(&partial, &path).map_err(at(&path))?;
-    }
-    Ok(path)
 }

@@ -1,6 +1,7 @@
 //! Runs the exported Verilog, built by Verilator into a shared library.
 
 mod build;
+mod cache;
 mod harness;
 #[cfg(unix)]
 mod netlist;
@@ -25,7 +26,7 @@ pub enum Optimization {
 /// Simulates a design's Verilog with Verilator 5, which needs `make` and a C++ compiler too.
 ///
 /// Builds are kept in `$HEDDLE_CACHE_DIR`, or else in `heddle` in the user's cache directory, and
-/// may be deleted at any time between runs.
+/// may be deleted at any time between runs. Past 512 MB, those unused the longest are removed.
 pub struct Verilator {
     ports: Ports,
     model: *mut c_void,
