@@ -54,6 +54,8 @@ pub enum Cause {
     CycleLimit,
     /// The RTL stopped doing anything. Under lockstep this is a mismatch.
     Deadlock,
+    /// The launch's [watcher](crate::Pending::watch) stopped it.
+    Interrupted,
 }
 
 impl fmt::Display for Cause {
@@ -68,6 +70,7 @@ impl fmt::Display for Cause {
             Self::Unallocated => "unallocated address",
             Self::CycleLimit => "cycle limit",
             Self::Deadlock => "deadlock",
+            Self::Interrupted => "interrupted",
         })
     }
 }
@@ -79,6 +82,8 @@ pub struct Fault {
     pub cause: Cause,
     /// `None` only if time ran out on a board, or while the core held no warp.
     pub site: Option<Site>,
+    /// For an interrupted launch, which has no `site`: the latest instruction of each resident warp.
+    pub warps: Vec<Site>,
     /// For a bad access, the address of the first of the site's lanes.
     pub address: Option<u32>,
     /// The cycle in which the RTL was stopped. The model has no cycles.
@@ -92,6 +97,7 @@ impl Fault {
         Box::new(Self {
             cause,
             site,
+            warps: Vec::new(),
             address: None,
             cycle: None,
             detail,
@@ -109,6 +115,17 @@ impl fmt::Display for Fault {
         f.write_str(&self.headline())?;
         if let Some(site) = &self.site {
             write!(f, "\n{site}")?;
+        }
+        for site in &self.warps {
+            let (block, warp, lanes) = (site.block, site.warp, lanes::List(site.lanes));
+            let (pc, instruction) = (site.pc, &site.instruction);
+            write!(
+                f,
+                "\n  block {block}, warp {warp}, {lanes}, at PC {pc}: {instruction}"
+            )?;
+            if let Some(location) = &site.location {
+                write!(f, ", from {location}")?;
+            }
         }
         match self.cycle {
             Some(cycle) => write!(f, "\n  in cycle {cycle}"),

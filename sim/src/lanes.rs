@@ -1,4 +1,7 @@
 //! Values and masks over the 32 threads of a warp. Bit 0 of a mask is thread 0.
+//!
+//! [`words`], [`union`], [`mask_of`] and [`Bounds::of`] work on all 32 lanes in vector instructions. For that,
+//! the compiler must see through the closure that they are given, so what it calls is `#[inline]`.
 
 use std::fmt;
 
@@ -9,7 +12,112 @@ pub(crate) const LANES: usize = WARP_SIZE as usize;
 /// A word for each thread of a warp.
 pub(crate) type Words = [u32; LANES];
 
+/// Runs `work`, as compiled for AVX2 and FMA if the processor has them. Rust defines every result
+/// but a NaN's payload, so this changes only the speed.
+#[inline(always)]
+fn vectorized<T>(work: impl FnOnce() -> T) -> T {
+    // Out of line, this leaves the callers small.
+    #[inline(never)]
+    fn baseline<T>(work: impl FnOnce() -> T) -> T {
+        work()
+    }
+
+    #[cfg(test)]
+    if BASELINE_ONLY.get() {
+        return baseline(work);
+    }
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
+        #[target_feature(enable = "avx2,fma")]
+        fn avx2<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+        // SAFETY: the processor has both features.
+        return unsafe { avx2(work) };
+    }
+    baseline(work)
+}
+
+#[cfg(test)]
+thread_local! {
+    /// Lets a test take the path of a processor without AVX2.
+    pub(crate) static BASELINE_ONLY: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+}
+
+/// The word that `word` gives for each lane.
+#[inline]
+pub(crate) fn words(word: impl Fn(usize) -> u32) -> Words {
+    vectorized(
+        #[inline(always)]
+        move || {
+            let mut words = [0; LANES];
+            for (lane, slot) in words.iter_mut().enumerate() {
+                *slot = word(lane);
+            }
+            words
+        },
+    )
+}
+
+/// The bits that `word` sets for any lane.
+#[inline]
+pub(crate) fn union(word: impl Fn(usize) -> u32) -> u32 {
+    vectorized(
+        #[inline(always)]
+        move || {
+            let mut bits = 0;
+            for lane in 0..LANES {
+                bits |= word(lane);
+            }
+            bits
+        },
+    )
+}
+
+/// The lanes for which `test` holds.
+#[inline]
+pub(crate) fn mask_of(test: impl Fn(usize) -> bool) -> u32 {
+    union(move |lane| all_if(test(lane)) & 1 << lane)
+}
+
+#[inline]
+pub(crate) fn unequal(left: &Words, right: &Words) -> u32 {
+    mask_of(move |lane| left[lane] != right[lane])
+}
+
+/// What some lanes' words lie between. With no lanes, `lowest` is above `highest`.
+#[derive(Clone, Copy)]
+pub(crate) struct Bounds {
+    pub lowest: u32,
+    pub highest: u32,
+    /// The bits that are set in any of them.
+    pub bits: u32,
+}
+
+impl Bounds {
+    pub fn of(mask: u32, words: &Words) -> Self {
+        vectorized(
+            #[inline(always)]
+            move || {
+                let (mut lowest, mut highest, mut bits) = (u32::MAX, 0, 0);
+                for (lane, word) in words.iter().enumerate() {
+                    let on = all_if(has(mask, lane));
+                    lowest = lowest.min(word | !on);
+                    highest = highest.max(word & on);
+                    bits |= word & on;
+                }
+                Self {
+                    lowest,
+                    highest,
+                    bits,
+                }
+            },
+        )
+    }
+}
+
 /// The lanes of `mask`, in ascending order.
+#[inline]
 pub(crate) fn each(mut mask: u32) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lane = (mask != 0).then(|| first(mask));
@@ -18,31 +126,40 @@ pub(crate) fn each(mut mask: u32) -> impl Iterator<Item = usize> {
     })
 }
 
+/// Visits the lanes of `mask` in ascending order. For a whole warp it is faster than [`each`].
+#[inline(always)]
+pub(crate) fn visit(mask: u32, visit: impl FnMut(usize)) {
+    match mask {
+        u32::MAX => (0..LANES).for_each(visit),
+        _ => each(mask).for_each(visit),
+    }
+}
+
 /// The lowest lane of a mask that is not empty.
+#[inline]
 pub(crate) fn first(mask: u32) -> usize {
     mask.trailing_zeros() as usize
 }
 
+#[inline]
 pub(crate) fn has(mask: u32, lane: usize) -> bool {
-    mask >> lane & 1 != 0
+    mask & 1 << lane != 0
 }
 
-/// The lanes for which `test` holds.
-pub(crate) fn mask_of(mut test: impl FnMut(usize) -> bool) -> u32 {
-    (0..LANES).fold(0, |mask, lane| mask | u32::from(test(lane)) << lane)
-}
-
-/// The lanes of `mask` for which `test` holds.
+/// The lanes of `mask` for which `test` holds. It is not asked about the others.
+#[inline]
 pub(crate) fn filter(mask: u32, mut test: impl FnMut(usize) -> bool) -> u32 {
     each(mask).fold(0, |found, lane| found | u32::from(test(lane)) << lane)
 }
 
 /// Every bit, or none.
+#[inline]
 pub(crate) fn all_if(holds: bool) -> u32 {
     u32::from(holds).wrapping_neg()
 }
 
 /// `new` in the lanes of `mask`, and `old` in the others.
+#[inline]
 pub(crate) fn blend(mask: u32, new: u32, old: u32) -> u32 {
     new & mask | old & !mask
 }

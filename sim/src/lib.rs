@@ -35,6 +35,7 @@ mod lockstep;
 mod log;
 mod memory;
 mod model;
+mod progress;
 pub mod rtl;
 mod text_trace;
 
@@ -46,4 +47,5 @@ pub use host::{
 };
 pub use log::Printed;
 pub use model::Traffic;
+pub use progress::Progress;
 pub use text_trace::TextTrace;

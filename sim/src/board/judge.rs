@@ -4,6 +4,7 @@
 //! [`Latitude`] shows that no order could make it, and any other leaves the launch [`Unchecked`].
 
 use std::fmt;
+use std::ops::ControlFlow;
 use std::ops::Range;
 
 use heddle_isa::abi::LINE_BYTES;
@@ -15,16 +16,13 @@ use crate::job::Job;
 use crate::lockstep::FaultReport;
 use crate::memory::Memory;
 use crate::model::{self, Latitude, Notes};
-use crate::{Cause, Error, Event, Fault, Mismatch, Site, Stats};
+use crate::{Cause, Error, Fault, Mismatch, Progress, Site, Stats};
 
 /// Warps that wait for each other spin for longer in one order than in another. So the model may
 /// run this many times the board's warp instructions, and [`SPARE_INSTRUCTIONS`] more.
 const SPIN_FACTOR: u64 = 4;
 /// About a second's work for the model.
 const SPARE_INSTRUCTIONS: u64 = 10_000_000;
-
-/// How many of the model's warp instructions pass between two reports of progress.
-const REPORT_PERIOD: u64 = 1 << 16;
 
 /// Why a board's results differ from the model's without being wrong.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -97,12 +95,14 @@ impl<'a> Judge<'a> {
     ) -> Result<Stats, Error> {
         let mut memory = self.before.clone();
         let total = self.ending.stats.warp_instructions.min(self.limit);
-        let mut report = |done: u64, _: &Event| {
-            if done % REPORT_PERIOD == REPORT_PERIOD - 1 && done < total {
-                board.report(Stage::Model, done, total);
+        let mut report = |progress: Progress| {
+            if progress.warp_instructions < total {
+                board.report(Stage::Model, progress.warp_instructions, total);
             }
+            ControlFlow::Continue(())
         };
-        let modelled = model::run(self.job, &mut memory, self.limit, &mut report, notes);
+        let (job, limit) = (self.job, self.limit);
+        let modelled = model::run(job, &mut memory, limit, &mut |_, _| {}, &mut report, notes);
         board.report(Stage::Model, total, total);
 
         match (self.ending.on_trust(self.job), modelled) {

@@ -22,10 +22,15 @@ use crate::job::Job;
 use crate::lockstep::{Checker, mismatch};
 use crate::memory::Memory;
 use crate::model::Notes;
+use crate::progress::Watcher;
 use crate::{Backend, Error, Event, Stats};
 
 /// How many cycles pass between two looks at whether the core has hung.
 const WATCHDOG_PERIOD: u64 = 256;
+
+/// How many cycles pass between two calls of the watcher. On rust-hdl's simulator, more would keep
+/// a user waiting.
+const WATCH_PERIOD: u64 = 64;
 
 /// A simulated core.
 pub(crate) struct Core {
@@ -61,6 +66,7 @@ impl Core {
         memory: &mut Memory,
         limit: u64,
         observer: &mut dyn FnMut(u64, &Event),
+        watcher: &mut Watcher,
         notes: &mut Notes,
     ) -> Result<Stats, Error> {
         let mut model_memory = self.check.then(|| memory.clone());
@@ -71,7 +77,14 @@ impl Core {
 
         self.start(job)?;
         let mut cycle = 0;
-        let ran = self.serve(&mut dram, &mut monitor, limit, &mut cycle, observer);
+        let ran = self.serve(
+            &mut dram,
+            &mut monitor,
+            limit,
+            &mut cycle,
+            observer,
+            watcher,
+        );
         self.stop(&mut dram, job.config)?;
         let mut outcome = ran.and_then(|()| self.collect(job, &monitor, dram.memory, cycle));
         if let Err(Error::Fault(fault)) = &mut outcome {
@@ -100,6 +113,7 @@ impl Core {
         limit: u64,
         stopped: &mut u64,
         observer: &mut dyn FnMut(u64, &Event),
+        watcher: &mut Watcher,
     ) -> Result<(), Error> {
         let mut events = Vec::new();
         for cycle in 0.. {
@@ -113,12 +127,16 @@ impl Core {
                 if cycle >= limit {
                     return Err(monitor.cycle_limit(limit));
                 }
+                if cycle > 0 && cycle % WATCH_PERIOD == 0 {
+                    monitor.ask(watcher, cycle)?;
+                }
                 self.trace.read(ports, &mut events);
             }
             let written = self.end_cycle(dram)?;
 
             events.iter().for_each(|event| observer(cycle, event));
-            (events.drain(..)).try_for_each(|event| monitor.event(cycle, &event))?;
+            (events.iter()).try_for_each(|event| monitor.event(cycle, event))?;
+            events.clear();
             if let (Some((address, enabled)), Some(checker)) = (written, &mut monitor.checker) {
                 if !dram.contains(address) {
                     let rtl = format!("it writes the line at {address:#x}");

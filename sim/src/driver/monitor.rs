@@ -1,10 +1,14 @@
 //! Follows the trace, with or without the model, and decides how a launch has ended.
 
+use std::ops::ControlFlow;
+
 use heddle_isa::{Config, Opcode};
 
 use crate::job::{Job, WarpId};
+use crate::lanes::{self, Bounds};
 use crate::lockstep::{Checker, FaultReport};
-use crate::{Cause, Error, Event, Fault, Site};
+use crate::progress::Watcher;
+use crate::{Cause, Error, Event, Fault, Progress, Site};
 
 /// How many cycles a core may seem to do nothing: far more than memory takes to answer all that the
 /// core can ask at once.
@@ -30,6 +34,7 @@ pub(super) struct Monitor<'a> {
     slots: Vec<Option<Resident>>,
     /// The cycle of the latest event.
     last_event: u64,
+    progress: Progress,
 }
 
 impl<'a> Monitor<'a> {
@@ -40,6 +45,7 @@ impl<'a> Monitor<'a> {
             parted: None,
             slots: vec![None; job.config.warps() as usize],
             last_event: 0,
+            progress: Progress::new(job),
         }
     }
 
@@ -47,9 +53,8 @@ impl<'a> Monitor<'a> {
         self.last_event = cycle;
         if let Some(checker) = &mut self.checker {
             checker.event(cycle, event)?;
-            self.parted = checker.parted(event.slot());
-            if self.parted.is_some() {
-                self.checker = None;
+            if let Some(site) = checker.parted(event.slot()) {
+                (self.parted, self.checker) = (Some(*site), None);
             }
         }
         let Some(slot) = self.slots.get_mut(event.slot()) else {
@@ -69,8 +74,14 @@ impl<'a> Monitor<'a> {
                     active: mask,
                 });
             }
-            (&Event::Issue { pc, active, .. }, Some(warp)) => (warp.pc, warp.active) = (pc, active),
-            (Event::Retire { .. }, _) => *slot = None,
+            (&Event::Issue { pc, active, .. }, Some(warp)) => {
+                (warp.pc, warp.active) = (pc, active);
+                self.progress.warp_instructions += 1;
+            }
+            (Event::Retire { .. }, _) => {
+                *slot = None;
+                self.progress.finished_warps += 1;
+            }
             // Under lockstep the model has looked at the addresses already.
             (
                 Event::Access {
@@ -83,9 +94,10 @@ impl<'a> Monitor<'a> {
                 Some(warp),
             ) if self.checker.is_none() => {
                 let bytes = self.job.access_bytes(*pc);
-                let addresses =
-                    &addresses.map(|address| address.wrapping_sub(4 * u32::from(*part)));
-                let bad = self.job.faulting_lanes(*mask, addresses, bytes);
+                let offset = 4 * u32::from(*part);
+                let addresses = &lanes::words(|lane| addresses[lane].wrapping_sub(offset));
+                let bounds = Bounds::of(*mask, addresses);
+                let bad = self.job.faulting_lanes(*mask, addresses, bounds, bytes);
                 if bad != 0
                     && let Some(fault) = self.job.access_fault(warp.id, *pc, bad, addresses, bytes)
                 {
@@ -114,6 +126,21 @@ impl<'a> Monitor<'a> {
             None => {}
         }
         Ok(())
+    }
+
+    /// Asks `watcher` whether to go on after so many `cycles`.
+    pub fn ask(&self, watcher: &mut Watcher, cycles: u64) -> Result<(), Error> {
+        let progress = Progress {
+            cycles: Some(cycles),
+            ..self.progress
+        };
+        if let ControlFlow::Continue(()) = watcher(progress) {
+            return Ok(());
+        }
+        let site = |warp: &Resident| self.job.site(warp.id, warp.pc, warp.active);
+        Err(progress
+            .interruption(self.slots.iter().flatten().map(site))
+            .into())
     }
 
     pub fn cycle_limit(&self, limit: u64) -> Error {

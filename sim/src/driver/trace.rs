@@ -25,8 +25,16 @@ impl<const N: usize> Record<N> {
         Ok(Self { valid, fields })
     }
 
+    #[inline]
     fn read(&self, ports: &Ports) -> Option<[u32; N]> {
-        (ports.get(self.valid) != 0).then(|| self.fields.map(|field| ports.get(field) as u32))
+        if ports.get(self.valid) == 0 {
+            return None;
+        }
+        let mut values = [0; N];
+        for (value, &field) in values.iter_mut().zip(&self.fields) {
+            *value = ports.get(field) as u32;
+        }
+        Some(values)
     }
 }
 

@@ -152,6 +152,7 @@ impl Device {
             launch,
             max_cycles: None,
             observers: Vec::new(),
+            watchers: Vec::new(),
         })
     }
 

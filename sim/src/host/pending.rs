@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 use std::mem;
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 
 use heddle_isa::abi::{INSTRUCTION_BYTES, LINE_BYTES};
 use heddle_isa::{Instruction, Kernel, Launch, Occupancy, log};
@@ -13,7 +13,8 @@ use crate::job::Job;
 use crate::log::Log;
 use crate::memory::Owner;
 use crate::model::Notes;
-use crate::{Backend, Error, Event, Printed};
+use crate::progress::Watcher;
+use crate::{Backend, Error, Event, Printed, Progress};
 
 /// Zeros after the code, which are illegal words, for the fetch unit to read ahead into.
 const CODE_PADDING: u32 = 2 * LINE_BYTES;
@@ -30,6 +31,7 @@ pub struct Pending<'a> {
     pub(super) constants: Vec<u32>,
     pub(super) max_cycles: Option<u64>,
     pub(super) observers: Vec<Observer<'a>>,
+    pub(super) watchers: Vec<Box<Watcher<'a>>>,
 }
 
 impl<'a> Pending<'a> {
@@ -44,6 +46,14 @@ impl<'a> Pending<'a> {
     /// instructions before it.
     pub fn observe(mut self, observer: impl FnMut(u64, &Event) + 'a) -> Self {
         self.observers.push(Box::new(observer));
+        self
+    }
+
+    /// Shows `watcher` how far the launch has got, every 64 cycles, or on the model every 16,384
+    /// warp instructions. If it breaks, the launch stops with
+    /// [`Cause::Interrupted`](crate::Cause::Interrupted), and a waveform ends there.
+    pub fn watch(mut self, watcher: impl FnMut(Progress) -> ControlFlow<()> + 'a) -> Self {
+        self.watchers.push(Box::new(watcher));
         self
     }
 
@@ -71,6 +81,10 @@ impl<'a> Pending<'a> {
     fn run(&mut self) -> Result<Stats, Error> {
         if self.device.backend == Backend::Board && !self.observers.is_empty() {
             let message = "a board has no trace port, so `observe` has nothing to show";
+            return Err(Error::Option(message.to_owned()));
+        }
+        if self.device.backend == Backend::Board && !self.watchers.is_empty() {
+            let message = "`watch` needs a simulation; a board has `Board::on_progress`";
             return Err(Error::Option(message.to_owned()));
         }
         let words = self.kernel.words();
@@ -117,9 +131,12 @@ impl<'a> Pending<'a> {
                 observer(cycle, event);
             }
         };
+        let mut watch = |progress| (self.watchers.iter_mut()).try_for_each(|it| it(progress));
         let mut notes = Notes::default();
         let limit = self.max_cycles.unwrap_or(device.backend.default_limit());
-        let mut outcome = device.target.run(&job, limit, &mut observe, &mut notes);
+        let mut outcome = device
+            .target
+            .run(&job, limit, &mut observe, &mut watch, &mut notes);
         device.warnings = notes.warnings;
         if let Err(Error::Board(_)) = outcome {
             return outcome;

@@ -8,6 +8,7 @@ use crate::driver::Core;
 use crate::job::Job;
 use crate::memory::Memory;
 use crate::model::{self, Notes};
+use crate::progress::Watcher;
 use crate::{Error, Event, Stats};
 
 pub(super) enum Target {
@@ -60,11 +61,12 @@ impl Target {
         job: &Job,
         limit: u64,
         observer: &mut dyn FnMut(u64, &Event),
+        watcher: &mut Watcher,
         notes: &mut Notes,
     ) -> Result<Stats, Error> {
         match self {
-            Self::Model(memory) => Ok(model::run(job, memory, limit, observer, notes)?),
-            Self::Rtl(core, memory) => core.run(job, memory, limit, observer, notes),
+            Self::Model(memory) => Ok(model::run(job, memory, limit, observer, watcher, notes)?),
+            Self::Rtl(core, memory) => core.run(job, memory, limit, observer, watcher, notes),
             Self::Board(remote) => remote.get_mut().run(job, limit, notes),
         }
     }

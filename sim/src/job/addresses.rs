@@ -3,7 +3,7 @@
 use heddle_isa::abi::{GUARD_PAGE_BYTES, LOCAL_WINDOW, SHARED_WINDOW, WINDOW_BYTES};
 
 use super::{Job, WarpId};
-use crate::lanes::{self, Words};
+use crate::lanes::{self, Bounds, Words};
 use crate::memory::Space;
 use crate::{Cause, Fault, Site};
 
@@ -27,17 +27,26 @@ impl Job<'_> {
         (offset + bytes > size).then_some(Cause::OutOfRange)
     }
 
-    /// Which of the lanes in `mask` fault on an access of `bytes`.
-    pub fn faulting_lanes(&self, mask: u32, addresses: &Words, bytes: u32) -> u32 {
-        let global = mask & lanes::mask_of(|lane| addresses[lane] < LOCAL_WINDOW);
-        let faults = |lane| self.cause_at(addresses[lane], bytes).is_some();
-        self.allocator.faulting_lanes(global, addresses, bytes)
-            | lanes::filter(mask & !global, faults)
+    /// Which of the lanes in `mask` fault on an access of `bytes`. `bounds` are those of their
+    /// `addresses`.
+    #[inline]
+    pub fn faulting_lanes(&self, mask: u32, addresses: &Words, bounds: Bounds, bytes: u32) -> u32 {
+        // Most warps stay within one buffer or window, which the bounds alone show.
+        let end = match Space::of(bounds.lowest) {
+            Space::Global => (self.allocator.buffer_at(bounds.lowest)).map_or(0, |it| it.end),
+            Space::Local(_) => LOCAL_WINDOW + self.kernel.local_bytes(),
+            Space::Shared(_) => SHARED_WINDOW + self.occupancy.shared_bytes,
+        };
+        if bounds.bits & (bytes - 1) == 0 && bounds.highest.saturating_add(bytes) <= end {
+            return 0;
+        }
+        lanes::filter(mask, |lane| self.cause_at(addresses[lane], bytes).is_some())
     }
 
     /// The lanes whose access of `bytes` faults with `cause`.
     pub fn lanes_with(&self, cause: Cause, addresses: &Words, bytes: u32) -> u32 {
-        lanes::mask_of(|lane| self.cause_at(addresses[lane], bytes) == Some(cause))
+        let has_cause = |lane: usize| self.cause_at(addresses[lane], bytes) == Some(cause);
+        lanes::filter(u32::MAX, has_cause)
     }
 
     /// The fault of an access of `bytes` in which the lanes of `mask` are bad. If they are bad in

@@ -42,6 +42,7 @@ pub(crate) struct Job<'a> {
 }
 
 impl Job<'_> {
+    #[inline]
     pub fn instruction(&self, pc: u32) -> Option<&Instruction> {
         self.code.get(pc as usize)?.as_ref()
     }

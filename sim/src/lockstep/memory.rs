@@ -3,17 +3,21 @@
 //! A store reaches the DRAM some time after it is served, so the two memories differ for a while.
 //! Every word that either side changes is listed until they agree on it. What is still listed and
 //! different at the end is a mismatch, and the list says which store to blame.
-
-use std::collections::HashMap;
+//!
+//! The two memories share every page on which they agree, so the model's takes little room.
 
 use heddle_isa::abi::LINE_BYTES;
+use rustc_hash::FxHashMap;
 
 use super::mismatch;
 use super::place::Place;
 use crate::job::{Job, WarpId};
-use crate::memory::{Memory, Space};
+use crate::memory::Memory;
 use crate::model::{Access, Cell, GlobalMemory, Kind, Warp};
 use crate::{Error, lanes};
+
+/// How many lines reach the DRAM between two searches for pages to share.
+const SHARING_PERIOD: u64 = 4096;
 
 #[derive(Clone, Copy)]
 struct Store {
@@ -32,18 +36,21 @@ struct Unsettled {
 pub(super) struct MemoryCheck<'a> {
     model: GlobalMemory<'a>,
     /// By the address of the word.
-    unsettled: HashMap<u32, Unsettled>,
+    unsettled: FxHashMap<u32, Unsettled>,
+    port_writes: u64,
 }
 
 impl<'a> MemoryCheck<'a> {
     pub fn new(memory: &'a mut Memory) -> Self {
         Self {
             model: GlobalMemory::new(memory),
-            unsettled: HashMap::new(),
+            unsettled: FxHashMap::default(),
+            port_writes: 0,
         }
     }
 
     /// Lets the model carry out [`Access::serve`].
+    #[inline]
     pub fn serve(
         &mut self,
         cycle: u64,
@@ -52,10 +59,9 @@ impl<'a> MemoryCheck<'a> {
         part: u8,
         mask: u32,
     ) -> Cell {
-        for lane in lanes::each(mask) {
-            let address = access.address(part, lane);
-            if access.kind != Kind::Load && Space::of(address) == Space::Global {
-                let (id, pc) = (warp.id, access.pc);
+        if access.kind != Kind::Load {
+            for lane in lanes::each(mask & access.spaces.global) {
+                let (id, pc, address) = (warp.id, access.pc, access.address(part, lane));
                 let store = Some(Store { id, pc, lane });
                 (self.unsettled).insert(address & !3, Unsettled { cycle, store });
             }
@@ -73,6 +79,10 @@ impl<'a> MemoryCheck<'a> {
             } else {
                 self.unsettled.entry(address).or_default().cycle = cycle;
             }
+        }
+        self.port_writes += 1;
+        if self.port_writes.is_multiple_of(SHARING_PERIOD) {
+            self.model.bytes.share_equal_pages(dram);
         }
     }
 

@@ -14,11 +14,11 @@ use std::rc::Rc;
 
 use self::memory::MemoryCheck;
 use self::place::Place;
-use self::warp::{Piece, Shadow};
+use self::warp::{Named, Piece, Shadow};
 use crate::job::{Job, WarpId};
 use crate::lanes::List;
 use crate::memory::Memory;
-use crate::model::{Block, Notes};
+use crate::model::{Block, Notes, Program};
 use crate::{Cause, Error, Event, Fault, Mismatch, Site, Stats};
 
 /// The contents of the hardware's fault registers.
@@ -51,7 +51,12 @@ pub(crate) struct Checker<'a> {
     job: &'a Job<'a>,
     memory: MemoryCheck<'a>,
     notes: &'a mut Notes,
+    program: Rc<Program>,
+    /// By PC.
+    named: Vec<Named>,
     slots: Vec<Option<Shadow>>,
+    /// Each slot's [`Shadow::precedence`], side by side for a quick search.
+    precedences: Vec<u64>,
     /// The block whose warps are starting.
     block: Rc<RefCell<Block>>,
     /// How many warps have been launched.
@@ -67,6 +72,11 @@ impl<'a> Checker<'a> {
             job,
             memory: MemoryCheck::new(memory),
             notes,
+            program: Program::new(job),
+            named: (job.code.iter())
+                .map(|it| it.as_ref().map(Named::by).unwrap_or_default())
+                .collect(),
+            precedences: vec![u64::MAX; job.config.warps() as usize],
             slots: (0..job.config.warps()).map(|_| None).collect(),
             block: Block::new(job),
             launched: 0,
@@ -78,7 +88,9 @@ impl<'a> Checker<'a> {
     /// Checks one event. Within a cycle, results come before the issue that may depend on them.
     pub fn event(&mut self, cycle: u64, event: &Event) -> Result<(), Error> {
         let (job, slot) = (self.job, event.slot());
-        self.check_order(cycle, event)?;
+        if let Some(piece) = Piece::of(event) {
+            self.check_order(cycle, slot, piece)?;
+        }
         let Some(resident) = self.slots.get_mut(slot) else {
             let slots = format!("the core has {} slots", self.slots.len());
             return Err(mismatch(cycle, "a warp's slot", slot, slots));
@@ -97,7 +109,10 @@ impl<'a> Checker<'a> {
             self.warp_instructions += 1;
             self.thread_instructions += u64::from(active.count_ones());
         }
-        shadow.event(job, cycle, event, &mut self.memory, self.notes)?;
+        shadow.event(job, cycle, event, &self.named, &mut self.memory, self.notes)?;
+        if matches!(event, Event::Issue { .. } | Event::Access { .. }) {
+            self.precedences[slot] = shadow.precedence();
+        }
         if matches!(event, Event::Retire { .. }) && !shadow.has_faulted() {
             *resident = None;
         }
@@ -105,18 +120,26 @@ impl<'a> Checker<'a> {
     }
 
     /// Where the model lost the warp in `slot`, if it has. From then on it can check nothing.
-    pub fn parted(&mut self, slot: usize) -> Option<Site> {
+    #[inline]
+    pub fn parted(&mut self, slot: usize) -> Option<Box<Site>> {
         self.slots.get_mut(slot)?.as_mut()?.parted.take()
     }
 
     /// Checks that an access does not come before one of another warp that it must follow.
-    fn check_order(&self, cycle: u64, event: &Event) -> Result<(), Error> {
-        let (Some(piece), Some(Some(served))) = (Piece::of(event), self.slots.get(event.slot()))
-        else {
+    fn check_order(&self, cycle: u64, slot: usize, piece: Piece) -> Result<(), Error> {
+        let Some(Some(served)) = self.slots.get(slot) else {
             return Ok(());
         };
-        (self.residents().filter(|other| other.id() != served.id()))
-            .try_for_each(|other| other.check_overtaking(self.job, cycle, served, piece))
+        let barriers = served.barriers_before_access().unwrap_or(0);
+        for (other, &precedence) in self.precedences.iter().enumerate() {
+            if precedence <= barriers
+                && other != slot
+                && let Some(other) = &self.slots[other]
+            {
+                other.check_overtaking(self.job, cycle, served, piece)?;
+            }
+        }
+        Ok(())
     }
 
     fn launch(&mut self, cycle: u64, slot: usize, id: WarpId, mask: u32) -> Result<(), Error> {
@@ -140,7 +163,12 @@ impl<'a> Checker<'a> {
         if id.warp == 0 {
             self.block = Block::new(job);
         }
-        self.slots[slot] = Some(Shadow::new(job, id, self.block.clone()));
+        self.slots[slot] = Some(Shadow::new(
+            job,
+            self.program.clone(),
+            id,
+            self.block.clone(),
+        ));
         Ok(())
     }
 
@@ -218,6 +246,7 @@ impl<'a> Checker<'a> {
 }
 
 /// A mismatch for which no instruction is to blame.
+#[cold]
 pub(crate) fn mismatch(
     cycle: u64,
     what: impl ToString,

@@ -18,6 +18,7 @@ impl<'a> Place<'a> {
         Self { job, id, pc, cycle }
     }
 
+    #[cold]
     pub fn differ(
         self,
         what: impl ToString,
@@ -29,12 +30,14 @@ impl<'a> Place<'a> {
     }
 
     /// The lanes of `lanes` differ, and the first of them has these words.
+    #[cold]
     pub fn differ_in_words(self, what: impl ToString, lanes: u32, rtl: u32, model: u32) -> Error {
         let [rtl, model] = [rtl, model].map(|word| format!("{word:#010x} ({})", word as i32));
         self.differ_in_lane(what, lanes, rtl, model)
     }
 
     /// The lanes of `lanes` differ, and the first of them has these values.
+    #[cold]
     pub fn differ_in_lane(
         self,
         what: impl ToString,
@@ -48,6 +51,7 @@ impl<'a> Place<'a> {
         }))
     }
 
+    #[inline]
     pub fn compare_masks(self, what: &str, rtl: u32, model: u32) -> Result<(), Error> {
         if rtl == model {
             return Ok(());
@@ -57,6 +61,7 @@ impl<'a> Place<'a> {
     }
 
     /// Compares the `bits` that matter in each lane of `mask`.
+    #[inline]
     pub fn compare_words(
         self,
         what: impl ToString,
@@ -64,12 +69,8 @@ impl<'a> Place<'a> {
         [rtl, model]: [&Words; 2],
         bits: impl Fn(usize) -> u32,
     ) -> Result<(), Error> {
-        let differs = |&lane: &usize| (rtl[lane] ^ model[lane]) & bits(lane) != 0;
-        match lanes::each(mask)
-            .filter(differs)
-            .map(|lane| 1 << lane)
-            .sum()
-        {
+        let unequal = mask & lanes::unequal(rtl, model);
+        match lanes::filter(unequal, |lane| (rtl[lane] ^ model[lane]) & bits(lane) != 0) {
             0 => Ok(()),
             wrong => {
                 let lane = lanes::first(wrong);

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use heddle_isa::abi::GUARD_PAGE_BYTES;
 
-use crate::lanes::{self, Words};
 use crate::{Cause, Error};
 
 /// As `cudaMalloc` promises.
@@ -108,27 +107,11 @@ impl Allocator {
             Some(Cause::Misaligned)
         } else if !(GUARD_PAGE_BYTES..self.memory_bytes).contains(&address) {
             Some(Cause::OutOfRange)
-        } else if !self.is_in_one_buffer(address, address, bytes) {
+        } else if !self.is_in_one_buffer(address, bytes) {
             Some(Cause::Unallocated)
         } else {
             None
         }
-    }
-
-    /// Which of the lanes in `mask` fault on an access of `bytes`.
-    pub fn faulting_lanes(&self, mask: u32, addresses: &Words, bytes: u32) -> u32 {
-        // Most warps stay within one buffer, which a single search shows.
-        let (mut lowest, mut highest, mut any_bits) = (u32::MAX, 0, 0);
-        for (lane, &address) in addresses.iter().enumerate() {
-            let on = lanes::all_if(lanes::has(mask, lane));
-            lowest = lowest.min(address | !on);
-            highest = highest.max(address & on);
-            any_bits |= address & on;
-        }
-        if any_bits.is_multiple_of(bytes) && self.is_in_one_buffer(lowest, highest, bytes) {
-            return 0;
-        }
-        lanes::filter(mask, |lane| self.fault(addresses[lane], bytes).is_some())
     }
 
     /// The buffer that is closest to `address`.
@@ -143,13 +126,14 @@ impl Allocator {
     }
 
     /// The buffer that holds `address`.
+    #[inline]
     pub fn buffer_at(&self, address: u32) -> Option<&Range<u32>> {
         let after = (self.allocations).partition_point(|other| other.range.start <= address);
         let Allocation { range, owner } = self.allocations[..after].last()?;
         (*owner != Owner::Launch && address < range.end).then_some(range)
     }
 
-    fn is_in_one_buffer(&self, lowest: u32, highest: u32, bytes: u32) -> bool {
-        (self.buffer_at(lowest)).is_some_and(|buffer| highest.saturating_add(bytes) <= buffer.end)
+    fn is_in_one_buffer(&self, address: u32, bytes: u32) -> bool {
+        (self.buffer_at(address)).is_some_and(|buffer| address.saturating_add(bytes) <= buffer.end)
     }
 }

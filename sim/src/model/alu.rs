@@ -1,11 +1,9 @@
 //! What each thread works out by itself, as [`Opcode`] defines it, for a whole warp at a time.
 
-use std::array;
-
 use heddle_isa::{Combine, Compare, Instruction, Opcode, Unit};
 
 use super::float;
-use crate::lanes::{self, LANES, Words};
+use crate::lanes::{self, Words};
 
 /// An instruction's sources. Predicates are masks, with their negation already applied.
 pub(super) struct Sources<'a> {
@@ -21,42 +19,48 @@ pub(super) struct Sources<'a> {
 impl Sources<'_> {
     /// Applies `f(a, b, c)` in every lane. Each use is compiled to a vector loop of its own.
     #[inline]
-    fn map(&self, f: impl Fn(u32, u32, u32) -> u32) -> Words {
-        let mut result = [0; LANES];
-        for (lane, result) in result.iter_mut().enumerate() {
-            *result = f(self.a[lane], self.b[lane], self.c[lane]);
-        }
-        result
+    pub fn map(&self, f: impl Fn(u32, u32, u32) -> u32) -> Words {
+        let Self { a, b, c, .. } = *self;
+        lanes::words(move |lane| f(a[lane], b[lane], c[lane]))
     }
 
-    /// Floats are slow enough to be worth leaving out the lanes that do not execute.
-    fn float(&self, instruction: &Instruction) -> Words {
-        let mut result = [0; LANES];
-        for i in lanes::each(self.execute) {
-            result[i] = float::evaluate(instruction, self.a[i], self.b[i], self.c[i]);
-        }
-        result
+    /// Applies `f(a, b, pb)` in every lane.
+    #[inline]
+    fn map_with_pb(&self, f: impl Fn(u32, u32, bool) -> u32) -> Words {
+        lanes::words(|lane| f(self.a[lane], self.b[lane], self.pb(lane)))
     }
 
+    /// The lanes in which `f(a, b)` holds.
+    #[inline]
+    pub fn test(&self, f: impl Fn(u32, u32) -> bool) -> u32 {
+        let Self { a, b, .. } = *self;
+        lanes::mask_of(move |lane| f(a[lane], b[lane]))
+    }
+
+    #[inline]
     fn pb(&self, lane: usize) -> bool {
         lanes::has(self.predicate_b, lane)
     }
 }
 
-/// What the instruction writes to `d`. For `s2r`, `b` is the special register.
+/// What the instruction writes to `d`.
 pub(super) fn register_result(instruction: &Instruction, s: &Sources) -> Words {
     let shift = instruction.shift;
     let high_signed = |a: u32, b: u32| ((i64::from(a as i32) * i64::from(b as i32)) >> 32) as u32;
     let high_unsigned = |a: u32, b: u32| ((u64::from(a) * u64::from(b)) >> 32) as u32;
     let pair = |a: u32, c: u32| u64::from(c) << 32 | u64::from(a);
     match (instruction.opcode, instruction.signed) {
-        (Opcode::Move | Opcode::ReadSpecial, _) => *s.b,
-        (Opcode::Select, _) => array::from_fn(|i| if s.pb(i) { s.a[i] } else { s.b[i] }),
+        (Opcode::Move, _) => *s.b,
+        (Opcode::Select, _) => s.map_with_pb(|a, b, pb| if pb { a } else { b }),
         (Opcode::Add, _) => s.map(|a, b, _| a.wrapping_add(b)),
         (Opcode::Subtract, _) => s.map(|a, b, _| a.wrapping_sub(b)),
         (Opcode::ReverseSubtract, _) => s.map(|a, b, _| b.wrapping_sub(a)),
-        (Opcode::AddCarry, _) => array::from_fn(|i| s.a[i].carrying_add(s.b[i], s.pb(i)).0),
-        (Opcode::SubtractBorrow, _) => array::from_fn(|i| s.a[i].borrowing_sub(s.b[i], s.pb(i)).0),
+        (Opcode::AddCarry, _) => {
+            s.map_with_pb(|a, b, pb| a.wrapping_add(b).wrapping_add(pb.into()))
+        }
+        (Opcode::SubtractBorrow, _) => {
+            s.map_with_pb(|a, b, pb| a.wrapping_sub(b).wrapping_sub(pb.into()))
+        }
         (Opcode::ShiftAdd, _) => s.map(|a, b, _| (a << shift).wrapping_add(b)),
         (Opcode::Multiply, _) => s.map(|a, b, _| a.wrapping_mul(b)),
         (Opcode::MultiplyAdd, _) => s.map(|a, b, c| a.wrapping_mul(b).wrapping_add(c)),
@@ -82,7 +86,9 @@ pub(super) fn register_result(instruction: &Instruction, s: &Sources) -> Words {
         (Opcode::PopulationCount, _) => s.map(|a, _, _| a.count_ones()),
         (Opcode::LeadingZeros, _) => s.map(|a, _, _| a.leading_zeros()),
         (Opcode::BitReverse, _) => s.map(|a, _, _| a.reverse_bits()),
-        (opcode, _) if matches!(opcode.unit(), Unit::Float | Unit::Special) => s.float(instruction),
+        (opcode, _) if matches!(opcode.unit(), Unit::Float | Unit::Special) => {
+            float::register_result(instruction, s)
+        }
         (opcode, _) => unreachable!("the model has no register result for {opcode:?}"),
     }
 }
@@ -106,21 +112,93 @@ pub(super) fn predicate_result(instruction: &Instruction, s: &Sources) -> u32 {
 /// The lanes in which the comparison of `setp` or `fsetp` holds.
 pub(super) fn comparison(instruction: &Instruction, s: &Sources) -> u32 {
     if instruction.opcode == Opcode::FloatSetPredicate {
-        let holds = s.float(instruction);
-        return lanes::mask_of(|i| holds[i] != 0);
+        return float::comparison(instruction, s);
     }
     // Flipping the top bits puts signed numbers in the order of unsigned ones.
     let flip = u32::from(instruction.signed) << 31;
-    let less = |a: &Words, b: &Words| lanes::mask_of(|i| a[i] ^ flip < b[i] ^ flip);
-    let equal = || lanes::mask_of(|i| s.a[i] == s.b[i]);
+    let less = || s.test(move |a, b| a ^ flip < b ^ flip);
+    let greater = || s.test(move |a, b| a ^ flip > b ^ flip);
+    let equal = || s.test(|a, b| a == b);
     match instruction.compare {
         Compare::Never => 0,
-        Compare::Less => less(s.a, s.b),
+        Compare::Less => less(),
         Compare::Equal => equal(),
-        Compare::LessOrEqual => !less(s.b, s.a),
-        Compare::Greater => less(s.b, s.a),
+        Compare::LessOrEqual => !greater(),
+        Compare::Greater => greater(),
         Compare::NotEqual => !equal(),
-        Compare::GreaterOrEqual => !less(s.a, s.b),
+        Compare::GreaterOrEqual => !less(),
         Compare::Always => u32::MAX,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use heddle_isa::{Rounding, Slot};
+
+    use super::*;
+
+    /// Zeros, subnormals, ties, the ends of each range, NaNs with payloads, and shifts around 32.
+    const CORNERS: [u32; 16] = [
+        0,
+        1,
+        31,
+        32,
+        33,
+        0x007f_ffff,
+        0x0080_0000,
+        0x3380_0000,
+        0x3f00_0000,
+        0x3f80_0001,
+        0x4020_0000,
+        0x4f00_0000,
+        0x7f7f_ffff,
+        0x7f80_0000,
+        0x7f80_0001,
+        0x7fff_ffff,
+    ];
+
+    #[test]
+    fn results_do_not_depend_on_the_processors_vector_instructions() {
+        use Opcode::*;
+
+        let mut random = fastrand::Rng::with_seed(1);
+        for &opcode in Opcode::ALL {
+            let is_the_warps = matches!(
+                opcode,
+                ReadSpecial | ClockLow | ClockHigh | Ballot | VoteAny | VoteAll | Tally
+            );
+            if is_the_warps || matches!(opcode.unit(), Unit::Control | Unit::Memory) {
+                continue;
+            }
+            for _ in 0..200 {
+                let mut instruction = Instruction::new(opcode);
+                instruction.signed = random.bool();
+                instruction.compare = *random.choice(Compare::ALL).unwrap();
+                instruction.rounding = *random.choice(Rounding::ALL).unwrap();
+                instruction.flush = random.bool();
+                instruction.saturate = random.bool();
+                let mut word = |_| match random.bool() {
+                    true => random.u32(..),
+                    false => random.choice(CORNERS).unwrap() | random.u32(..2) << 31,
+                };
+                let [a, b, c] = &[(); 3].map(|()| std::array::from_fn(&mut word));
+                let s = Sources {
+                    a,
+                    b,
+                    c,
+                    predicate_a: random.u32(..),
+                    predicate_b: random.u32(..),
+                    execute: u32::MAX,
+                };
+                let [baseline, best] = [true, false].map(|is_baseline| {
+                    lanes::BASELINE_ONLY.set(is_baseline);
+                    let d = (opcode.has(Slot::Dest)).then(|| register_result(&instruction, &s));
+                    let pd = (opcode.has(Slot::PredicateDest))
+                        .then(|| predicate_result(&instruction, &s));
+                    (d, pd)
+                });
+                assert_eq!(baseline, best, "{instruction:?}");
+            }
+        }
     }
 }

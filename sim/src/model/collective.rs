@@ -8,14 +8,14 @@ use crate::lanes::{self, LANES};
 
 pub(super) fn shuffle(a: &Vector, b: &Vector) -> Vector {
     let mut result = Vector::known([0; LANES]);
-    for lane in 0..LANES {
+    result.set_each(u32::MAX, |lane| {
         let source = b.cell(lane).map(|word| word % WARP_SIZE);
         let cell = a.cell(source.value as usize);
         match source.unknown {
-            0 => result.set(lane, cell),
-            _ => result.set(lane, Cell::from_all_of(cell.value, &[source])),
+            0 => cell,
+            _ => Cell::from_all_of(cell.value, &[source]),
         }
-    }
+    });
     result
 }
 

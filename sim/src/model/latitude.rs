@@ -7,6 +7,7 @@
 //! seen every race, and the bits that are still known are the same in every order.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::ControlFlow;
 
 use super::access::{Access, Kind};
 use super::races::{Races, Usage};
@@ -42,8 +43,9 @@ impl Latitude {
     pub fn of(job: &Job, memory: &Memory, limit: u64, words: impl Iterator<Item = u32>) -> Self {
         let run = |memory: &mut GlobalMemory, referee: &mut dyn Referee| {
             let notes = &mut Notes::default();
+            let watcher = &mut |_| ControlFlow::Continue(());
             // The caller has run the launch before, and knows how it ends.
-            _ = super::run_with(job, memory, limit, &mut |_, _| {}, notes, referee);
+            _ = super::run_with(job, memory, limit, &mut |_, _| {}, watcher, notes, referee);
         };
         let mut races = Races::new(job);
         run(&mut GlobalMemory::new(&mut memory.clone()), &mut races);

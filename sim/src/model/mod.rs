@@ -10,8 +10,12 @@ mod block;
 mod collective;
 mod float;
 mod latitude;
+mod operands;
+mod program;
 mod races;
 mod registers;
+mod residents;
+mod serve;
 mod special;
 mod stack;
 mod storage;
@@ -22,16 +26,22 @@ mod warp;
 pub(crate) use access::{Access, Kind};
 pub(crate) use block::Block;
 pub(crate) use latitude::Latitude;
+pub(crate) use program::Program;
 pub(crate) use registers::Cell;
 pub(crate) use storage::GlobalMemory;
 pub use traffic::Traffic;
 pub(crate) use warp::{Effect, Notes, Warp, has_side_effects};
 
 use self::latitude::Turn;
+use self::residents::{Resident, Residents};
 use self::warp::Step;
 use crate::job::{Job, WarpId};
 use crate::memory::Memory;
-use crate::{Cause, Event, Fault, Stats};
+use crate::progress::Watcher;
+use crate::{Cause, Event, Fault, Progress, Stats};
+
+/// How many warp instructions pass between two calls of the watcher.
+const WATCH_PERIOD: u64 = 1 << 14;
 
 /// Follows a run of the model, and may change what it knows.
 trait Referee {
@@ -55,10 +65,11 @@ pub(crate) fn run(
     memory: &mut Memory,
     limit: u64,
     observer: &mut dyn FnMut(u64, &Event),
+    watcher: &mut Watcher,
     notes: &mut Notes,
 ) -> Result<Stats, Box<Fault>> {
     let memory = &mut GlobalMemory::new(memory);
-    run_with(job, memory, limit, observer, notes, &mut ())
+    run_with(job, memory, limit, observer, watcher, notes, &mut ())
 }
 
 fn run_with(
@@ -66,40 +77,23 @@ fn run_with(
     memory: &mut GlobalMemory,
     limit: u64,
     observer: &mut dyn FnMut(u64, &Event),
+    watcher: &mut Watcher,
     notes: &mut Notes,
     referee: &mut (impl Referee + ?Sized),
 ) -> Result<Stats, Box<Fault>> {
-    let mut stats = Stats::new(job.occupancy);
-    let per_block = job.occupancy.warps_per_block as usize;
-    let mut slots: Vec<Option<Warp>> = Vec::new();
-    slots.resize_with(job.occupancy.blocks as usize * per_block, || None);
-    let mut waiting = (0..).map_while(|index| job.warp(index)).fuse();
+    let mut residents = Residents::new(job);
+    let mut progress = Progress::new(job);
+    let mut thread_instructions = 0;
 
-    loop {
-        for (place, block_slots) in slots.chunks_mut(per_block).enumerate() {
-            if block_slots.iter().all(Option::is_none) {
-                let block = Block::new(job);
-                for (slot, id) in (place * per_block..).zip(waiting.by_ref().take(per_block)) {
-                    let launch = Event::Launch {
-                        slot,
-                        block: id.block,
-                        warp: id.warp,
-                        mask: job.threads(id),
-                    };
-                    observer(stats.warp_instructions, &launch);
-                    block_slots[slot % per_block] = Some(Warp::new(job, id, block.clone()));
-                }
-            }
-        }
-        if slots.iter().all(Option::is_none) {
-            return Ok(stats);
-        }
-
-        for (slot, resident) in slots.iter_mut().enumerate() {
-            let Some(warp) = resident.as_mut().filter(|warp| !warp.is_waiting()) else {
+    while residents.admit(job, progress.warp_instructions, observer) {
+        for slot in 0..residents.slots.len() {
+            let resident = residents.slots[slot].as_mut();
+            let Some(Resident { warp, latest }) = resident.filter(|it| !it.warp.is_waiting())
+            else {
                 continue;
             };
-            let now = stats.warp_instructions;
+            let now = progress.warp_instructions;
+            *latest = (warp.stack.pc(), warp.stack.active());
             if now >= limit {
                 let site = job.site(warp.id, warp.stack.pc(), warp.stack.active());
                 let detail = format!("the kernel is still running after {limit} warp instructions");
@@ -113,8 +107,8 @@ fn run_with(
                 execute: step.execute,
             };
             observer(now, &issue);
-            stats.warp_instructions += 1;
-            stats.thread_instructions += u64::from(step.active.count_ones());
+            progress.warp_instructions += 1;
+            thread_instructions += u64::from(step.active.count_ones());
             referee.stepped(job, warp.id, &step);
             let fault = match step.effect {
                 Effect::Done | Effect::Branched(_) => None,
@@ -124,7 +118,7 @@ fn run_with(
                     for part in 0..access.opcode.span() {
                         access.serve(part, access.mask, warp, memory);
                         let turn = Turn {
-                            place: (slot / per_block) as u32,
+                            place: slot as u32 / job.occupancy.warps_per_block,
                             warp,
                             access,
                             part,
@@ -140,11 +134,22 @@ fn run_with(
                     return Err(fault);
                 }
                 warp.block.borrow_mut().end_warp();
-                *resident = None;
+                residents.remove(slot);
             } else if warp.stack.is_done() {
                 observer(now, &Event::Retire { slot });
-                *resident = None;
+                progress.finished_warps += 1;
+                residents.remove(slot);
+            }
+            if progress.warp_instructions.is_multiple_of(WATCH_PERIOD)
+                && watcher(progress).is_break()
+            {
+                return Err(progress.interruption(residents.sites(job)));
             }
         }
     }
+    Ok(Stats {
+        warp_instructions: progress.warp_instructions,
+        thread_instructions,
+        ..Stats::new(job.occupancy)
+    })
 }

@@ -72,31 +72,42 @@ impl Cell {
 #[derive(Clone)]
 pub(crate) struct Vector {
     pub values: Words,
-    /// The lanes that have unknown bits. It is nearly always empty, and then `unknown` is not read.
+    /// The lanes that have unknown bits. It is nearly always empty.
     undefined: u32,
     /// Those of them that are timed.
     timed: u32,
-    unknown: Words,
+    /// Which bits of those lanes are unknown. `None` stands for all.
+    unknown: Option<Box<Words>>,
 }
 
-impl Vector {
-    const ZERO: Self = Self::known([0; LANES]);
+/// `rz`
+static ZERO: Vector = Vector::known([0; LANES]);
 
+impl Vector {
+    const UNDEFINED: Self = Self {
+        values: [0; LANES],
+        undefined: u32::MAX,
+        timed: 0,
+        unknown: None,
+    };
+
+    #[inline]
     pub(super) const fn known(values: Words) -> Self {
         Self {
             values,
             undefined: 0,
             timed: 0,
-            unknown: [0; LANES],
+            unknown: None,
         }
     }
 
     pub(super) fn filled(cell: Cell) -> Self {
+        let is_partial = !matches!(cell.unknown, 0 | u32::MAX);
         Self {
             values: [cell.value; LANES],
             undefined: lanes::all_if(cell.unknown != 0),
             timed: lanes::all_if(cell.is_timed()),
-            unknown: [cell.unknown; LANES],
+            unknown: is_partial.then(|| Box::new([cell.unknown; LANES])),
         }
     }
 
@@ -113,11 +124,11 @@ impl Vector {
         self.undefined & !self.timed
     }
 
+    #[inline]
     pub fn unknown_bits(&self, lane: usize) -> u32 {
-        if lanes::has(self.undefined, lane) {
-            self.unknown[lane]
-        } else {
-            0
+        match lanes::has(self.undefined, lane) {
+            true => self.unknown.as_ref().map_or(u32::MAX, |bits| bits[lane]),
+            false => 0,
         }
     }
 
@@ -125,6 +136,7 @@ impl Vector {
         array::from_fn(|lane| self.unknown_bits(lane))
     }
 
+    #[inline]
     pub(super) fn cell(&self, lane: usize) -> Cell {
         Cell {
             value: self.values[lane],
@@ -135,26 +147,60 @@ impl Vector {
 
     pub(super) fn set(&mut self, lane: usize, cell: Cell) {
         let mask = 1 << lane;
-        (self.values[lane], self.unknown[lane]) = (cell.value, cell.unknown);
+        self.values[lane] = cell.value;
         self.undefined = lanes::blend(mask, lanes::all_if(cell.unknown != 0), self.undefined);
         self.timed = lanes::blend(mask, lanes::all_if(cell.is_timed()), self.timed);
+        self.set_unknown_bits(lane, cell.unknown);
+    }
+
+    /// [`set`](Self::set)s each lane of `mask` to what `cell` gives for it.
+    #[inline]
+    pub(super) fn set_each(&mut self, mask: u32, cell: impl Fn(usize) -> Cell) {
+        let mut any_unknown = 0;
+        lanes::visit(mask, |lane| {
+            let Cell { value, unknown, .. } = cell(lane);
+            self.values[lane] = value;
+            any_unknown |= unknown;
+        });
+        self.undefined &= !mask;
+        self.timed &= !mask;
+        if any_unknown != 0 {
+            lanes::each(mask).for_each(|lane| self.set(lane, cell(lane)));
+        }
+    }
+
+    /// Takes `values`, as known, in the lanes of `mask`.
+    #[inline]
+    pub(super) fn write_known(&mut self, mask: u32, values: &Words) {
+        if mask == u32::MAX {
+            self.values = *values;
+        } else {
+            let (old, on) = (&self.values, move |lane| {
+                lanes::all_if(lanes::has(mask, lane))
+            });
+            self.values = lanes::words(move |lane| lanes::blend(on(lane), values[lane], old[lane]));
+        }
+        self.undefined &= !mask;
+        self.timed &= !mask;
     }
 
     /// Takes `new` in the lanes that execute. One that may or may not is left unknown.
     pub(super) fn write(&mut self, executes: Flags, new: &Self) {
         let mask = executes.values;
-        if mask == u32::MAX {
-            self.values = new.values;
-        } else {
-            for (lane, old) in self.values.iter_mut().enumerate() {
-                let on = lanes::all_if(lanes::has(mask, lane));
-                *old = lanes::blend(on, new.values[lane], *old);
-            }
+        self.write_known(mask, &new.values);
+        for lane in lanes::each(mask & new.undefined | executes.unknown) {
+            let is_unsure = lanes::has(executes.unknown, lane);
+            self.set_unknown_bits(lane, new.unknown_bits(lane) | lanes::all_if(is_unsure));
         }
-        lanes::each(mask & new.undefined).for_each(|lane| self.unknown[lane] = new.unknown[lane]);
-        lanes::each(executes.unknown).for_each(|lane| self.unknown[lane] = u32::MAX);
-        self.undefined = lanes::blend(mask, new.undefined, self.undefined) | executes.unknown;
-        self.timed = lanes::blend(mask, new.timed, self.timed) | executes.timed;
+        self.undefined |= mask & new.undefined | executes.unknown;
+        self.timed |= mask & new.timed | executes.timed;
+    }
+
+    fn set_unknown_bits(&mut self, lane: usize, bits: u32) {
+        if self.unknown.is_some() || !matches!(bits, 0 | u32::MAX) {
+            self.unknown
+                .get_or_insert_with(|| Box::new([u32::MAX; LANES]))[lane] = bits;
+        }
     }
 }
 
@@ -176,6 +222,7 @@ impl Flags {
         }
     }
 
+    #[inline]
     pub(super) fn and(self, other: Self) -> Self {
         let unknown = undefined::and((self.values, self.unknown), (other.values, other.unknown));
         Self {
@@ -205,7 +252,8 @@ impl Not for Flags {
 
 pub(crate) struct Registers {
     vectors: Vec<Vector>,
-    predicates: [Flags; Predicate::COUNT],
+    /// `pt` is the last.
+    predicates: [Flags; Predicate::COUNT + 1],
 }
 
 impl Registers {
@@ -214,30 +262,51 @@ impl Registers {
             unknown: u32::MAX,
             ..Flags::known(0)
         };
+        let mut predicates = [undefined; _];
+        predicates[Predicate::COUNT] = Flags::known(u32::MAX);
         Self {
-            vectors: vec![Vector::filled(Cell::UNDEFINED); count as usize],
-            predicates: [undefined; Predicate::COUNT],
+            vectors: (0..count).map(|_| Vector::UNDEFINED).collect(),
+            predicates,
         }
     }
 
+    #[inline]
     pub fn get(&self, register: Register) -> &Vector {
-        (register.index()).map_or(&Vector::ZERO, |index| &self.vectors[index])
+        (register.index()).map_or(&ZERO, |index| &self.vectors[index])
     }
 
     /// `None` for `rz`.
+    #[inline]
     pub(super) fn get_mut(&mut self, register: Register) -> Option<&mut Vector> {
         Some(&mut self.vectors[register.index()?])
     }
 
+    #[inline]
     pub fn predicate(&self, predicate: Predicate) -> Flags {
-        (predicate.index()).map_or(Flags::known(u32::MAX), |index| self.predicates[index])
+        self.predicates[predicate.index().unwrap_or(Predicate::COUNT)]
     }
 
-    /// `None` for `pt`.
-    pub(super) fn predicate_mut(&mut self, predicate: Predicate) -> Option<&mut Flags> {
-        Some(&mut self.predicates[predicate.index()?])
+    #[inline]
+    pub(super) fn write_known(&mut self, register: Register, mask: u32, values: &Words) {
+        if let Some(dest) = self.get_mut(register) {
+            dest.write_known(mask, values);
+        }
     }
 
+    pub(super) fn write(&mut self, register: Register, executes: Flags, new: &Vector) {
+        if let Some(dest) = self.get_mut(register) {
+            dest.write(executes, new);
+        }
+    }
+
+    #[inline]
+    pub(super) fn write_predicate(&mut self, predicate: Predicate, executes: Flags, new: Flags) {
+        if let Some(index) = predicate.index() {
+            self.predicates[index].write(executes, new);
+        }
+    }
+
+    #[inline]
     pub(super) fn condition(&self, condition: Condition) -> Flags {
         let flags = self.predicate(condition.predicate);
         if condition.negated { !flags } else { flags }

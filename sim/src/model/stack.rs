@@ -67,6 +67,7 @@ impl Stack {
         self.top.mask == 0
     }
 
+    #[inline]
     pub(super) fn advance(&mut self) {
         self.go_to(self.top.pc + 1);
     }
@@ -127,6 +128,7 @@ impl Stack {
         Ok(pushed)
     }
 
+    #[inline]
     fn go_to(&mut self, pc: u32) {
         self.top.pc = pc;
         while self.top.mask == 0 || Some(self.top.pc) == self.top.reconvergence_pc {

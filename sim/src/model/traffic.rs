@@ -3,8 +3,8 @@
 use heddle_isa::abi::WARP_SIZE;
 
 use super::access::{Access, Kind};
-use crate::lanes::{self, LANES};
-use crate::memory::Space;
+use crate::lanes::{self, LANES, Words};
+use crate::memory::Spaces;
 
 const SECTOR_BYTES: u32 = 32;
 const BANKS: u32 = 32;
@@ -24,46 +24,72 @@ pub struct Traffic {
 }
 
 impl Traffic {
+    #[inline]
     pub(super) fn add(&mut self, access: &Access) {
+        let Spaces { global, shared, .. } = access.spaces;
         if access.kind == Kind::Atomic {
             return;
         }
-        let space = |lane: usize| Space::of(access.addresses[lane]);
-        let global = access.mask & lanes::mask_of(|lane| space(lane) == Space::Global);
         if global != 0 {
             self.global_requests += 1;
-            distinct(access, global, SECTOR_BYTES, |_| self.global_sectors += 1);
+            self.global_sectors += u64::from(sectors(access));
         }
-        let is_shared = |lane| matches!(space(lane), Space::Shared(_));
-        let shared = lanes::filter(access.mask & !global, is_shared);
-        if shared == 0 {
-            return;
-        }
-        self.shared_requests += 1;
-        let group = WARP_SIZE / u32::from(access.opcode.span());
-        for first in (0..WARP_SIZE).step_by(group as usize) {
-            let mask = shared & (u32::MAX >> (WARP_SIZE - group) << first);
-            // Being aligned, wide accesses meet in all of their banks or in none.
-            let mut passes = [0u8; BANKS as usize];
-            distinct(access, mask, 4, |word| passes[(word % BANKS) as usize] += 1);
-            let most = passes.into_iter().max().unwrap_or(0);
-            self.bank_conflicts += u64::from(most.saturating_sub(1));
+        if shared != 0 {
+            self.shared_requests += 1;
+            self.bank_conflicts += u64::from(bank_conflicts(access));
         }
     }
 }
 
-/// Visits the number of each piece of `bytes` that the lanes of `mask` start in, once.
-#[inline]
-fn distinct(access: &Access, mask: u32, bytes: u32, mut visit: impl FnMut(u32)) {
-    let (mut seen, mut count, mut highest) = ([0; LANES], 0, None);
-    for lane in lanes::each(mask) {
-        let piece = access.addresses[lane] / bytes;
-        // Addresses mostly ascend, and then there is no need to search.
-        if Some(piece) > highest || (Some(piece) < highest && !seen[..count].contains(&piece)) {
-            highest = highest.max(Some(piece));
-            seen[count] = piece;
-            count += 1;
-            visit(piece);
-        }
+fn sectors(access: &Access) -> u32 {
+    let (mask, addresses) = (access.spaces.global, &access.addresses);
+    let first = access.bounds.lowest / SECTOR_BYTES;
+    if access.bounds.highest / SECTOR_BYTES - first >= u32::BITS {
+        return distinct(mask, &lanes::words(|lane| addresses[lane] / SECTOR_BYTES)).count_ones();
     }
+    // The sectors are close enough together to have a bit each.
+    let sector = move |lane: usize| (addresses[lane] / SECTOR_BYTES).wrapping_sub(first);
+    lanes::union(move |lane| u32::from(lanes::has(mask, lane)).wrapping_shl(sector(lane)))
+        .count_ones()
+}
+
+fn bank_conflicts(access: &Access) -> u32 {
+    // Words this close together have a bank each.
+    if access.bounds.highest / 4 - access.bounds.lowest / 4 < BANKS {
+        return 0;
+    }
+    let words = lanes::words(|lane| access.addresses[lane] / 4);
+    let group = WARP_SIZE / u32::from(access.opcode.span());
+    let conflicts = |first| {
+        let mask = access.spaces.shared & (u32::MAX >> (WARP_SIZE - group) << first);
+        // Being aligned, wide accesses meet in all of their banks or in none.
+        let mut passes = [0u8; BANKS as usize];
+        for lane in lanes::each(distinct(mask, &words)) {
+            passes[(words[lane] % BANKS) as usize] += 1;
+        }
+        u32::from(passes.into_iter().max().unwrap_or(0).saturating_sub(1))
+    };
+    (0..WARP_SIZE).step_by(group as usize).map(conflicts).sum()
+}
+
+/// One lane of `mask` for each different word that its lanes have.
+fn distinct(mask: u32, words: &Words) -> u32 {
+    // Addresses mostly ascend, and then only a lane's neighbour can be its equal.
+    let mut before = [0; LANES];
+    before[1..].copy_from_slice(&words[..LANES - 1]);
+    let follows = mask & mask << 1;
+    let starts = mask & !follows;
+    let mut left = starts | follows & lanes::unequal(words, &before);
+    if starts.count_ones() <= 1 && follows & lanes::mask_of(|lane| words[lane] < before[lane]) == 0
+    {
+        return left;
+    }
+    let mut found = 0;
+    while left != 0 {
+        let first = lanes::first(left);
+        let word = words[first];
+        found |= 1 << first;
+        left &= !lanes::mask_of(move |lane| words[lane] == word);
+    }
+    found
 }

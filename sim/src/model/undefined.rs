@@ -59,7 +59,7 @@ pub(super) fn register_result(instruction: &Instruction, s: &Sources, unknown: &
             either
         };
         match instruction.opcode {
-            Move | ReadSpecial => b.1,
+            Move => b.1,
             Select if pb => either | (a.0 ^ b.0),
             Select if lanes::has(s.predicate_b, lane) => a.1,
             Select => b.1,

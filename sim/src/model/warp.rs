@@ -1,24 +1,23 @@
 //! One warp, an instruction at a time.
 
-use std::array;
-use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use heddle_isa::abi::WARP_SIZE;
-use heddle_isa::{Instruction, Opcode, Operand, Predicate, Register, Special};
+use heddle_isa::{Instruction, Opcode, Predicate, Register};
 
 use super::access::{Access, Kind};
-use super::alu::{self, Sources};
+use super::alu;
 use super::block::Block;
+use super::collective;
+use super::operands::Operands;
+use super::program::Program;
 use super::registers::{Cell, Flags, Registers, Vector};
 use super::stack::{Overflow, Pushed, Stack};
 use super::storage::Scratch;
 use super::traffic::Traffic;
-use super::{collective, undefined};
-use crate::job::{Job, WarpId, position};
-use crate::lanes::{self, LANES, Words};
+use crate::job::{Job, WarpId};
+use crate::lanes;
 use crate::{Cause, Fault, Use, Warning};
 
 /// What the model notices about a launch.
@@ -28,6 +27,16 @@ pub(crate) struct Notes {
     pub warnings: Vec<Warning>,
     pub traffic: Traffic,
     seen: HashSet<(u32, Use)>,
+}
+
+impl Notes {
+    #[cold]
+    fn warn(&mut self, job: &Job, id: WarpId, pc: u32, usage: Use, lanes: u32) {
+        if self.seen.insert((pc, usage)) {
+            let site = job.site(id, pc, lanes);
+            self.warnings.push(Warning { usage, site });
+        }
+    }
 }
 
 /// What one instruction did.
@@ -52,6 +61,7 @@ pub(crate) enum Effect {
 
 pub(crate) struct Warp {
     pub id: WarpId,
+    program: Rc<Program>,
     pub stack: Stack,
     pub registers: Registers,
     pub block: Rc<RefCell<Block>>,
@@ -62,6 +72,7 @@ pub(crate) struct Warp {
 }
 
 /// Whether it matters beyond an instruction's own result which threads execute it.
+#[inline]
 pub(crate) fn has_side_effects(opcode: Opcode) -> bool {
     use Opcode::{Barrier, BarrierCount, Branch, Exit, Trap};
     matches!(opcode, Branch | Exit | Trap | Barrier | BarrierCount)
@@ -69,9 +80,10 @@ pub(crate) fn has_side_effects(opcode: Opcode) -> bool {
 }
 
 impl Warp {
-    pub fn new(job: &Job, id: WarpId, block: Rc<RefCell<Block>>) -> Self {
+    pub fn new(job: &Job, program: Rc<Program>, id: WarpId, block: Rc<RefCell<Block>>) -> Self {
         Self {
             id,
+            program,
             stack: Stack::new(job.threads(id)),
             registers: Registers::new(job.kernel.registers()),
             block,
@@ -81,19 +93,20 @@ impl Warp {
     }
 
     /// Whether a barrier holds it.
+    #[inline]
     pub fn is_waiting(&self) -> bool {
         self.barriers > self.block.borrow().passed
     }
 
     /// Executes the next instruction of a warp that is neither done nor waiting. `now` is the
     /// guess at what a clock would show.
+    #[inline(always)]
     pub fn step(&mut self, job: &Job, now: u64, notes: &mut Notes) -> Step {
         let (id, pc, active) = (self.id, self.stack.pc(), self.stack.active());
         let fault = |cause, lanes| Effect::Fault(job.fault(cause, job.site(id, pc, lanes)));
         let mut warn = |usage, lanes| {
-            if lanes != 0 && notes.seen.insert((pc, usage)) {
-                let site = job.site(id, pc, lanes);
-                notes.warnings.push(Warning { usage, site });
+            if lanes != 0 {
+                notes.warn(job, id, pc, usage, lanes);
             }
         };
         let Some(instruction) = job.instruction(pc) else {
@@ -110,78 +123,74 @@ impl Warp {
         if executes.unknown != 0 && has_side_effects(instruction.opcode) {
             warn(Use::Guard, executes.unknown & !executes.timed);
         }
+        let step = |effect| Step {
+            pc,
+            active,
+            execute,
+            undefined_guard: executes.unknown,
+            effect,
+        };
 
-        let effect = match instruction.opcode {
+        match instruction.opcode {
             Opcode::Branch => match self.stack.branch(instruction, execute, job.config) {
-                Ok(pushed) => Effect::Branched(pushed),
-                Err(Overflow) => fault(Cause::StackOverflow, active),
+                Ok(pushed) => step(Effect::Branched(pushed)),
+                Err(Overflow) => step(fault(Cause::StackOverflow, active)),
             },
             Opcode::Exit => {
                 self.stack.exit(execute);
                 if self.stack.is_done() {
                     self.block.borrow_mut().end_warp();
                 }
-                Effect::Done
+                step(Effect::Done)
             }
-            Opcode::Trap if execute != 0 => fault(Cause::Trap, execute),
+            Opcode::Trap if execute != 0 => step(fault(Cause::Trap, execute)),
             opcode if opcode.access_bytes().is_some() => {
                 let access = Access::new(job, self, instruction, execute);
-                let [a, b, _] = (instruction.sources()).map(|r| self.registers.get(r));
-                let unwritten = a.unwritten_lanes() | b.unwritten_lanes();
+                let unwritten = self.registers.get(instruction.a).unwritten_lanes()
+                    | self.b().unwritten_lanes();
                 warn(Use::Address, access.undefined_addresses & unwritten);
                 warn(Use::Stored, unwritten_data(job, &access));
                 notes.traffic.add(&access);
                 self.stack.advance();
-                Effect::Access(access)
+                step(Effect::Access(access))
             }
             _ => {
-                self.execute(job, instruction, executes, now);
+                self.execute(instruction, executes, now);
                 self.stack.advance();
-                Effect::Done
+                step(Effect::Done)
             }
-        };
-        Step {
-            pc,
-            active,
-            execute,
-            undefined_guard: executes.unknown,
-            effect,
         }
     }
 
     /// Executes an instruction that neither accesses memory nor leaves the straight path.
-    fn execute(&mut self, job: &Job, instruction: &Instruction, executes: Flags, now: u64) {
-        let pa = self.registers.condition(instruction.predicate_a);
-        let everywhere = |cell| (Some(Vector::filled(cell)), None);
+    fn execute(&mut self, instruction: &Instruction, executes: Flags, now: u64) {
+        let pa = || self.registers.condition(instruction.predicate_a);
         let clock = |value| Cell {
             value,
             unknown: u32::MAX,
             timed: true,
         };
-        let (vector, flags) = match instruction.opcode {
+        let vector = match instruction.opcode {
             Opcode::Nop | Opcode::Trap | Opcode::Fence => return,
             Opcode::Barrier => return self.arrive(executes, Flags::known(0)),
-            Opcode::BarrierCount => return self.arrive(executes, pa),
-            Opcode::Tally => everywhere(self.block.borrow().tally),
-            Opcode::ClockLow => everywhere(clock(now as u32)),
-            Opcode::ClockHigh => everywhere(clock((now >> 32) as u32)),
-            Opcode::Ballot => everywhere(collective::ballot(executes, pa)),
+            Opcode::BarrierCount => return self.arrive(executes, pa()),
             opcode @ (Opcode::VoteAny | Opcode::VoteAll) => {
-                (None, Some(collective::vote(opcode, executes, pa)))
+                let votes = collective::vote(opcode, executes, pa());
+                return (self.registers).write_predicate(
+                    instruction.predicate_dest,
+                    executes,
+                    votes,
+                );
             }
-            Opcode::Shuffle => {
-                let (a, b) = (self.registers.get(instruction.a), self.b(job, instruction));
-                (Some(collective::shuffle(a, &b)), None)
-            }
-            _ => self.compute(job, instruction, executes.values),
+            Opcode::ReadSpecial => self.program.special(self.id, instruction.special),
+            Opcode::Tally => Vector::filled(self.block.borrow().tally),
+            Opcode::ClockLow => Vector::filled(clock(now as u32)),
+            Opcode::ClockHigh => Vector::filled(clock((now >> 32) as u32)),
+            Opcode::Ballot => Vector::filled(collective::ballot(executes, pa())),
+            Opcode::Shuffle => collective::shuffle(self.registers.get(instruction.a), self.b()),
+            _ => return self.compute(instruction, executes),
         };
-        if let (Some(new), Some(dest)) = (&vector, self.registers.get_mut(instruction.dest)) {
-            dest.write(executes, new);
-        }
-        let dest = self.registers.predicate_mut(instruction.predicate_dest);
-        if let (Some(new), Some(dest)) = (flags, dest) {
-            dest.write(executes, new);
-        }
+        self.registers.write(instruction.dest, executes, &vector);
     }
 
     fn arrive(&mut self, executes: Flags, counts: Flags) {
@@ -191,92 +200,45 @@ impl Warp {
         }
     }
 
-    /// `d` and `pd` of an instruction that each thread works out by itself.
-    fn compute(
-        &self,
-        job: &Job,
-        instruction: &Instruction,
-        execute: u32,
-    ) -> (Option<Vector>, Option<Flags>) {
-        let [a, c] = [instruction.a, instruction.c].map(|r| self.registers.get(r));
-        let b = self.b(job, instruction);
-        let pa = self.registers.condition(instruction.predicate_a);
-        let pb = self.registers.condition(instruction.predicate_b);
-        let sources = Sources {
-            a: &a.values,
-            b: &b.values,
-            c: &c.values,
-            predicate_a: pa.values,
-            predicate_b: pb.values,
-            execute,
+    /// Executes an instruction that each thread works out by itself.
+    fn compute(&mut self, instruction: &Instruction, executes: Flags) {
+        let (dest, predicate_dest) = (instruction.dest, instruction.predicate_dest);
+        let operands = Operands {
+            a: self.registers.get(instruction.a),
+            b: self.b(),
+            c: self.registers.get(instruction.c),
+            pa: self.registers.condition(instruction.predicate_a),
+            pb: self.registers.condition(instruction.predicate_b),
+            execute: executes.values,
         };
-        let mut vector = (instruction.dest != Register::ZERO)
-            .then(|| Vector::known(alu::register_result(instruction, &sources)));
-        let mut flags = (instruction.predicate_dest != Predicate::TRUE)
-            .then(|| Flags::known(alu::predicate_result(instruction, &sources)));
-
-        let tainted = a.undefined_lanes() | b.undefined_lanes() | c.undefined_lanes();
-        let tainted = (tainted | pa.unknown | pb.unknown) & execute;
-        if tainted == 0 {
-            return (vector, flags);
-        }
-        let timed = a.timed_lanes() | b.timed_lanes() | c.timed_lanes() | pa.timed | pb.timed;
-        let unknown = Sources {
-            a: &a.unknown(),
-            b: &b.unknown(),
-            c: &c.unknown(),
-            predicate_a: pa.unknown,
-            predicate_b: pb.unknown,
-            execute,
-        };
-        if let Some(vector) = &mut vector {
-            let bits = undefined::register_result(instruction, &sources, &unknown);
-            for lane in lanes::each(tainted) {
-                let cell = Cell {
-                    value: vector.values[lane],
-                    unknown: bits[lane],
-                    timed: lanes::has(timed, lane),
-                };
-                vector.set(lane, cell);
+        let flags = (predicate_dest != Predicate::TRUE).then(|| operands.predicate(instruction));
+        match dest {
+            Register::ZERO => {}
+            _ if operands.tainted() | executes.unknown == 0 => {
+                let values = alu::register_result(instruction, &operands.values());
+                self.registers.write_known(dest, executes.values, &values);
+            }
+            _ => {
+                let vector = operands.register(instruction);
+                self.registers.write(dest, executes, &vector);
             }
         }
-        if let Some(flags) = &mut flags {
-            flags.unknown = undefined::predicate_result(instruction, &sources, &unknown);
-            flags.timed = timed & flags.unknown;
+        if let Some(flags) = flags {
+            self.registers
+                .write_predicate(predicate_dest, executes, flags);
         }
-        (vector, flags)
     }
 
-    /// Source `b`. For `s2r` it is the special register.
-    pub(super) fn b(&self, job: &Job, instruction: &Instruction) -> Cow<'_, Vector> {
-        Cow::Owned(Vector::known(match instruction.b {
-            _ if instruction.opcode == Opcode::ReadSpecial => {
-                self.special(job, instruction.special)
-            }
-            Operand::Register(register) => return Cow::Borrowed(self.registers.get(register)),
-            Operand::Immediate(value) => [value; LANES],
-            Operand::Constant(offset) => [job.constants[offset as usize / 4]; LANES],
-        }))
-    }
-
-    fn special(&self, job: &Job, special: Special) -> Words {
-        let WarpId { block, warp } = self.id;
-        let thread = |lane| position(u64::from(warp * WARP_SIZE) + lane as u64, job.launch.block);
-        match special {
-            Special::ThreadX => array::from_fn(|lane| thread(lane).x),
-            Special::ThreadY => array::from_fn(|lane| thread(lane).y),
-            Special::ThreadZ => array::from_fn(|lane| thread(lane).z),
-            Special::Lane => array::from_fn(|lane| lane as u32),
-            Special::BlockX => [block.x; LANES],
-            Special::BlockY => [block.y; LANES],
-            Special::BlockZ => [block.z; LANES],
-            Special::Warp => [warp; LANES],
-        }
+    /// Source `b` of the next instruction.
+    #[inline]
+    pub(super) fn b(&self) -> &Vector {
+        self.program.b(self.stack.pc(), &self.registers)
     }
 }
 
 /// The lanes that put bits which were never written where the host reads its results. Elsewhere
 /// it is normal: a spill, the edge of a tile, or the padding between `printf`'s arguments.
+#[inline]
 fn unwritten_data(job: &Job, access: &Access) -> u32 {
     let stored = match access.kind {
         Kind::Atomic => &access.data[..1],

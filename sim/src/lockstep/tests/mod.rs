@@ -172,7 +172,7 @@ fn check_launch(source: &str, launch: Launch, trace: &[Cycle]) -> Result<(), Err
                 }
             }
             Cycle::Port(address, value) => {
-                dram.update_word(address, u32::MAX, value);
+                dram.set_word(address, value);
                 checker.port_write(cycle, address & !31, 0xf << (address % 32), &dram);
             }
             Cycle::Fault(report) => return Err(checker.fault(cycle, &report)),

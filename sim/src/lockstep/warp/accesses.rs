@@ -1,6 +1,5 @@
 //! Checks a warp's loads, stores and atomics, and lets the model serve them in the RTL's order.
 
-use std::array;
 use std::fmt;
 
 use super::{Shadow, Target};
@@ -32,6 +31,7 @@ pub(in crate::lockstep) struct Piece {
 }
 
 impl Piece {
+    #[inline]
     pub fn of(event: &Event) -> Option<Self> {
         match *event {
             Event::Access {
@@ -80,6 +80,7 @@ impl DueAccess {
     }
 
     /// The most that may be served next.
+    #[inline]
     fn next(&self) -> Piece {
         let atomic = self.access.kind == Kind::Atomic;
         Piece {
@@ -170,7 +171,7 @@ impl Shadow {
             return Err(at.differ(what, mask, rtl, next));
         }
 
-        let model: Words = array::from_fn(|lane| access.address(due.part, lane));
+        let model: Words = lanes::words(|lane| access.address(due.part, lane));
         let undefined = mask & access.undefined_addresses;
         at.compare_words(
             "the address",
@@ -180,7 +181,7 @@ impl Shadow {
         )?;
         let parted = lanes::filter(undefined, |lane| addresses[lane] != model[lane]);
         if parted != 0 {
-            self.parted = Some(job.site(self.id(), access.pc, parted));
+            self.parted = Some(job.site(self.id(), access.pc, parted).into());
             return Ok(());
         }
         due.check_faults(job, self, at, mask)?;
@@ -212,6 +213,23 @@ impl Shadow {
                 self.accesses.pop_front();
             }
         }
+    }
+
+    /// How many barriers another warp must have passed for an access of its to have to wait for
+    /// one of this warp's. In the middle of an atomic, every access has to.
+    #[inline]
+    pub fn precedence(&self) -> u64 {
+        match self.accesses.front() {
+            None => u64::MAX,
+            Some(oldest) if oldest.modified.is_some() => 0,
+            Some(oldest) => oldest.access.barriers + 1,
+        }
+    }
+
+    /// How many barriers the warp had passed when its oldest access issued.
+    #[inline]
+    pub fn barriers_before_access(&self) -> Option<u64> {
+        Some(self.accesses.front()?.access.barriers)
     }
 
     /// Checks that `other`, a different warp, may have the lanes `rtl` of its oldest access served

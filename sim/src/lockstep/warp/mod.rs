@@ -3,47 +3,24 @@
 mod accesses;
 mod ending;
 mod results;
+mod targets;
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::fmt;
 use std::rc::Rc;
 
-use heddle_isa::{Instruction, Opcode, Predicate, Register};
+use heddle_isa::{Opcode, Register};
 
 use self::accesses::DueAccess;
 pub(super) use self::accesses::Piece;
+pub(super) use self::targets::Named;
+use self::targets::Target;
 use super::memory::MemoryCheck;
 use super::place::Place;
 use crate::job::{Job, WarpId};
-use crate::model::{Block, Effect, Notes, Warp, has_side_effects};
+use crate::model::{Block, Effect, Notes, Program, Warp, has_side_effects};
 use crate::{Error, Event, Fault, Site, StackEntry};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Target {
-    Register(usize),
-    Predicate(usize),
-}
-
-impl Target {
-    fn all(
-        registers: impl Iterator<Item = Register>,
-        predicates: &[Predicate],
-    ) -> impl Iterator<Item = Self> {
-        let predicates = predicates.iter().filter_map(|predicate| predicate.index());
-        (registers.filter_map(Register::index).map(Self::Register))
-            .chain(predicates.map(Self::Predicate))
-    }
-}
-
-impl fmt::Display for Target {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Register(index) => write!(f, "r{index}"),
-            Self::Predicate(index) => write!(f, "p{index}"),
-        }
-    }
-}
 
 /// A result that is due. No other instruction may write its target meanwhile, so the model's
 /// register holds the value to expect.
@@ -82,13 +59,13 @@ pub(super) struct Shadow {
     /// Whether the last instruction was a `fence` that some thread executed.
     fenced: bool,
     /// Where an unknown value sent the RTL one way and the model another.
-    pub parted: Option<Site>,
+    pub parted: Option<Box<Site>>,
 }
 
 impl Shadow {
-    pub fn new(job: &Job, id: WarpId, block: Rc<RefCell<Block>>) -> Self {
+    pub fn new(job: &Job, program: Rc<Program>, id: WarpId, block: Rc<RefCell<Block>>) -> Self {
         let mut shadow = Self {
-            model: Warp::new(job, id, block),
+            model: Warp::new(job, program, id, block),
             last_pc: 0,
             writes: Vec::new(),
             accesses: VecDeque::new(),
@@ -105,11 +82,13 @@ impl Shadow {
         self.model.id
     }
 
+    #[inline]
     pub fn event(
         &mut self,
         job: &Job,
         cycle: u64,
         event: &Event,
+        named: &[Named],
         memory: &mut MemoryCheck,
         notes: &mut Notes,
     ) -> Result<(), Error> {
@@ -155,7 +134,8 @@ impl Shadow {
                 execute,
                 ..
             } => {
-                self.check_issue(job, cycle, pc, active)?;
+                let named = named.get(pc as usize).copied().unwrap_or_default();
+                self.check_issue(job, cycle, pc, active, named)?;
                 self.step(job, cycle, execute, notes)
             }
             Event::StackWrite {
@@ -169,7 +149,14 @@ impl Shadow {
     }
 
     /// Checks that this is the instruction that comes next, and that it need not wait.
-    fn check_issue(&self, job: &Job, cycle: u64, pc: u32, active: u32) -> Result<(), Error> {
+    fn check_issue(
+        &self,
+        job: &Job,
+        cycle: u64,
+        pc: u32,
+        active: u32,
+        named: Named,
+    ) -> Result<(), Error> {
         let at = |pc| Place::new(job, self.id(), pc, cycle);
         let stack = &self.model.stack;
         if stack.is_done() || pc != stack.pc() {
@@ -193,22 +180,13 @@ impl Shadow {
         if self.fenced && self.owes_results() {
             return Err(self.unfinished(job, cycle, "the warp goes on past a `fence`"));
         }
-        match job.instruction(pc).and_then(|next| self.hazard(next)) {
+        match self.writes.iter().find(|due| named.contains(due.target)) {
             Some(due) => {
                 let model = format!("it waits for {} from PC {}", due.target, due.pc);
                 Err(at(pc).differ("whether it may issue", due.lanes, "it issues", model))
             }
             None => Ok(()),
         }
-    }
-
-    /// An outstanding write of something that `next` reads or writes.
-    fn hazard(&self, next: &Instruction) -> Option<&DueWrite> {
-        let [guard, pa, pb] = [next.guard, next.predicate_a, next.predicate_b].map(|p| p.predicate);
-        let predicates = [guard, pa, pb, next.predicate_dest];
-        let named = || Target::all(next.reads().chain(next.writes()), &predicates);
-        let is_named = |target| named().any(|named| named == target);
-        self.writes.iter().find(|due| is_named(due.target))
     }
 
     /// Executes the next instruction on the model, and notes what the RTL now has to do.
@@ -231,7 +209,7 @@ impl Shadow {
         let opcode = instruction.map_or(Opcode::Nop, |instruction| instruction.opcode);
         // An unknown guard on arithmetic only makes the result unknown.
         if execute != step.execute && has_side_effects(opcode) {
-            self.parted = Some(job.site(self.id(), pc, execute ^ step.execute));
+            self.parted = Some(job.site(self.id(), pc, execute ^ step.execute).into());
             return Ok(());
         }
         self.fenced = opcode == Opcode::Fence && execute != 0;
@@ -256,13 +234,17 @@ impl Shadow {
         }
         if let Some(instruction) = instruction.filter(|_| execute != 0) {
             let ready = opcode.access_bytes().map_or(execute, |_| 0);
-            for target in Target::all(instruction.writes(), &[instruction.predicate_dest]) {
-                self.writes.push(DueWrite {
-                    target,
-                    pc,
-                    lanes: execute,
-                    ready,
-                });
+            let due = |target| DueWrite {
+                target,
+                pc,
+                lanes: execute,
+                ready,
+            };
+            for index in instruction.writes().filter_map(Register::index) {
+                self.writes.push(due(Target::Register(index)));
+            }
+            if let Some(index) = instruction.predicate_dest.index() {
+                self.writes.push(due(Target::Predicate(index)));
             }
         }
         Ok(())

@@ -1,5 +1,7 @@
 //! Checks a warp's writes to registers and predicates.
 
+use std::fmt;
+
 use heddle_isa::{Predicate, Register};
 
 use super::{Shadow, Target};
@@ -8,6 +10,7 @@ use crate::lanes::{self, List, Words};
 use crate::lockstep::place::Place;
 
 impl Shadow {
+    #[inline]
     pub(super) fn register_write<'a>(
         &mut self,
         at: impl Fn(u32) -> Place<'a>,
@@ -16,11 +19,11 @@ impl Shadow {
         values: &Words,
     ) -> Result<(), Error> {
         let target = Target::Register(index);
-        let at = self.take_write(at, target, mask)?;
+        let pc = self.take_write(&at, target, mask)?;
         let model = (self.model.registers).get(Register::new(index).unwrap_or(Register::ZERO));
         let known = |lane| !model.unknown_bits(lane);
-        let what = format_args!("the value of {target}");
-        at.compare_words(what, mask, [values, &model.values], known)
+        let what = fmt::from_fn(move |f| write!(f, "the value of {target}"));
+        at(pc).compare_words(what, mask, [values, &model.values], known)
     }
 
     pub(super) fn predicate_write<'a>(
@@ -31,25 +34,26 @@ impl Shadow {
         values: u32,
     ) -> Result<(), Error> {
         let target = Target::Predicate(index);
-        let at = self.take_write(at, target, mask)?;
+        let pc = self.take_write(&at, target, mask)?;
         let predicate = Predicate::new(index).unwrap_or(Predicate::TRUE);
         let model = self.model.registers.predicate(predicate);
         match (values ^ model.values) & mask & !model.unknown {
             0 => Ok(()),
             wrong => {
                 let rtl = lanes::has(values, lanes::first(wrong));
-                Err(at.differ_in_lane(format!("the value of {target}"), wrong, rtl, !rtl))
+                Err(at(pc).differ_in_lane(format!("the value of {target}"), wrong, rtl, !rtl))
             }
         }
     }
 
-    /// Crosses the lanes of `mask` off the write that is due, and gives its instruction.
+    /// Crosses the lanes of `mask` off the write that is due, and gives its instruction's PC.
+    #[inline(always)]
     fn take_write<'a>(
         &mut self,
         at: impl Fn(u32) -> Place<'a>,
         target: Target,
         mask: u32,
-    ) -> Result<Place<'a>, Error> {
+    ) -> Result<u32, Error> {
         let differ = |pc, lanes, model: &str| {
             let rtl = format!("it writes {}", List(mask));
             Err(at(pc).differ(format!("a write to {target}"), lanes, rtl, model))
@@ -74,6 +78,6 @@ impl Shadow {
         if due.lanes == 0 {
             self.writes.remove(index);
         }
-        Ok(at(pc))
+        Ok(pc)
     }
 }

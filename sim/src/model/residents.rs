@@ -1,0 +1,81 @@
+//! The warps that the model holds when it runs alone: as many blocks as the core would.
+
+use std::iter;
+use std::rc::Rc;
+
+use super::{Block, Program, Warp};
+use crate::job::{Job, WarpId};
+use crate::{Event, Site};
+
+pub(super) struct Resident {
+    pub warp: Warp,
+    /// The PC and the active mask of its latest instruction.
+    pub latest: (u32, u32),
+}
+
+pub(super) struct Residents {
+    /// A block's warps have neighbouring slots.
+    pub slots: Vec<Option<Resident>>,
+    program: Rc<Program>,
+    /// How many warps have started.
+    started: u64,
+    /// Whether a slot has come free since the last search for room.
+    has_vacancy: bool,
+}
+
+impl Residents {
+    pub fn new(job: &Job) -> Self {
+        let count = job.occupancy.blocks * job.occupancy.warps_per_block;
+        Self {
+            slots: iter::repeat_with(|| None).take(count as usize).collect(),
+            program: Program::new(job),
+            started: 0,
+            has_vacancy: true,
+        }
+    }
+
+    /// Starts the blocks that there is room for. Gives whether any warp is resident.
+    pub fn admit(&mut self, job: &Job, now: u64, observer: &mut dyn FnMut(u64, &Event)) -> bool {
+        if !self.has_vacancy {
+            return true;
+        }
+        self.has_vacancy = false;
+        let per_block = job.occupancy.warps_per_block as usize;
+        for (place, slots) in self.slots.chunks_mut(per_block).enumerate() {
+            if slots.iter().any(Option::is_some) {
+                continue;
+            }
+            let Some(first) = job.warp(self.started) else {
+                break;
+            };
+            let block = Block::new(job);
+            for (warp, resident) in (0..).zip(slots) {
+                let id = WarpId { warp, ..first };
+                let mask = job.threads(id);
+                let launch = Event::Launch {
+                    slot: place * per_block + warp as usize,
+                    block: id.block,
+                    warp,
+                    mask,
+                };
+                observer(now, &launch);
+                *resident = Some(Resident {
+                    warp: Warp::new(job, self.program.clone(), id, block.clone()),
+                    latest: (0, mask),
+                });
+                self.started += 1;
+            }
+        }
+        self.slots.iter().any(Option::is_some)
+    }
+
+    pub fn remove(&mut self, slot: usize) {
+        self.slots[slot] = None;
+        self.has_vacancy = true;
+    }
+
+    pub fn sites(&self, job: &Job) -> impl Iterator<Item = Site> {
+        let site = |it: &Resident| job.site(it.warp.id, it.latest.0, it.latest.1);
+        self.slots.iter().flatten().map(site)
+    }
+}
