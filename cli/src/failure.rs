@@ -9,12 +9,15 @@ use heddle_sim::{Cause, Error, Mismatch, Printed, Site};
 use serde_json::{Value, json};
 
 use crate::console::{note, print};
+use crate::interrupt;
 use crate::summary::add_printed;
 
 const OTHER: u8 = 1;
 const BAD_INPUT: u8 = 2;
 const FAULT: u8 = 3;
 const MISMATCH: u8 = 4;
+/// A shell adds the number of the signal that a process dies of to this.
+const SIGNALLED: u8 = 128;
 
 /// How many cycles the suggested waveform shows before and after a mismatch.
 const CYCLES_BEFORE: u64 = 200;
@@ -57,6 +60,9 @@ fn status(error: &anyhow::Error) -> u8 {
         || error.is::<LaunchError>()
         || error.is::<DataError>();
     match error.downcast_ref() {
+        Some(Error::Fault(fault)) if fault.cause == Cause::Interrupted => {
+            SIGNALLED + interrupt::received().unwrap_or(0) as u8
+        }
         Some(Error::Fault(_)) => FAULT,
         Some(Error::Mismatch(_)) => MISMATCH,
         Some(Error::Backend(_) | Error::Board(_)) => OTHER,
@@ -92,6 +98,14 @@ pub fn report(error: &anyhow::Error, json: bool) -> ExitCode {
             details["cause"] = fault.cause.to_string().into();
             details["address"] = fault.address.into();
             add_place(&mut details, fault.cycle, fault.site.as_ref());
+            if fault.cause == Cause::Interrupted {
+                let place = |site| {
+                    let mut place = json!({});
+                    add_site(&mut place, site);
+                    place
+                };
+                details["warps"] = fault.warps.iter().map(place).collect();
+            }
         }
         Some(Error::Mismatch(mismatch)) if mismatch.on_board => {
             note(
@@ -118,13 +132,17 @@ pub fn report(error: &anyhow::Error, json: bool) -> ExitCode {
 fn add_place(details: &mut Value, cycle: Option<u64>, site: Option<&Site>) {
     details["cycle"] = cycle.into();
     if let Some(site) = site {
-        details["block"] = json!([site.block.x, site.block.y, site.block.z]);
-        details["warp"] = site.warp.into();
-        details["lanes"] = site.lanes.into();
-        details["pc"] = site.pc.into();
-        details["instruction"] = site.instruction.as_str().into();
-        details["location"] = site.location.as_deref().into();
+        add_site(details, site);
     }
+}
+
+fn add_site(details: &mut Value, site: &Site) {
+    details["block"] = json!([site.block.x, site.block.y, site.block.z]);
+    details["warp"] = site.warp.into();
+    details["lanes"] = site.lanes.into();
+    details["pc"] = site.pc.into();
+    details["instruction"] = site.instruction.as_str().into();
+    details["location"] = site.location.as_deref().into();
 }
 
 /// This command line again, with a waveform of the mismatch in place of any that it asked for.

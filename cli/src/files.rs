@@ -1,7 +1,7 @@
 //! Reading files, and writing them so that a failure loses nothing.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -9,6 +9,7 @@ use heddle_sim::data::read_at_most;
 use tempfile::TempPath;
 
 use crate::failure::bad_input;
+use crate::interrupt;
 
 pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let name = path.display();
@@ -89,11 +90,13 @@ impl Files {
             return Err(bad_input!("cannot write {name}: it is read-only"));
         }
         let folder = target.parent().unwrap_or(&target);
+        let mut staging_files = interrupt::staging_files();
         let mut builder = tempfile::Builder::new();
         let staged = builder
             .prefix(".heddle-")
             .make_in(folder, |path| File::create_new(path));
         let (file, staged) = staged.map_err(failed)?.into_parts();
+        staging_files.push(staged.to_path_buf());
         if let Some(permissions) = permissions {
             file.set_permissions(permissions).map_err(failed)?;
         }
@@ -122,6 +125,10 @@ impl Output {
             .map_or(&self.path, |(staged, _)| staged)
     }
 
+    pub fn is_terminal(&self) -> bool {
+        self.file.is_terminal()
+    }
+
     /// A handle for something that writes as it goes.
     pub fn stream(&self) -> Result<File> {
         self.file.try_clone().with_context(|| self.failure())
@@ -136,11 +143,12 @@ impl Output {
     pub fn keep(self) -> Result<()> {
         let failure = self.failure();
         drop(self.file);
-        match self.staged {
-            Some((staged, target)) => staged.persist(target).map_err(|error| error.error),
-            None => Ok(()),
-        }
-        .context(failure)
+        let Some((staged, target)) = self.staged else {
+            return Ok(());
+        };
+        let mut staging_files = interrupt::staging_files();
+        staging_files.retain(|path| **path != *staged);
+        (staged.persist(target).map_err(|error| error.error)).context(failure)
     }
 
     pub fn failure(&self) -> String {

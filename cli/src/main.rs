@@ -5,7 +5,9 @@ mod configuration;
 mod console;
 mod failure;
 mod files;
+mod interrupt;
 mod port;
+mod progress;
 mod simulation;
 mod source;
 mod spec;
@@ -66,8 +68,10 @@ fn main() -> ExitCode {
         Command::Doctor => (false, doctor::run()),
         Command::Config(args) => (false, args.load().and_then(console::print)),
     };
-    match outcome {
+    let status = match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => failure::report(&error, json),
-    }
+    };
+    interrupt::conclude();
+    status
 }

@@ -1,6 +1,6 @@
 //! What `run` and `example` share: the device's options, and one launch on it.
 
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -16,7 +16,9 @@ use crate::configuration::ConfigArgs;
 use crate::console::{ignore_closed_pipe, note, print};
 use crate::failure::{AfterPrinting, bad_input};
 use crate::files::{Files, Output};
+use crate::interrupt::{self, Deferral};
 use crate::port::{PortArgs, first_given};
+use crate::progress::LaunchBar;
 use crate::spec;
 use crate::summary::Summary;
 
@@ -191,6 +193,16 @@ impl Simulation<'_> {
         if let Some(trace) = &mut trace {
             pending = pending.observe(|cycle, event| trace.event(cycle, event));
         }
+        // A board is left to run on, and the next command resets it.
+        let deferral = self.board.is_none().then(Deferral::begin);
+        if deferral.is_some() {
+            let shares_terminal = self.vcd.iter().chain(&self.trace).any(Output::is_terminal);
+            let mut bar = (!shares_terminal).then(LaunchBar::new);
+            pending = pending.watch(move |progress| {
+                bar.iter_mut().for_each(|bar| bar.show(progress));
+                interrupt::received().map_or(ControlFlow::Continue(()), |_| ControlFlow::Break(()))
+            });
+        }
         let setup_time = self.started.elapsed();
         let outcome = pending.wait();
         let run_time = self.started.elapsed() - setup_time;
@@ -220,6 +232,7 @@ impl Simulation<'_> {
             }
             self.vcd.map(Output::keep).transpose()?;
         }
+        drop(deferral);
         let stats = outcome.map_err(|error| AfterPrinting::wrap(error, printed))?;
         if let Some(site) = &stats.checked_until {
             note(format_args!(

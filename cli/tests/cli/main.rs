@@ -5,6 +5,8 @@ mod board;
 mod commands;
 mod cuda;
 mod failures;
+#[cfg(unix)]
+mod interrupt;
 mod run;
 mod storage;
 #[cfg(unix)]

@@ -1,0 +1,101 @@
+//! Ctrl-C, and `kill`'s default signal. A simulated launch stops in good order, so that its
+//! waveform and trace can be kept. At any other time the process ends at once, but without leaving
+//! its staging files behind. Either way it dies of the signal, which is what makes a shell's loop stop.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
+use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+
+/// The signal that has been put off, or 0.
+static SIGNAL: AtomicI32 = AtomicI32::new(0);
+static IS_DEFERRED: AtomicBool = AtomicBool::new(false);
+static STAGING_FILES: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+/// The files that a signal removes. While the list is held, no signal ends the process.
+pub fn staging_files() -> MutexGuard<'static, Vec<PathBuf>> {
+    listen();
+    STAGING_FILES.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// While this lives, a signal is only noted, for [`received`] to report.
+pub struct Deferral(());
+
+impl Deferral {
+    pub fn begin() -> Self {
+        listen();
+        IS_DEFERRED.store(true, Ordering::SeqCst);
+        Self(())
+    }
+}
+
+impl Drop for Deferral {
+    fn drop(&mut self) {
+        IS_DEFERRED.store(false, Ordering::SeqCst);
+    }
+}
+
+/// The number of the signal that has been put off, if one has.
+pub fn received() -> Option<i32> {
+    Some(SIGNAL.load(Ordering::SeqCst)).filter(|&signal| signal != 0)
+}
+
+/// Dies of the signal that has been put off, if one has.
+pub fn conclude() {
+    if let Some(signal) = received() {
+        platform::die(signal);
+    }
+}
+
+fn listen() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(platform::listen);
+}
+
+#[cfg(unix)]
+mod platform {
+    use std::time::{Duration, Instant};
+    use std::{fs, thread};
+
+    use signal_hook::consts::{SIGINT, SIGTERM};
+    use signal_hook::iterator::Signals;
+
+    use super::{IS_DEFERRED, Ordering, SIGNAL, staging_files};
+
+    /// A second signal ends a launch that will not stop, such as one stuck on a full pipe. One that
+    /// comes sooner than this is taken for an echo of the first: `timeout` sends each twice.
+    const ECHO_TIME: Duration = Duration::from_secs(1);
+
+    pub fn listen() {
+        // Without a handler, a signal still ends the process.
+        let Ok(mut signals) = Signals::new([SIGINT, SIGTERM]) else {
+            return;
+        };
+        thread::spawn(move || {
+            let mut first: Option<Instant> = None;
+            for signal in &mut signals {
+                match first {
+                    None if IS_DEFERRED.load(Ordering::SeqCst) => {
+                        SIGNAL.store(signal, Ordering::SeqCst);
+                        first = Some(Instant::now());
+                    }
+                    Some(time) if time.elapsed() < ECHO_TIME => {}
+                    _ => die(signal),
+                }
+            }
+        });
+    }
+
+    pub fn die(signal: i32) {
+        let files = staging_files();
+        files.iter().for_each(|path| _ = fs::remove_file(path));
+        _ = signal_hook::low_level::emulate_default_handler(signal);
+    }
+}
+
+/// Elsewhere Ctrl-C is not caught.
+#[cfg(not(unix))]
+mod platform {
+    pub fn listen() {}
+
+    pub fn die(_: i32) {}
+}

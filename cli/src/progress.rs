@@ -1,0 +1,53 @@
+//! The progress bar of a simulated launch.
+
+use std::time::{Duration, Instant};
+
+use heddle_sim::Progress;
+use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressStyle};
+
+/// A launch that ends sooner shows no bar.
+const DELAY: Duration = Duration::from_millis(500);
+const PERIOD: Duration = Duration::from_millis(100);
+const TEMPLATE: &str = "  running       {bar:20} {percent}% of warps, {wide_msg}";
+
+/// Draws on standard error if that is a terminal, and leaves nothing behind.
+pub struct LaunchBar {
+    started: Instant,
+    /// When to draw next, from the start.
+    due: Duration,
+    bar: Option<ProgressBar>,
+}
+
+impl LaunchBar {
+    pub fn new() -> Self {
+        Self {
+            started: Instant::now(),
+            due: DELAY,
+            bar: None,
+        }
+    }
+
+    pub fn show(&mut self, progress: Progress) {
+        let elapsed = self.started.elapsed();
+        if elapsed < self.due {
+            return;
+        }
+        self.due = elapsed + PERIOD;
+        let bar = self.bar.get_or_insert_with(|| {
+            let style = ProgressStyle::with_template(TEMPLATE).expect("the template is valid");
+            ProgressBar::new(progress.warps)
+                .with_style(style)
+                .with_finish(ProgressFinish::AndClear)
+        });
+        let (count, unit) = match progress.cycles {
+            Some(cycles) => (cycles, "cycles"),
+            None => (progress.warp_instructions, "instructions"),
+        };
+        bar.set_message(format!(
+            "{} {unit}, {} s",
+            HumanCount(count),
+            elapsed.as_secs()
+        ));
+        bar.set_position(progress.finished_warps);
+    }
+}

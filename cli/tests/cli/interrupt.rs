@@ -1,0 +1,212 @@
+//! Progress and Ctrl-C. The kernel never ends, and each test waits for a sign that the run has got
+//! far enough, so none depends on the machine's speed.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, Command, Stdio};
+use std::thread;
+use std::time::Duration;
+
+use serialport::{SerialPort, TTYPort};
+
+use crate::{Folder, Outcome, assert_contains};
+
+/// Warp 0 waits at a barrier for warp 1, which spins.
+const STUCK: &str = ".kernel stuck
+    .param u64 result
+    s2r r0, %warpid
+    setp.eq.u32 p0, r0, 1
+spin:
+    @p0 bra spin
+    bar
+    exit";
+
+const RUN: &str = "run stuck.s --block 64 --arg out:u32:1:result.bin --max-cycles 1000000000000 \
+                   --set lanes=2 --set warps=2 --set icache_bytes=64";
+
+const WARPS: [&str; 2] = [
+    "block (0, 0, 0), warp 0, lanes 0-31, at PC 3: bar",
+    "block (0, 0, 0), warp 1, lanes 0-31, at PC 2: @p0 bra",
+];
+
+/// A run that is killed if its test fails.
+struct Running(Child);
+
+impl Running {
+    fn start(folder: &Folder, options: &str, stderr: impl Into<Stdio>) -> Self {
+        folder.write("stuck.s", STUCK);
+        folder.write("result.bin", "old");
+        let mut command = folder.command(&format!("{RUN} {options}"));
+        command.env("TERM", "xterm").stdout(Stdio::piped());
+        Self(command.stderr(stderr).spawn().unwrap())
+    }
+
+    fn wait_until(&mut self, is_ready: impl Fn() -> bool) {
+        while !is_ready() {
+            assert_eq!(self.0.try_wait().unwrap(), None);
+            thread::sleep(Duration::from_millis(5));
+        }
+    }
+
+    fn send(&self, signal: i32) {
+        let kill = format!("kill -{signal} {}", self.0.id());
+        assert!(
+            Command::new("sh")
+                .args(["-c", &kill])
+                .status()
+                .unwrap()
+                .success()
+        );
+    }
+
+    /// Sends `signal`, and asserts that the process dies of it.
+    fn stop(mut self, signal: i32) -> Outcome {
+        self.send(signal);
+        let stdout = self.0.stdout.take().map_or(String::new(), text);
+        let stderr = self.0.stderr.take().map_or(String::new(), text);
+        assert_eq!(self.0.wait().unwrap().signal(), Some(signal), "{stderr}");
+        Outcome { stdout, stderr }
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        _ = self.0.kill();
+    }
+}
+
+const SIGINT: i32 = 2;
+const SIGTERM: i32 = 15;
+
+fn text(stream: impl Read) -> String {
+    std::io::read_to_string(stream).unwrap()
+}
+
+/// What each staging file holds so far.
+fn staged(folder: &Folder) -> Vec<Vec<u8>> {
+    let names = folder
+        .list(".")
+        .into_iter()
+        .filter(|it| it.starts_with(".heddle-"));
+    let head = |name: String| {
+        let mut bytes = Vec::new();
+        let file = File::open(folder.path(&name))?;
+        file.take(4096).read_to_end(&mut bytes).map(|_| bytes)
+    };
+    names.flat_map(head).collect()
+}
+
+/// Whether a buffer's worth of the trace has been written, by when both warps are stuck.
+fn has_traced(folder: &Folder) -> bool {
+    staged(folder).iter().any(|it| it.starts_with(b"cycle="))
+}
+
+fn make_pipe(folder: &Folder, name: &str) {
+    let mkfifo = Command::new("mkfifo").arg(folder.path(name)).status();
+    assert!(mkfifo.unwrap().success());
+}
+
+#[track_caller]
+fn assert_leaves_only(folder: &Folder, records: &[&str]) {
+    let mut names = [&["axpy.s", "result.bin", "stuck.s"], records].concat();
+    names.sort();
+    assert_eq!(folder.list("."), names);
+    assert_eq!(folder.read("result.bin"), "old");
+}
+
+#[test]
+fn an_interrupted_launch_keeps_its_waveform_and_trace_and_lists_its_warps() {
+    let folder = Folder::new();
+    let options = "--vcd run.vcd --trace run.txt --json";
+    let mut run = Running::start(&folder, options, Stdio::piped());
+    run.wait_until(|| has_traced(&folder));
+    let outcome = run.stop(SIGINT);
+    assert_contains(&outcome.stderr, &WARPS);
+    assert!(
+        outcome
+            .stderr
+            .starts_with("error: interrupted: 0 of 2 warps")
+    );
+    assert_leaves_only(&folder, &["run.txt", "run.vcd"]);
+
+    let error = &outcome.json()["error"];
+    assert_eq!(error["status"], 130);
+    assert_eq!([&error["warps"][0]["pc"], &error["warps"][1]["pc"]], [3, 2]);
+    let trace = folder.read("run.txt");
+    assert!(trace.ends_with('\n'));
+    let count = format!("after {} warp instructions", trace.lines().count());
+    assert_contains(&outcome.stderr, &[&count]);
+
+    let mut waveform =
+        vcd::Parser::new(BufReader::new(File::open(folder.path("run.vcd")).unwrap()));
+    waveform.parse_header().unwrap();
+    let times = waveform.filter_map(|command| match command.unwrap() {
+        vcd::Command::Timestamp(time) => Some(time),
+        _ => None,
+    });
+    assert!(times.last() >= Some(10 * error["cycle"].as_u64().unwrap()));
+}
+
+#[test]
+fn the_model_stops_in_the_same_way_and_so_does_kill() {
+    let folder = Folder::new();
+    let mut run = Running::start(&folder, "--backend model --trace run.txt", Stdio::piped());
+    run.wait_until(|| has_traced(&folder));
+    let outcome = run.stop(SIGTERM);
+    let count = format!("after {} warp", folder.read("run.txt").lines().count());
+    assert_contains(&outcome.stderr, &[WARPS[0], WARPS[1], &count]);
+    assert_leaves_only(&folder, &["run.txt"]);
+}
+
+#[test]
+fn a_terminal_is_shown_progress() {
+    for (backend, unit) in [("rtl", " cycles, "), ("model", " instructions, ")] {
+        let (mut screen, terminal) = TTYPort::pair().unwrap();
+        screen.set_timeout(Duration::from_secs(600)).unwrap();
+        let stderr = File::options().write(true).open(terminal.name().unwrap());
+        let folder = Folder::new();
+        let run = Running::start(&folder, &format!("--backend {backend}"), stderr.unwrap());
+        drop(terminal);
+        let mut shown = Vec::new();
+        let mut screen = BufReader::new(screen);
+        while !String::from_utf8_lossy(&shown).contains(unit) {
+            assert_ne!(screen.read_until(b' ', &mut shown).unwrap(), 0);
+        }
+        assert_contains(
+            &String::from_utf8_lossy(&shown),
+            &["running", "0% of warps"],
+        );
+        // The run must not be left waiting for its terminal to be read.
+        thread::spawn(move || screen.read_to_end(&mut shown));
+        run.stop(SIGINT);
+        assert_leaves_only(&folder, &[]);
+    }
+}
+
+#[test]
+fn an_interrupt_before_the_launch_leaves_no_staging_file() {
+    let folder = Folder::new();
+    // Opening a pipe that has no reader blocks.
+    make_pipe(&folder, "pipe");
+    let mut run = Running::start(&folder, "--vcd run.vcd --trace pipe", Stdio::piped());
+    run.wait_until(|| staged(&folder).len() == 2);
+    assert_eq!(run.stop(SIGINT).stderr, "");
+    assert_leaves_only(&folder, &["pipe"]);
+}
+
+#[test]
+fn another_interrupt_ends_a_launch_that_cannot_stop() {
+    let folder = Folder::new();
+    make_pipe(&folder, "pipe");
+    let mut run = Running::start(&folder, "--backend model --trace pipe", Stdio::piped());
+    // The pipe fills long before the model first looks for an interrupt.
+    let mut pipe = File::open(folder.path("pipe")).unwrap();
+    pipe.read_exact(&mut [0]).unwrap();
+    while run.0.try_wait().unwrap().is_none() {
+        run.send(SIGINT);
+        thread::sleep(Duration::from_millis(200));
+    }
+    assert_eq!(run.0.wait().unwrap().signal(), Some(SIGINT));
+    assert_leaves_only(&folder, &["pipe"]);
+}
