@@ -60,7 +60,7 @@ fn compiler_parser() -> impl TypedValueParser<Value = Compiler> {
 }
 
 /// `None` if the block cannot run whatever its registers.
-fn registers_that_fit(config: &Config, block: Dim3) -> Option<u32> {
+pub fn registers_that_fit(config: &Config, block: Dim3) -> Option<u32> {
     let warps = u32::try_from(block.count().div_ceil(WARP_SIZE.into())).ok()?;
     (1..=config.warps())
         .contains(&warps)

@@ -80,6 +80,15 @@ fn on_thirty_two_lanes() {
     check((32, 70), Example::ALL, Frontend::Clang, &Options::default());
 }
 
+/// Its 4,096 registers leave 16 to each thread of the largest block.
+#[test]
+fn on_the_small_preset() {
+    let builder = Device::builder(&Config::preset("small").unwrap());
+    let mut device = builder.scramble_collisions().build().unwrap();
+    let options = Options::default().max_registers(16);
+    check_on(&mut device, 37, Example::ALL, Frontend::Nvrtc, &options);
+}
+
 /// Each answer is late by a random time, and the data and constant caches have one set each.
 #[test]
 fn with_memory_that_stalls_and_caches_that_evict() {

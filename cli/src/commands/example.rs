@@ -17,7 +17,7 @@ use crate::console::print;
 use crate::failure::bad_input;
 use crate::files::Files;
 use crate::simulation::SimulationArgs;
-use crate::source::OptimizeArgs;
+use crate::source::{OptimizeArgs, registers_that_fit};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -71,11 +71,16 @@ pub fn run(args: &Args) -> Result<()> {
              use --compiler clang"
         )
     })?;
-    let kernel = example.compile(compiler, &args.optimize.options())?;
     let mut files = Files::reading(args.config.file());
     let core = args.simulation.core(&args.config)?;
     let mut simulation = args.simulation.set_up(core, &mut files, started)?;
     let prepared = example.prepare(&mut simulation.device, args.size)?;
+    let limit = registers_that_fit(simulation.device.config(), prepared.launch.block);
+    let options = (limit.into_iter()).fold(
+        args.optimize.options(),
+        heddle_compiler::Options::max_registers,
+    );
+    let kernel = example.compile(compiler, &options)?;
     let (device, mut summary) = simulation.run(&kernel, prepared.launch, &prepared.arguments)?;
     prepared
         .verify(&device)

@@ -5,6 +5,18 @@ use serde_json::json;
 use crate::{Folder, SMALL, assert_contains};
 
 #[test]
+fn every_example_is_compiled_to_fit_the_small_core() {
+    let folder = Folder::new();
+    for example in heddle_testbenches::kernels::Example::ALL {
+        let line = format!(
+            "example {} --config small --backend model --size 300 --json",
+            example.name
+        );
+        assert_eq!(folder.run(0, &line).json()["verified"], true, "{line}");
+    }
+}
+
+#[test]
 fn the_first_example_is_verified_and_checked() {
     let folder = Folder::new();
     assert_contains(&folder.run(0, "example").stdout, &["vecadd", "collatz"]);

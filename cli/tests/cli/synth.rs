@@ -75,6 +75,18 @@ fn report(folder: &Folder) -> Value {
 }
 
 #[test]
+fn the_users_placer_takes_the_place_of_ours() {
+    let folder = folder();
+    let (_, calls) = synth(&folder, 0, &[], "");
+    assert_contains(&calls, &["--placer static"]);
+    let (_, calls) = synth(&self::folder(), 0, &[], "--nextpnr-option=--placer=heap");
+    assert!(
+        calls.contains("--placer=heap") && !calls.contains("--placer static"),
+        "{calls}"
+    );
+}
+
+#[test]
 fn a_run_leaves_a_bitstream_and_a_report() {
     let folder = folder();
     let (printed, calls) = synth(&folder, 0, &[], "--seed 7 --nextpnr-option=--tmg-ripup");

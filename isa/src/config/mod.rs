@@ -21,7 +21,7 @@ pub(crate) const PRESETS: [(&str, &[&str]); 3] = [
         &[
             "lanes=2",
             "warps=8",
-            "registers=8192",
+            "registers=4096",
             "shared_bytes=16256",
             "collectors=2",
             "scoreboard_entries=4",

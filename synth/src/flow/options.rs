@@ -19,6 +19,10 @@ const MAPPING: &str = "abc9 -W 1000 -maxlut 4";
 /// Heddle judges the timing itself, so that a missed clock still gets its report.
 const PLACE_AND_ROUTE: &[&str] = &["--timing-allow-fail"];
 
+/// On the `default` core its wires are a fifth shorter than the usual placer's, which leaves the
+/// router far less congestion.
+const PLACER: &[&str] = &["--placer", "static"];
+
 pub(super) fn yosys_script(project: &Project) -> String {
     let read = |name: &String| format!("read_verilog {RTL}/{name}\n");
     let names = project.verilog().iter().map(|file| &file.name);
@@ -62,7 +66,21 @@ fn tuning(project: &Project, settings: &Settings) -> Vec<String> {
     let (clock, seed) = (project.clock_mhz().to_string(), settings.seed.to_string());
     let run = words(&["--freq", &clock, "--seed", &seed]);
     let added = settings.nextpnr_options.clone();
-    [chip(project), run, words(PLACE_AND_ROUTE), added].concat()
+    // nextpnr refuses an option that is given twice.
+    let names_placer = |option: &String| option.split('=').next() == Some(PLACER[0]);
+    let placer = if added.iter().any(names_placer) {
+        &[]
+    } else {
+        PLACER
+    };
+    [
+        chip(project),
+        run,
+        words(PLACE_AND_ROUTE),
+        words(placer),
+        added,
+    ]
+    .concat()
 }
 
 pub(super) fn ecppack() -> Vec<String> {

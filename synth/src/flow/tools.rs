@@ -52,7 +52,7 @@ impl Program {
     fn releases(self) -> (Release, Release) {
         match self {
             Self::Yosys => ((0, 23), (0, 60)),
-            Self::Nextpnr => ((0, 4), (0, 7)),
+            Self::Nextpnr => ((0, 7), (0, 7)),
             Self::Ecppack => ((0, 0), (0, 0)),
         }
     }
