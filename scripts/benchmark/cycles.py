@@ -1,15 +1,17 @@
 """The table of cycles. testbenches/tests/cycles.rs guards the same rows."""
 
 import csv
-from pathlib import Path
+from contextlib import nullcontext
 
+import board
 import heddle
 import table
 
-KERNELS = Path(__file__).resolve().parents[2] / "testbenches" / "benchmark.csv"
+KERNELS = heddle.ROOT / "testbenches" / "benchmark.csv"
 
 CAVEATS = """\
 Cycles: the `default` preset, cold caches, DRAM with 20 cycles of latency and 8 bytes a cycle.
+Board: the same core in the simulated ULX3S at {:g} MHz, whose SDRAM gives at most 2 bytes a cycle.
 Vortex: commit f3c02852 (July 2025, read from a fork) in Verilator, not measured by this run. One
 core, 8 warps of 8 threads, 16 KiB of L1, DRAM at 12 to 26 cycles and about 10 bytes a cycle. Its
 own kernels for the same jobs, built by stock clang 19; "tuned" ones drop its per-item launch code.
@@ -20,25 +22,27 @@ own kernels for the same jobs, built by stock clang 19; "tuned" ones drop its pe
 """
 
 
-def report() -> bool:
+def report(with_board: bool) -> bool:
     """Prints the table, and returns whether every target is met."""
-    rows = [["Kernel", "Size", "Cycles", "Target", "", "Lower bound", "Vortex, 8 lanes"]]
+    rows = [["Kernel", "Size", "Cycles", "Target", "", "Lower bound", "Board", "Vortex, 8 lanes"]]
     all_met = True
-    for kernel in csv.DictReader(KERNELS.read_text().splitlines()):
-        name, target = kernel["example"], int(kernel["target"])
-        cycles = heddle.example(name, int(kernel["size"])).cycles
-        all_met &= cycles <= target
-        rows.append(
-            [
-                name,
-                kernel["problem"],
-                f"{cycles:,}",
-                f"{target:,}",
-                table.verdict(cycles <= target),
-                kernel["bound"] and f"{int(kernel['bound']):,}",
-                kernel["peer"],
-            ]
-        )
-    table.show("<<>><><", *rows)
-    print(CAVEATS, flush=True)
+    with board.simulated() if with_board else nullcontext() as on_board:
+        for kernel in csv.DictReader(KERNELS.read_text().splitlines()):
+            name, size, target = kernel["example"], int(kernel["size"]), int(kernel["target"])
+            cycles = heddle.example(name, size).cycles
+            all_met &= cycles <= target
+            rows.append(
+                [
+                    name,
+                    kernel["problem"],
+                    f"{cycles:,}",
+                    f"{target:,}",
+                    table.verdict(cycles <= target),
+                    kernel["bound"] and f"{int(kernel['bound']):,}",
+                    f"{heddle.example(name, size, *on_board).cycles:,}" if on_board else "not run",
+                    kernel["peer"],
+                ]
+            )
+    table.show("<<>><>><", *rows)
+    print(CAVEATS.format(board.megahertz()), flush=True)
     return all_met

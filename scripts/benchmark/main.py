@@ -16,6 +16,11 @@ def main() -> int:
     parser.add_argument(
         "--repeats", type=int, default=5, metavar="N", help="runs for each time (default: 5)"
     )
+    parser.add_argument(
+        "--no-board",
+        action="store_true",
+        help="leaves out the simulated board, which takes minutes",
+    )
     arguments = parser.parse_args()
     if arguments.repeats < 1:
         parser.error("--repeats must be at least 1")
@@ -23,7 +28,7 @@ def main() -> int:
     met = True
     try:
         if arguments.table != "speed":
-            met &= cycles.report()
+            met &= cycles.report(with_board=not arguments.no_board)
         if arguments.table != "cycles":
             met &= speed.report(arguments.repeats)
     except (Failure, OSError) as error:

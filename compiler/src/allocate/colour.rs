@@ -4,9 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::slice::from_ref;
 
-use super::liveness::Liveness;
 use super::webs::Webs;
-use crate::ir::Value;
+use crate::ir::{Liveness, Value};
 
 /// A set of colours.
 type Colours = u128;

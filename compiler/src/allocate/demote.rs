@@ -6,8 +6,9 @@
 use heddle_isa::{Compare, Opcode, Predicate};
 
 use super::colour::Canvas;
-use super::liveness::Liveness;
-use crate::ir::{Block, Class, Function, Instruction, Operand, Operation, Place, Value, Values};
+use crate::ir::{
+    Block, Class, Function, Instruction, Liveness, Operand, Operation, Place, Value, Values,
+};
 
 /// An instruction reads at most this many predicates, and all of them may be demoted.
 const SCRATCH: usize = 2;

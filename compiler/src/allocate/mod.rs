@@ -5,7 +5,6 @@
 
 mod colour;
 mod demote;
-mod liveness;
 mod pressure;
 mod runs;
 mod spill;
@@ -13,11 +12,10 @@ mod webs;
 
 use colour::Task;
 use heddle_isa::{Predicate, Register};
-use liveness::Liveness;
 use webs::Webs;
 
 use crate::error::Result;
-use crate::ir::{Class, Flow, Function, Value};
+use crate::ir::{Class, Flow, Function, Liveness, Value};
 
 /// The lowest limit that every kernel can meet: the widest run, an instruction's sources, and the
 /// register through which edges copy to slots.

@@ -9,8 +9,7 @@ use std::collections::BTreeSet;
 use heddle_isa::Opcode;
 
 use super::Home;
-use super::liveness::Liveness;
-use crate::ir::{Flow, Function, Instruction, Loops, Operand, Value};
+use crate::ir::{Flow, Function, Instruction, Liveness, Loops, Operand, Value};
 
 /// How many times a loop is taken to run, as a power of two.
 const LOOP_WEIGHT: u32 = 3;

@@ -7,9 +7,8 @@
 use rustc_hash::FxHashMap;
 
 use super::Home;
-use super::liveness::Liveness;
 use super::pressure::{Plan, register_sources};
-use crate::ir::{Class, Function, Instruction, Operand, Value};
+use crate::ir::{Class, Function, Instruction, Liveness, Operand, Value};
 
 /// For how many positions a loaded value may wait for its next use, if registers are spare.
 const REUSE_DISTANCE: usize = 64;

@@ -5,8 +5,7 @@ use std::mem::{swap, take};
 
 use heddle_isa::Opcode;
 
-use super::liveness::Liveness;
-use crate::ir::{Function, Operand, Value};
+use crate::ir::{Function, Liveness, Operand, Value};
 
 /// Values that never live at once.
 #[derive(Default)]

@@ -1,6 +1,6 @@
 //! Instructions and their operands.
 
-use heddle_isa::Opcode;
+use heddle_isa::{Opcode, Slot};
 
 use super::{Access, Class, Operation, Place, Value, Values};
 
@@ -34,6 +34,15 @@ impl Operand {
         match self {
             Self::Immediate(bits) => Some(bits),
             _ => None,
+        }
+    }
+
+    /// The same use of another operand, if `replacement` has one for its value.
+    pub fn replaced(self, replacement: impl FnOnce(Value) -> Option<Self>) -> Self {
+        match (self, self.value().and_then(replacement)) {
+            (_, None) => self,
+            (Self::Not(_), Some(other)) => !other,
+            (_, Some(other)) => other,
         }
     }
 
@@ -151,6 +160,14 @@ impl Instruction {
             || self.operation.is_atomic()
     }
 
+    /// The base and the offset of an access to `[base + immediate]` in memory.
+    pub fn address(&self) -> Option<(Operand, u32)> {
+        let [base, offset, _] = self.sources;
+        let is_access =
+            self.opcode().has(Slot::Address) && self.operation.access != Access::Parameter;
+        Some((base, offset.immediate()?)).filter(|_| is_access)
+    }
+
     pub fn is_wide_load(&self) -> bool {
         matches!(self.opcode(), Opcode::Load64 | Opcode::Load128)
     }
@@ -177,6 +194,15 @@ impl Instruction {
             None => ([a, b, c, self.guard, d, e, f], 4),
         };
         all.into_iter().take(count)
+    }
+
+    pub fn map_results(&mut self, mut map: impl FnMut(Value) -> Value) {
+        self.result = self.result.map(&mut map);
+        self.carry = self.carry.map(&mut map);
+        if self.is_wide_load() {
+            let rename = |word: Operand| word.replaced(|value| Some(Operand::Value(map(value))));
+            self.upper = self.upper.map(rename);
+        }
     }
 
     pub fn map_operands(&mut self, mut map: impl FnMut(Operand) -> Operand) {

@@ -57,6 +57,10 @@ impl Loops {
         std::iter::successors(self.innermost[block], |&header| self.parent[header])
     }
 
+    pub fn innermost(&self, block: BlockId) -> Option<BlockId> {
+        self.innermost[block]
+    }
+
     /// How many loops hold `block`.
     pub fn depth(&self, block: BlockId) -> u32 {
         self.depth[block]

@@ -5,6 +5,7 @@
 mod budget;
 mod flow;
 mod instruction;
+mod liveness;
 mod loops;
 mod operation;
 
@@ -12,8 +13,9 @@ pub(crate) use budget::Budget;
 pub(crate) use flow::Flow;
 use heddle_isa::Origin;
 pub(crate) use instruction::{Instruction, Operand};
+pub(crate) use liveness::Liveness;
 pub(crate) use loops::Loops;
-pub(crate) use operation::{Access, Operation, holds, inverted, mirrored};
+pub(crate) use operation::{Access, Memory, Operation, holds, inverted, mirrored};
 
 use crate::error::Span;
 
@@ -119,6 +121,8 @@ pub(crate) struct Block {
     pub terminator: Terminator,
     /// The terminator's place.
     pub end: Place,
+    /// It heads a loop that the PTX forbids to unroll.
+    pub stays_rolled: bool,
 }
 
 impl Block {
@@ -219,15 +223,39 @@ impl Function {
         counts
     }
 
-    pub fn substitute(&mut self, substitution: &Substitution) {
+    /// How many operands name each value.
+    pub fn use_counts(&self) -> Vec<u32> {
+        let mut counts = vec![0; self.values.count()];
+        for value in self.operands().filter_map(Operand::value) {
+            counts[value.index()] += 1;
+        }
+        counts
+    }
+
+    /// Whether some edge passes each value on.
+    pub fn arguments(&self) -> Vec<bool> {
+        let mut is_argument = vec![false; self.values.count()];
+        let edges = self.blocks.iter().flat_map(|it| it.terminator.edges());
+        for value in edges
+            .flat_map(|edge| &edge.arguments)
+            .filter_map(|it| it.value())
+        {
+            is_argument[value.index()] = true;
+        }
+        is_argument
+    }
+
+    pub fn map_operands(&mut self, map: impl Fn(Operand) -> Operand) {
         for block in &mut self.blocks {
             for instruction in &mut block.instructions {
-                instruction.map_operands(|operand| substitution.apply(operand));
+                instruction.map_operands(&map);
             }
-            block
-                .terminator
-                .map_operands(|operand| substitution.apply(operand));
+            block.terminator.map_operands(&map);
         }
+    }
+
+    pub fn substitute(&mut self, substitution: &Substitution) {
+        self.map_operands(|operand| substitution.apply(operand));
     }
 }
 
@@ -245,13 +273,6 @@ impl Substitution {
     }
 
     pub fn apply(&self, operand: Operand) -> Operand {
-        let replacement = operand
-            .value()
-            .and_then(|value| *self.0.get(value.index())?);
-        match (operand, replacement) {
-            (_, None) => operand,
-            (Operand::Not(_), Some(replacement)) => !replacement,
-            (_, Some(replacement)) => replacement,
-        }
+        operand.replaced(|value| *self.0.get(value.index())?)
     }
 }

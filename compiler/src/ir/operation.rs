@@ -16,6 +16,21 @@ pub(crate) enum Access {
     Parameter,
 }
 
+/// Where a load or a store is known to go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Memory {
+    Any,
+    Global,
+    Shared,
+    Local,
+}
+
+impl Memory {
+    pub fn overlaps(self, other: Self) -> bool {
+        self == other || self == Self::Any || other == Self::Any
+    }
+}
+
 /// An opcode with its modifiers, which mean what they do in [`heddle_isa::Instruction`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Operation {
@@ -33,6 +48,7 @@ pub(crate) struct Operation {
     pub unordered: bool,
     pub atomic: Atomic,
     pub access: Access,
+    pub memory: Memory,
 }
 
 impl From<Opcode> for Operation {
@@ -53,6 +69,7 @@ impl From<Opcode> for Operation {
             unordered: blank.unordered,
             atomic: blank.atomic,
             access: Access::Plain,
+            memory: Memory::Any,
         }
     }
 }
@@ -94,7 +111,7 @@ impl Operation {
 
     /// Whether its result depends on one thread's sources alone, and it does nothing else. Such an
     /// operation may be moved, repeated, or run by threads that did not ask for it. All others
-    /// keep their order, and the threads that run them.
+    /// keep the threads that run them, and only `schedule` changes the order of plain loads.
     pub fn is_pure(self) -> bool {
         use Opcode::*;
         matches!(

@@ -12,7 +12,7 @@ use super::scope::Symbol;
 use super::storage::Stored;
 use super::types::Type;
 use crate::error::{Error, Result};
-use crate::ir::Operand;
+use crate::ir::{Memory, Operand};
 use crate::ptx::ast::{self, OperandKind};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -67,6 +67,15 @@ impl Space {
         match Self::take(context, &[]) {
             Self::Generic => Err(context.error("needs a state space such as `.global`")),
             space => Ok(space),
+        }
+    }
+
+    pub fn memory(self) -> Memory {
+        match self {
+            Self::Global | Self::Constant => Memory::Global,
+            Self::Shared => Memory::Shared,
+            Self::Local => Memory::Local,
+            Self::Generic | Self::Parameter => Memory::Any,
         }
     }
 

@@ -128,6 +128,13 @@ impl Builder {
         blocks.len() - 1
     }
 
+    /// Forbids unrolling the loop that the current block heads.
+    pub fn stay_rolled(&self) {
+        let state = &mut *self.0.borrow_mut();
+        let current = state.block();
+        state.function.blocks[current].stays_rolled = true;
+    }
+
     /// Ends the current block, and goes on with `next`.
     pub fn terminate(&self, terminator: Terminator, next: BlockId) {
         let state = &mut *self.0.borrow_mut();

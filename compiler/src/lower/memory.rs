@@ -210,7 +210,8 @@ impl Transfer {
                     (Space::Constant, Access::Plain) => Access::Constant,
                     (_, access) => access,
                 };
-                let load = load_of(self.step(), signed, access);
+                let mut load = load_of(self.step(), signed, access);
+                load.memory = self.space.memory();
                 let words: Vec<Operand> = (0..self.bytes())
                     .step_by(self.step() as usize)
                     .flat_map(|start| context.word.load(load, address.plus(start), context.guard))
@@ -277,7 +278,8 @@ pub(super) fn store(context: &mut Context) -> Result<()> {
                 }
                 Target::Memory(address) => {
                     let step = transfer.step().min(run as u32 * ty.bytes());
-                    let store = store_of(step, transfer.semantics.access);
+                    let mut store = store_of(step, transfer.semantics.access);
+                    store.memory = transfer.space.memory();
                     let parts = words.chunks(step.div_ceil(4) as usize);
                     for (start, words) in (start..).step_by(step as usize).zip(parts) {
                         context

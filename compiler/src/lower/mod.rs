@@ -215,7 +215,11 @@ impl<'a> Lowering<'a> {
                 };
                 self.builder
                     .terminate(Terminator::Jump(Edge::to(block)), block);
+                if self.module.forbids_unrolling {
+                    self.builder.stay_rolled();
+                }
             }
+            Statement::NoUnroll => self.builder.stay_rolled(),
             Statement::BranchTargets(..) => {}
             Statement::Variable(variable) => self.scopes.declare_variable(variable)?,
             Statement::Scope(statements) => self.scope(statements)?,

@@ -84,6 +84,7 @@ fn merge_chains(function: &mut Function) {
             }
             let block = &mut function.blocks[id];
             block.instructions.extend(next.instructions);
+            block.stays_rolled |= next.stays_rolled;
             (block.terminator, block.end) = (next.terminator, next.end);
         }
     }

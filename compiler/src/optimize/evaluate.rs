@@ -59,11 +59,16 @@ pub(super) fn possible_ones(operation: Operation, [a, b]: [u32; 2], immediate: O
             u32::MAX.unbounded_shr(word.leading_zeros())
         })
     };
+    let from_bit = |zeros: u32| u32::MAX.unbounded_shl(zeros);
     match (operation.opcode, immediate) {
         (Opcode::And, _) => a & b,
         (Opcode::Or | Opcode::Xor | Opcode::Select | Opcode::Minimum | Opcode::Maximum, _) => a | b,
-        (Opcode::Add, _) => up_to(a.checked_add(b)),
-        (Opcode::Multiply, _) => up_to(a.checked_mul(b)),
+        (Opcode::Add, _) if a & b == 0 => a | b,
+        (Opcode::Add, _) => up_to(a.checked_add(b)) & from_bit((a | b).trailing_zeros()),
+        (Opcode::Subtract, _) => from_bit((a | b).trailing_zeros()),
+        (Opcode::Multiply, _) => {
+            up_to(a.checked_mul(b)) & from_bit(a.trailing_zeros() + b.trailing_zeros())
+        }
         (Opcode::ShiftLeft, Some(count)) => a.unbounded_shl(count),
         (Opcode::ShiftRight, Some(count)) if !operation.signed => a.unbounded_shr(count),
         (Opcode::PopulationCount | Opcode::LeadingZeros, _) => 0x3f,

@@ -3,9 +3,9 @@
 use heddle_isa::{Combine, Opcode, Slot};
 use rustc_hash::FxHashMap;
 
-use super::peephole::Window;
+use super::peephole::{Producer, Window};
 use crate::ir::Operand::{Constant, Immediate};
-use crate::ir::{Access, Class, Function, Instruction, Operand, Operation, inverted};
+use crate::ir::{Class, Function, Instruction, Operand, Operation, inverted};
 
 const ZERO: Operand = Operand::ZERO;
 
@@ -35,34 +35,61 @@ pub(super) fn carries(function: &mut Function) {
     }
 }
 
-/// Moves an addition into an address: `[a + immediate]`, or `[a + constant]` for an index into a
-/// pointer parameter.
-pub(super) fn address(window: &mut Window, access: Instruction) -> Option<Instruction> {
+/// Two additions of immediates become one, and so do two shifts to the left.
+pub(super) fn chain(window: &mut Window, second: Instruction) -> Option<Instruction> {
+    let (opcode @ (Opcode::Add | Opcode::ShiftLeft), [middle, Immediate(later), _]) =
+        (second.opcode(), second.sources)
+    else {
+        return None;
+    };
+    let first = window.producer(middle)?;
+    let [start, Immediate(earlier), _] = first.instruction.sources else {
+        return None;
+    };
+    let both = match opcode {
+        Opcode::Add => earlier.wrapping_add(later),
+        _ => earlier.saturating_add(later),
+    };
+    (first.instruction.opcode() == opcode && first.is_local && !first.is_argument)
+        .then(|| second.rewritten(opcode, [start, both.into(), ZERO]))
+}
+
+/// The addition that gives an access its base. Looking through a loop's step would keep the old
+/// pointer alive beside the new one.
+fn base_sum(window: &Window, base: Operand) -> Option<Producer> {
+    let sum = window.producer(base);
+    sum.filter(|sum| sum.instruction.opcode() == Opcode::Add && !sum.is_argument)
+}
+
+/// Moves additions of immediates into an address: `[a + immediate]`.
+pub(super) fn offset(window: &mut Window, access: Instruction) -> Option<Instruction> {
     /// How many additions to look through.
     const DEPTH: usize = 8;
-    if !access.opcode().has(Slot::Address) || access.operation.access == Access::Parameter {
-        return None;
-    }
-    let [mut base, mut offset, data] = access.sources;
+    let (mut base, mut offset) = access.address()?;
     for _ in 0..DEPTH {
-        // Looking through a loop's step would keep the old pointer alive beside the new one.
-        let sum = window
-            .producer(base)
-            .filter(|sum| sum.instruction.opcode() == Opcode::Add && !sum.is_argument);
-        let Some([inner, step, _]) = sum.map(|sum| sum.instruction.sources) else {
-            break;
-        };
-        (base, offset) = match (inner, step, offset) {
-            (Operand::Value(_), Constant(_), ZERO) => (inner, step),
-            (Operand::Value(_), Immediate(step), Immediate(offset))
+        match base_sum(window, base).map(|sum| sum.instruction.sources) {
+            Some([inner @ Operand::Value(_), Immediate(step), _])
                 if access.opcode().takes_immediate(offset.wrapping_add(step)) =>
             {
-                (inner, offset.wrapping_add(step).into())
+                (base, offset) = (inner, offset.wrapping_add(step));
             }
             _ => break,
-        };
+        }
     }
-    (base != access.sources[0]).then(|| access.rewritten(access.operation, [base, offset, data]))
+    let [old, _, data] = access.sources;
+    (base != old).then(|| access.rewritten(access.operation, [base, offset.into(), data]))
+}
+
+/// Forms `[a + constant]` for an index into a pointer parameter, unless their sum is needed anyway.
+pub(super) fn pointer(window: &mut Window, access: Instruction) -> Option<Instruction> {
+    let (base, 0) = access.address()? else {
+        return None;
+    };
+    let sum = base_sum(window, base).filter(|sum| sum.uses == sum.bare_addresses)?;
+    let [index @ Operand::Value(_), pointer @ Constant(_), _] = sum.instruction.sources else {
+        return None;
+    };
+    Some(access.rewritten(access.operation, [index, pointer, access.sources[2]]))
 }
 
 /// An addition takes in the shift, multiplication or selection of 1 and 0 that feeds it.
@@ -70,12 +97,9 @@ pub(super) fn arithmetic(window: &mut Window, sum: Instruction) -> Option<Instru
     let [a, b, _] = sum.sources;
     let absorb = |(term, addend): (Operand, Operand)| {
         // With two uses, two fused instructions still replace three.
-        let Instruction {
-            operation, sources, ..
-        } = window
-            .producer(term)
-            .filter(|term| term.is_local && term.uses <= 2)?
-            .instruction;
+        let term = window.producer(term);
+        let term = term.filter(|term| term.is_local && term.uses <= 2)?;
+        let (operation, sources) = (term.instruction.operation, term.instruction.sources);
         let [x, y, z] = sources;
         match (operation.opcode, sources) {
             (Opcode::ShiftLeft, [Operand::Value(_), Immediate(count @ ..32), _]) => {

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use heddle_isa::Opcode;
+use heddle_isa::{Compare, Opcode};
 
 use super::evaluate::{evaluate, possible_ones};
 use crate::ir::Operand::Immediate;
@@ -45,15 +45,21 @@ impl Facts {
 
     fn result_ones(&self, instruction: &Instruction) -> u32 {
         let [a, b, _] = instruction.sources;
-        possible_ones(
-            instruction.operation,
-            [self.ones(a), self.ones(b)],
-            b.immediate(),
-        )
+        // `n - (n & 3)` is how a count is rounded down for an unrolled loop. It comes negated too.
+        let cancelled = |whole, part| match self.made_by(Opcode::And, part) {
+            Some([same, Immediate(mask), _]) if same == whole => mask.trailing_ones(),
+            _ => 0,
+        };
+        let zeros = match instruction.opcode() {
+            Opcode::Subtract => cancelled(a, b).max(cancelled(b, a)),
+            _ => 0,
+        };
+        let ones = [self.ones(a), self.ones(b)];
+        possible_ones(instruction.operation, ones, b.immediate()) & u32::MAX.unbounded_shl(zeros)
     }
 
     /// The bits that may be set, which is also the greatest that the word can be.
-    fn ones(&self, operand: Operand) -> u32 {
+    pub fn ones(&self, operand: Operand) -> u32 {
         match operand {
             Operand::Value(value) => self.ones[value.index()],
             Immediate(bits) => bits,
@@ -152,6 +158,8 @@ impl Facts {
                 32 - bits.ilog2(),
             ),
             (Or, Operand::ONES) => Same(b),
+            // A sum can become part of an address or of a `lea`.
+            (Or, _) if self.ones(a) & self.ones(b) == 0 => binary(Add, a, b),
             (And, Immediate(mask)) if self.ones(a) & !mask == 0 => Same(a),
             (And, Immediate(mask)) => {
                 let [inner, earlier, _] = self.made_by(And, a)?;
@@ -228,6 +236,21 @@ impl Facts {
         let never_negative = !operation.signed || self.ones(a) >> 31 == 0;
         if never_negative && limit == 0 && passes(Ordering::Equal) == passes(Ordering::Greater) {
             return always(Ordering::Equal);
+        }
+        // Against `rz`, a word of the constant bank can be `b`, and needs no register.
+        let against_zero = match (operation.compare, limit) {
+            (Compare::Less, 1) => Some(Compare::LessOrEqual),
+            (Compare::GreaterOrEqual, 1) => Some(Compare::Greater),
+            _ => None,
+        };
+        if let (Operand::Constant(_), Some(compare)) = (a, against_zero) {
+            return Some(Rewrite(
+                Operation {
+                    compare,
+                    ..operation
+                },
+                [a, ZERO, c],
+            ));
         }
         // A predicate that was turned into a number and is now tested again.
         let [if_true, if_false, condition] = self.made_by(Opcode::Select, a)?;

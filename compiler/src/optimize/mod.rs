@@ -1,26 +1,32 @@
 //! The passes, and the order in which they run.
 //!
 //! Each takes time in proportion to the size of the function, and runs a fixed number of times.
-//! `converge` is the exception, and has a budget.
+//! `converge` and `headroom` are the exceptions, and have a budget.
 
+mod addresses;
 mod branches;
 mod converge;
 mod dead_code;
 mod evaluate;
 mod fuse;
+mod headroom;
 mod identities;
 mod if_conversion;
 mod legalize;
+mod loops;
 mod numbering;
 mod peephole;
+mod schedule;
 mod simplify;
+mod sums;
 
+use loops::{hoist, induction, unroll};
 use peephole::Reach;
 
 use crate::error::Result;
 use crate::ir::{Access, Function};
 
-/// Each round can flatten one more level of nested conditionals.
+/// Each round can flatten one more level of nested conditionals, or unroll one more of loops.
 const ROUNDS: usize = 3;
 
 /// Without `optimize`, nothing moves: the passes only tidy up after lowering, keep warps together
@@ -29,23 +35,54 @@ pub(crate) fn run(function: &mut Function, optimize: bool) -> Result<()> {
     simplify::run(function);
     dead_code::run(function);
     if optimize {
-        for round in 0..ROUNDS {
-            let blocks = function.blocks.len();
-            branches::run(function);
-            if_conversion::run(function);
-            if round > 0 && function.blocks.len() == blocks {
+        flatten(function);
+        for _ in 0..ROUNDS {
+            if !unroll::run(function) {
                 break;
             }
-            numbering::run(function);
-            simplify::run(function);
-            dead_code::run(function);
+            flatten(function);
         }
-        branches::run(function);
+        induction::run(function)?;
+        tidy(function);
+        addresses::run(function)?;
         dead_code::run(function);
+        branches::run(function);
     }
 
     converge::run(function)?;
+    select(function, optimize);
+    legalize::run(function)?;
+    if optimize {
+        hoist::run(function)?;
+        schedule::run(function)?;
+    }
+    converge::finish(function);
+    Ok(())
+}
 
+fn tidy(function: &mut Function) {
+    numbering::run(function);
+    simplify::run(function);
+    dead_code::run(function);
+}
+
+/// Removes as many branches as it can.
+fn flatten(function: &mut Function) {
+    for round in 0..ROUNDS {
+        let blocks = function.blocks.len();
+        branches::run(function);
+        if_conversion::run(function);
+        if round > 0 && function.blocks.len() == blocks {
+            break;
+        }
+        tidy(function);
+    }
+    branches::run(function);
+    dead_code::run(function);
+}
+
+/// Forms the machine's compound instructions.
+fn select(function: &mut Function, optimize: bool) {
     let reach = if optimize {
         Reach::Anywhere
     } else {
@@ -53,7 +90,9 @@ pub(crate) fn run(function: &mut Function, optimize: bool) -> Result<()> {
     };
     fuse::carries(function);
     for rule in [
-        fuse::address,
+        fuse::chain,
+        fuse::offset,
+        fuse::pointer,
         fuse::arithmetic,
         fuse::negation,
         fuse::comparison,
@@ -63,7 +102,6 @@ pub(crate) fn run(function: &mut Function, optimize: bool) -> Result<()> {
             dead_code::run(function);
         }
     }
-    legalize::run(function)
 }
 
 /// Whether a parameter is still read at a varying address once constants are propagated.

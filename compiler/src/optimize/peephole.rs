@@ -18,6 +18,7 @@ type Site = (u32, u32);
 struct Usage {
     definition: Option<Site>,
     uses: u32,
+    bare_addresses: u32,
     is_argument: bool,
 }
 
@@ -26,6 +27,8 @@ struct Usage {
 pub(super) struct Producer {
     pub instruction: Instruction,
     pub uses: u32,
+    /// How many of those are by an access, as its whole address.
+    pub bare_addresses: u32,
     /// Whether it is in the same block. Work from another block may be outside a loop.
     pub is_local: bool,
     /// Whether an edge passes the result on, as with the next value of a loop's counter.
@@ -54,6 +57,7 @@ impl Window<'_> {
         let Usage {
             definition,
             uses,
+            bare_addresses,
             is_argument,
         } = self.usage[operand.value()?.index()];
         let site = definition?;
@@ -63,6 +67,7 @@ impl Window<'_> {
         (in_reach && instruction.carry.is_none()).then_some(Producer {
             instruction,
             uses,
+            bare_addresses,
             is_local: site.0 == self.site.0,
             is_argument,
             site,
@@ -95,6 +100,9 @@ pub(super) fn run(function: &mut Function, reach: Reach, rule: Rule) -> bool {
         for (index, instruction) in (0..).zip(&block.instructions) {
             for value in instruction.operands().filter_map(Operand::value) {
                 usage[value.index()].uses += 1;
+            }
+            if let Some((Operand::Value(base), 0)) = instruction.address() {
+                usage[base.index()].bare_addresses += 1;
             }
             for result in instruction.results() {
                 usage[result.index()].definition = Some((id, index));

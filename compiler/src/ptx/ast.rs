@@ -16,6 +16,8 @@ pub(crate) struct Module<'a> {
     pub version: f64,
     /// Its target is an `sm_1x`, on which every f32 instruction flushes subnormals.
     pub flushes: bool,
+    /// It has `.pragma "nounroll"` outside the body of a function.
+    pub forbids_unrolling: bool,
     /// The `.file` directives: the paths that `.loc` refers to by number.
     pub files: HashMap<u32, String>,
     pub variables: Vec<Variable<'a>>,
@@ -71,6 +73,8 @@ pub(crate) enum Statement<'a> {
     Variable(Variable<'a>),
     Instruction(Instruction<'a>),
     Scope(Vec<Statement<'a>>),
+    /// `.pragma "nounroll"`, at the head of a loop.
+    NoUnroll,
     /// `.loc`: the place in the CUDA source that the next instructions come from.
     Location {
         file: u32,

@@ -63,7 +63,7 @@ impl<'a> Cursor<'a> {
             "file" => self.file(module)?,
             "loc" => _ = self.location()?,
             "section" => self.skip_past("}")?,
-            "pragma" => self.skip_past(";")?,
+            "pragma" => module.forbids_unrolling |= self.pragma()?,
             "alias" => {
                 let alias = self.name("a function's name")?;
                 self.expect(",")?;
@@ -142,7 +142,7 @@ impl<'a> Cursor<'a> {
         let name = self.name("the function's name")?;
         let mut parameters = self.parameters()?;
         let mut tuning = Vec::new();
-        while let Some(directive) = self.tuning_directive()? {
+        while let Some(directive) = self.tuning_directive(module)? {
             tuning.push(directive);
         }
         let mut body = if self.eat("{")? {
@@ -175,13 +175,13 @@ impl<'a> Cursor<'a> {
     }
 
     /// Consumes a hint for NVIDIA's assembler, such as `.maxntid 256, 1, 1`, if one is next.
-    fn tuning_directive(&mut self) -> Result<Option<(Word<'a>, u32)>> {
+    fn tuning_directive(&mut self, module: &mut Module<'a>) -> Result<Option<(Word<'a>, u32)>> {
         let Kind::Dotted(text) = self.token.kind else {
             return Ok(None);
         };
         let (span, mut product) = (self.token.span, 1);
         match text {
-            "pragma" => self.skip_past(";")?,
+            "pragma" => module.forbids_unrolling |= self.pragma()?,
             "noreturn" | "explicitcluster" | "blocksareclusters" => _ = self.advance()?,
             "maxntid"
             | "reqntid"
@@ -201,6 +201,16 @@ impl<'a> Cursor<'a> {
             _ => return Ok(None),
         }
         Ok(Some((Word { text, span }, product)))
+    }
+
+    /// Consumes the rest of a `.pragma`, and says whether it forbids unrolling.
+    fn pragma(&mut self) -> Result<bool> {
+        let mut forbids = false;
+        while !self.at(";") && self.token.kind != Kind::End {
+            forbids |= self.advance()?.kind == Kind::Quoted("nounroll");
+        }
+        self.expect(";")?;
+        Ok(forbids)
     }
 
     /// The statements after a `{`, up to and including its `}`.
@@ -241,7 +251,8 @@ impl<'a> Cursor<'a> {
         match directive {
             "loc" => return self.location().map(Some),
             "file" => self.file(module)?,
-            "pragma" | "callprototype" | "calltargets" => self.skip_past(";")?,
+            "pragma" => return Ok(self.pragma()?.then_some(Statement::NoUnroll)),
+            "callprototype" | "calltargets" => self.skip_past(";")?,
             "entry" | "func" => {
                 let message = format!("`.{directive}` cannot stand inside a function");
                 return Err(Error::at(span, message).with_help("a `}` may be missing before it"));

@@ -8,7 +8,7 @@ use heddle_testbenches::kernels::{Example, Frontend};
 use crate::harness::{build, check, kernel, kernel_with};
 
 /// The mnemonics, with `@` before those that are guarded.
-fn outline(kernel: &Kernel) -> String {
+pub fn outline(kernel: &Kernel) -> String {
     let instructions = (0..).map_while(|pc| kernel.instruction(pc));
     let mnemonics = instructions.map(|instruction| {
         let guard = if instruction.guard == Condition::ALWAYS {
@@ -22,7 +22,7 @@ fn outline(kernel: &Kernel) -> String {
 }
 
 /// The code for `body`, between the loading of `%r1` and `%r2` and the storing of `%r0`.
-fn between(body: &str, optimize: bool) -> String {
+pub fn between(body: &str, optimize: bool) -> String {
     let body = format!(
         "ld.volatile.u32 %r1, [%data]; ld.volatile.u32 %r2, [%data];\n{body}\nst.u32 [%data], %r0;"
     );
@@ -109,7 +109,7 @@ fn each_pass_does_its_work() {
             "setp setp setp addc",
         ),
         ("mov.u32 %r0, %r1; setp.lt.u32 %p0, %r1, %r2; @%p0 bra A; ld.u32 %r0, [%r2]; A:", "setp @ld.b32"),
-        ("setp.lt.u32 %p0, %r1, %r2; @%p0 bra A; add.u32 %r0, %r1, 3; bra B; A: shr.u32 %r0, %r2, 1; B:", "setp add @shr"),
+        ("setp.lt.u32 %p0, %r1, %r2; @%p0 bra A; add.u32 %r0, %r1, 3; bra B; A: shr.u32 %r0, %r2, 1; B:", "add setp @shr"),
         ("mov.u32 %r0, %r1; setp.eq.u32 %p0, 1, 1; @%p0 bra A; st.u32 [%r1], %r2; A:", ""),
         // A loop's counter and pointer stay in their registers.
         (

@@ -184,10 +184,10 @@ impl Gate {
                 false => onward(0),
             };
             function.blocks.push(Block {
-                parameters: Vec::new(),
                 instructions: vec![Instruction::new(equal, Some(chosen), sources, place)],
                 terminator: Terminator::Branch(Operand::Value(chosen), [onward(number), next]),
                 end: place,
+                ..Block::default()
             });
         }
         function.blocks[self.block].parameters =

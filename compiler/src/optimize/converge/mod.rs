@@ -45,13 +45,17 @@ pub(super) fn run(function: &mut Function) -> Result<()> {
         }
         gate::close(function, &flow, &regions, &mut budget)?;
     }
-    for block in &mut function.blocks {
-        block.instructions.retain(|it| it.opcode() != Opcode::Nop);
-    }
     Ok(())
 }
 
-/// `nop` stands for `__syncwarp`, which needs nothing but this pass.
+/// Removes each `__syncwarp`, once no pass is left that could move an access past it.
+pub(super) fn finish(function: &mut Function) {
+    for block in &mut function.blocks {
+        block.instructions.retain(|it| it.opcode() != Opcode::Nop);
+    }
+}
+
+/// `nop` stands for `__syncwarp`, which needs no instruction.
 fn is_collective(instruction: &Instruction) -> bool {
     use Opcode::*;
     matches!(
@@ -104,8 +108,8 @@ fn unify_latches(function: &mut Function) {
                 arguments: parameters.iter().copied().map(Operand::Value).collect(),
             }),
             parameters,
-            instructions: Vec::new(),
             end: function.blocks[last].end,
+            ..Block::default()
         });
         layout.push(last);
     }

@@ -7,10 +7,10 @@
 
 use std::ops::Range;
 
+use super::{BlockId, Budget, Flow, Function, Operand, Value};
 use crate::error::Result;
-use crate::ir::{BlockId, Budget, Flow, Function, Operand, Value};
 
-pub(super) struct Liveness {
+pub(crate) struct Liveness {
     /// The values, in the order of their definitions.
     pub values: Vec<Value>,
     /// The positions of each block.

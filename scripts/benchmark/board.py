@@ -1,0 +1,34 @@
+"""The simulated board: the FPGA's whole system, with its SDRAM, behind a pseudo-terminal."""
+
+import re
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import heddle
+
+DESCRIPTION = heddle.ROOT / "constraints" / "ulx3s-85f.toml"
+
+
+def megahertz() -> float:
+    """The board's clock, which sets the SDRAM's timings in cycles."""
+    found = re.search(r"^system_mhz = ([\d.]+)", DESCRIPTION.read_text(), re.MULTILINE)
+    if not found:
+        raise heddle.Failure(f"{DESCRIPTION} has no `system_mhz`")
+    return float(found[1])
+
+
+@contextmanager
+def simulated() -> Iterator[list[str]]:
+    """Serves the `default` preset, and gives the options that run a kernel on it."""
+    # The link's highest rate shortens the transfers, which a kernel's cycles do not include.
+    baud = round(megahertz() * 1e6 / 4)
+    line = heddle.command("board", "simulate", "--clock-hz", str(4 * baud), "--baud", str(baud))
+    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as board:
+        try:
+            port = board.stdout.readline().strip() if board.stdout else ""
+            if not port:
+                raise heddle.Failure(f"the simulated board failed:\n{board.communicate()[1]}")
+            yield ["--backend", "board", "--port", port, "--timeout", "60"]
+        finally:
+            board.kill()
