@@ -23,6 +23,7 @@ use crate::lockstep::{Checker, mismatch};
 use crate::memory::Memory;
 use crate::model::Notes;
 use crate::progress::Watcher;
+use crate::rtl::Probe;
 use crate::{Backend, Error, Event, Stats};
 
 /// How many cycles pass between two looks at whether the core has hung.
@@ -37,6 +38,7 @@ pub(crate) struct Core {
     simulator: Simulators,
     pins: Pins,
     trace: TracePort,
+    probe: Option<Box<dyn Probe>>,
     check: bool,
     stalls: Option<fastrand::Rng>,
 }
@@ -48,12 +50,14 @@ impl Core {
         check: bool,
         stalls: Option<u64>,
         options: RtlOptions,
+        mut probe: Option<Box<dyn Probe>>,
     ) -> Result<Self, Error> {
-        let mut simulator = Simulators::new(config, backend, options)?;
+        let mut simulator = Simulators::new(config, backend, options, probe.as_deref_mut())?;
         Ok(Self {
             pins: Pins::new(simulator.ports())?,
             trace: TracePort::new(simulator.ports(), config)?,
             simulator,
+            probe,
             check,
             stalls: stalls.map(fastrand::Rng::with_seed),
         })
@@ -121,6 +125,9 @@ impl Core {
             let ports = self.simulator.settle()?;
             if ports.get(self.pins.busy) == 0 {
                 break;
+            }
+            if let Some(probe) = &mut self.probe {
+                probe.sample(cycle, ports);
             }
             if ports.get(self.trace.running) != 0 {
                 *stopped = cycle;

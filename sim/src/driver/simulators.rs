@@ -8,8 +8,8 @@ use heddle_synth::Design;
 
 use super::pins::drive_block;
 use crate::rtl::{
-    Engine, EngineOptions, Optimization, Ports, RtlError, RustHdl, Simulator, Verilator, Waveform,
-    WaveformOptions,
+    Engine, EngineOptions, Optimization, Ports, Probe, RtlError, RustHdl, Simulator, Verilator,
+    Waveform, WaveformOptions,
 };
 use crate::{Backend, Error};
 
@@ -33,7 +33,12 @@ pub(super) enum Simulators {
 }
 
 impl Simulators {
-    pub fn new(config: &Config, backend: Backend, options: RtlOptions) -> Result<Self, Error> {
+    pub fn new(
+        config: &Config,
+        backend: Backend,
+        options: RtlOptions,
+        probe: Option<&mut (dyn Probe + 'static)>,
+    ) -> Result<Self, Error> {
         if options.scramble_collisions && backend != Backend::Rtl {
             return Err(Error::Option(
                 "only the `rtl` backend can scramble collisions".into(),
@@ -56,24 +61,23 @@ impl Simulators {
         let recorder = (options.vcd)
             .map(|(output, options)| recorder(&design, output, options, scramble))
             .transpose()?;
-        let other: Option<Box<dyn Simulator>> = match backend {
-            Backend::Verilator => Some(Box::new(Verilator::new(&design, Optimization::FastRun)?)),
-            Backend::RustHdl => Some(Box::new(RustHdl::new(top, &design, drive_block))),
-            Backend::Rtl | Backend::Model | Backend::Board => None,
+        let mut options = EngineOptions::default();
+        if scramble {
+            options = options.scramble_collisions();
+        }
+        let other: Option<Box<dyn Simulator>> = match (backend, probe) {
+            (Backend::Verilator, _) => {
+                Some(Box::new(Verilator::new(&design, Optimization::FastRun)?))
+            }
+            (Backend::RustHdl, _) => Some(Box::new(RustHdl::new(top, &design, drive_block))),
+            (_, Some(probe)) => Some(Box::new(Engine::with_probe(&design, &options, probe)?)),
+            (_, None) => None,
         };
         Ok(match (other, recorder) {
             (Some(other), Some(recorder)) => Self::Mirrored(other, recorder),
             (Some(other), None) => Self::Plain(other),
             (None, Some(recorder)) => Self::Recorded(recorder),
-            (None, None) => {
-                let options = EngineOptions::default();
-                let options = if scramble {
-                    options.scramble_collisions()
-                } else {
-                    options
-                };
-                Self::Plain(Box::new(Engine::with_options(&design, &options)?))
-            }
+            (None, None) => Self::Plain(Box::new(Engine::with_options(&design, &options)?)),
         })
     }
 

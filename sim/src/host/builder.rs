@@ -11,7 +11,7 @@ use super::target::Target;
 use crate::board::{Board, Remote};
 use crate::driver::{Core, RtlOptions};
 use crate::memory::{Allocator, Memory};
-use crate::rtl::WaveformOptions;
+use crate::rtl::{Probe, WaveformOptions};
 use crate::{Error, Printed};
 
 /// What runs a device's kernels.
@@ -52,6 +52,7 @@ pub struct Builder {
     check: bool,
     memory_stalls: Option<u64>,
     rtl: RtlOptions,
+    probe: Option<Box<dyn Probe>>,
     board: Option<Board>,
 }
 
@@ -63,6 +64,7 @@ impl Builder {
             check: true,
             memory_stalls: None,
             rtl: RtlOptions::default(),
+            probe: None,
             board: None,
         }
     }
@@ -92,6 +94,13 @@ impl Builder {
         self
     }
 
+    /// Shows `probe` signals inside the core, in each cycle in which a launch keeps it busy. Only
+    /// [`Backend::Rtl`] can.
+    pub fn probe(mut self, probe: impl Probe + 'static) -> Self {
+        self.probe = Some(Box::new(probe));
+        self
+    }
+
     /// Makes the simulated DRAM stall at random on both of its handshakes.
     pub fn memory_stalls(mut self, seed: u64) -> Self {
         self.memory_stalls = Some(seed);
@@ -114,6 +123,10 @@ impl Builder {
 
     /// Makes the device, which for RTL means compiling the design.
     pub fn build(mut self) -> Result<Device, Error> {
+        if self.probe.is_some() && self.backend != Backend::Rtl {
+            let message = "only the `rtl` backend shows the signals inside the core";
+            return Err(Error::Option(message.to_owned()));
+        }
         let memory = Memory::new(self.config.memory_bytes());
         let target = match (self.backend, self.board.take()) {
             (Backend::Board, Some(board)) => self.connect(board)?,
@@ -128,7 +141,7 @@ impl Builder {
             (Backend::Model, _) => Target::Model(memory),
             (backend, _) => {
                 let (check, stalls) = (self.check, self.memory_stalls);
-                let core = Core::new(&self.config, backend, check, stalls, self.rtl)?;
+                let core = Core::new(&self.config, backend, check, stalls, self.rtl, self.probe)?;
                 Target::Rtl(Box::new(core), memory)
             }
         };

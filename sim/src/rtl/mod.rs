@@ -9,6 +9,7 @@
 mod engine;
 mod error;
 mod ports;
+mod probe;
 mod stock;
 mod verilator;
 mod waveform;
@@ -16,6 +17,7 @@ mod waveform;
 pub use engine::{Engine, EngineOptions};
 pub use error::RtlError;
 pub use ports::{Difference, Input, Port, Ports};
+pub use probe::{Probe, Signals};
 pub use stock::{Inputs, RustHdl, converge};
 pub use verilator::{Optimization, Verilator};
 pub use waveform::{Waveform, WaveformOptions};

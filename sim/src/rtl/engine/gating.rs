@@ -46,7 +46,8 @@ impl LiveState {
                 match words.graph[id].op {
                     Op::Register(index) => {
                         let mut gate = Guard::ALWAYS;
-                        for Literal { node, value } in demand.guards[need].to_vec() {
+                        let literals = demand.guards[need].to_vec();
+                        for Literal { node, value } in literals {
                             let ahead = earlier.entry(node).or_insert_with(|| {
                                 next_value(words, node, &mut { LARGEST_CONDITION })
                             });

@@ -29,13 +29,13 @@ mod words;
 
 use std::collections::HashMap;
 
-use heddle_synth::netlist::Scope;
+use heddle_synth::netlist::{Netlist, Scope};
 use heddle_synth::{Collisions, Design, Direction};
 
 use self::machine::Machine;
 use self::words::Words;
 use super::ports::WORD_BITS;
-use super::{Port, Ports, RtlError, Simulator};
+use super::{Port, Ports, Probe, RtlError, Signals, Simulator};
 
 /// What to compile into an [`Engine`] besides the design.
 #[derive(Clone, Debug, Default)]
@@ -79,10 +79,42 @@ impl Engine {
     }
 
     pub fn with_options(design: &Design, options: &EngineOptions) -> Result<Self, RtlError> {
-        let netlist = design.flatten(options.collisions);
+        Self::of_netlist(design, &design.flatten(options.collisions), options)
+    }
+
+    /// Exposes just the signals that `probe` wants, and attaches it to them.
+    pub fn with_probe(
+        design: &Design,
+        options: &EngineOptions,
+        probe: &mut dyn Probe,
+    ) -> Result<Self, RtlError> {
+        let mut netlist = design.flatten(options.collisions);
+        for scope in &mut netlist.scopes {
+            let prefix = prefix(scope);
+            (scope.signals).retain(|signal| probe.wants(&format!("{prefix}{}", signal.name)));
+        }
+        let engine = Self::of_netlist(design, &netlist, &options.clone().expose(""))?;
+        let mut signals = Signals::default();
+        for (scope, ports) in &engine.exposed {
+            let prefix = prefix(scope);
+            let names = scope
+                .signals
+                .iter()
+                .map(|it| format!("{prefix}{}", it.name));
+            signals.0.extend(names.zip(ports.iter().copied()));
+        }
+        probe.attach(&signals)?;
+        Ok(engine)
+    }
+
+    fn of_netlist(
+        design: &Design,
+        netlist: &Netlist,
+        options: &EngineOptions,
+    ) -> Result<Self, RtlError> {
         let mut ports = Ports::new(design);
         let places: Vec<_> = ports.pins.iter().map(|&(_, port)| port).collect();
-        let mut words = Words::new(&netlist, &places);
+        let mut words = Words::new(netlist, &places);
 
         let mut outputs = Vec::new();
         let mut pins = netlist.pins.iter().copied().zip(&ports.pins).peekable();
@@ -129,11 +161,7 @@ impl Engine {
     pub fn signal(&self, path: &str) -> Result<Port, RtlError> {
         let mut choices = Vec::new();
         for (scope, ports) in &self.exposed {
-            let prefix = if scope.path.is_empty() {
-                String::new()
-            } else {
-                format!("{}.", scope.path)
-            };
+            let prefix = prefix(scope);
             let Some(name) = path.strip_prefix(&prefix) else {
                 continue;
             };
@@ -201,6 +229,15 @@ impl Simulator for Engine {
         self.settle()?;
         self.commit();
         Ok(())
+    }
+}
+
+/// What comes before the name of each of a scope's signals, in its path from the root.
+fn prefix(scope: &Scope) -> String {
+    if scope.path.is_empty() {
+        String::new()
+    } else {
+        format!("{}.", scope.path)
     }
 }
 

@@ -1,0 +1,44 @@
+//! Looks inside a design while it runs.
+
+use std::collections::BTreeMap;
+
+use super::{Port, Ports, RtlError};
+
+/// Reads chosen signals of the design in every cycle of a launch, for reports and for coverage.
+///
+/// A signal's name is its Rust path from the root, down to one field if it is a struct:
+/// `core.issue.commit.sending.q`. Names follow the hardware, and so change between releases.
+pub trait Probe {
+    /// Whether the probe needs `signal`. The engine computes only those that it does.
+    fn wants(&self, signal: &str) -> bool;
+
+    /// Gives the probe its signals, once, before the first launch.
+    fn attach(&mut self, signals: &Signals) -> Result<(), RtlError>;
+
+    /// Shows a cycle's settled values. Each launch counts its cycles from 0.
+    fn sample(&mut self, cycle: u64, values: &Ports);
+}
+
+/// Where the signals that a [`Probe`] wants are among the values that it is shown.
+#[derive(Clone, Debug, Default)]
+pub struct Signals(pub(super) BTreeMap<String, Port>);
+
+impl Signals {
+    /// The signal called `name`, which the design must have.
+    pub fn port(&self, name: &str) -> Result<Port, RtlError> {
+        self.0.get(name).copied().ok_or_else(|| {
+            let block = name.rsplit_once('.').map_or("", |(block, _)| block);
+            let near = self.0.keys().filter(|other| other.starts_with(block));
+            RtlError::Unknown {
+                kind: "probed signal",
+                name: name.to_owned(),
+                choices: near.cloned().collect(),
+            }
+        })
+    }
+
+    /// All of them, in the order of their names.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, Port)> {
+        self.0.iter().map(|(name, &port)| (name.as_str(), port))
+    }
+}
