@@ -55,19 +55,24 @@ fn the_unbroken_core_passes() {
 
 #[test]
 fn a_wrong_product_is_reported_with_its_lane_line_and_both_values() {
-    let signal = "core.arithmetic.integer.lanes[3].multiplier.product";
-    let found = mismatch(signal, Fault::Invert { bit: 4 }, "mul r4, r3, 3");
+    let signal = "core.arithmetic.lanes[3].multiplier.product";
+    // The `lea` and the `add` pass through the multiplier too, with products below 512.
+    let fault = Fault::Stuck {
+        bit: 9,
+        value: false,
+    };
+    let found = mismatch(signal, fault, "mul r4, r3, 3");
     let site = found.site.unwrap();
     assert_eq!(
         (site.pc, site.location.as_deref(), found.lane),
-        (4, Some("k.s:6"), Some(3))
+        (4, Some("k.s:6"), Some(11))
     );
-    assert_eq!((hex(&found.model), hex(&found.rtl)), (390, 390 ^ 16));
+    assert_eq!((hex(&found.model), hex(&found.rtl)), (630, 630 - 512));
 }
 
 #[test]
 fn a_wrong_predicate_is_reported_at_the_comparison() {
-    let signal = "core.arithmetic.integer.lanes[5].result.flag";
+    let signal = "core.arithmetic.lanes[5].integer.result.flag";
     let found = mismatch(signal, Fault::Invert { bit: 0 }, "setp.lt.u32 p0, r0, 6");
     assert_eq!(found.lane, Some(5));
 }

@@ -186,7 +186,7 @@ fn a_mismatch_exits_4_with_a_command_that_dumps_it() {
     let folder = Folder::new();
     let line = format!(
         "run axpy.s --block 2 --arg 1 --arg iota:u32:2 --arg \"out:u32:2:it's $y.txt\" {SMALL} \
-         --plant-fault core.arithmetic.integer.lanes[1].result.value:4 --vcd=old.vcd --vcd-cycles 0..1"
+         --plant-fault core.arithmetic.lanes[1].integer.result.value:4 --vcd=old.vcd --vcd-cycles 0..1"
     );
     let first = folder.run(4, &line).stderr;
     assert_contains(

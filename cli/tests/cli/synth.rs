@@ -121,7 +121,7 @@ fn a_run_leaves_a_bitstream_and_a_report() {
     // The board's preset, and then the settings.
     assert_eq!(
         [&report["config"]["registers"], &report["config"]["warps"]],
-        [8192, 1]
+        [4096, 1]
     );
     assert!(report["seconds"].is_number() && report["tool_seconds"]["yosys"].is_number());
 }

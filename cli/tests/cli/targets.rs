@@ -16,7 +16,10 @@ fn folder() -> Folder {
 #[test]
 fn every_port_of_a_built_in_board_has_a_pin_of_its_own() {
     let folder = folder();
-    folder.run(0, &format!("verilog --board ulx3s-85f -o rtl {SMALL}"));
+    folder.run(
+        0,
+        &format!("verilog --board ulx3s-85f --clock 75 -o rtl {SMALL}"),
+    );
     let (top, pins) = (
         folder.read("rtl/heddle_board.v"),
         folder.read("rtl/heddle_board.lpf"),

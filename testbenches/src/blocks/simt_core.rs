@@ -77,7 +77,10 @@ fn check(config: &Config, options: &Options) -> Result<()> {
 
     for mut round in [Round::cut_at(150), Round::whole()] {
         let mut memory = memory.clone();
-        let (mut code, mut data) = (MemoryPort::new(&mut random), MemoryPort::new(&mut random));
+        let (mut code, mut data) = (
+            MemoryPort::new(&mut random),
+            MemoryPort::of_cache(&mut random),
+        );
         let mut waiting: VecDeque<(u32, u32)> = (0..BLOCKS)
             .flat_map(|block| [(block, 0), (block, 1)])
             .collect();

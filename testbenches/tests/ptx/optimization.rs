@@ -111,10 +111,10 @@ fn each_pass_does_its_work() {
         ("mov.u32 %r0, %r1; setp.lt.u32 %p0, %r1, %r2; @%p0 bra A; ld.u32 %r0, [%r2]; A:", "setp @ld.b32"),
         ("setp.lt.u32 %p0, %r1, %r2; @%p0 bra A; add.u32 %r0, %r1, 3; bra B; A: shr.u32 %r0, %r2, 1; B:", "add setp @shr"),
         ("mov.u32 %r0, %r1; setp.eq.u32 %p0, 1, 1; @%p0 bra A; st.u32 [%r1], %r2; A:", ""),
-        // A loop's counter and pointer stay in their registers.
+        // A loop's counter and pointer stay in their registers, and the test fills the load's wait.
         (
             "mov.u32 %r0, 0; A: add.u32 %r1, %r1, 4; ld.u32 %r3, [%r1 - 4]; add.u32 %r0, %r0, %r3; setp.ne.u32 %p0, %r1, %r2; @%p0 bra A;",
-            "mov add ld.b32 add setp @bra",
+            "mov add ld.b32 setp add @bra",
         ),
     ];
     for (body, expected) in cases {

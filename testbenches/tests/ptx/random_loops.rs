@@ -32,9 +32,11 @@ struct Thread {
 
 type Test = Box<dyn Fn(&Thread) -> bool>;
 
+type Effect = Box<dyn Fn(&mut Thread) -> Option<()>>;
+
 enum Step {
     /// Gives `None` for an access outside the thread's words.
-    Do(Box<dyn Fn(&mut Thread) -> Option<()>>),
+    Do(Effect),
     If(Test, Vec<Step>),
     Break(Test),
     Repeat(Vec<Step>, Test),

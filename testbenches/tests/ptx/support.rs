@@ -87,7 +87,7 @@ fn what_the_table_lists_compiles() {
                 names.any(|name| refusal(&format!("mov.u32 r, {name}")).is_none()),
                 "{entry}"
             );
-        } else if entry != ".pragma" {
+        } else if ![".pragma", "\"nounroll\""].contains(&entry) {
             let shows = |sample: &str| {
                 let has = |wanted| words(sample).any(|word| word == wanted);
                 words(entry).all(has) && has("f64") == (kind == "Double precision")

@@ -75,13 +75,20 @@ impl<T: Synth, R> Source<T, R> {
 /// Drains a block's [`Sender`], with back-pressure, and checks that it keeps the handshake's rule.
 pub struct Sink<T> {
     refused: Option<T>,
+    /// Clears the parts of a payload that mean nothing, and so may change.
+    meaning: fn(T) -> T,
     pace: Pace,
 }
 
 impl<T: Synth> Sink<T> {
     pub fn new(random: &mut Random) -> Self {
+        Self::of_meaning(random, |payload| payload)
+    }
+
+    pub fn of_meaning(random: &mut Random, meaning: fn(T) -> T) -> Self {
         Self {
             refused: None,
+            meaning,
             pace: Pace::new(random),
         }
     }
@@ -91,7 +98,7 @@ impl<T: Synth> Sink<T> {
     }
 
     pub fn taken(&mut self, port: &Sender<T>) -> Result<Option<T>> {
-        let offer = port.valid.val().then(|| port.payload.val());
+        let offer = port.valid.val().then(|| (self.meaning)(port.payload.val()));
         if let Some(refused) = self.refused {
             ensure!(
                 offer == Some(refused),

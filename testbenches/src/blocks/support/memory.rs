@@ -68,6 +68,23 @@ pub struct MemoryPort<T> {
     responses: Source<Line>,
 }
 
+impl MemoryPort<MemoryRequest> {
+    /// For the data cache, whose reads carry whatever write is next.
+    pub fn of_cache(random: &mut Random) -> Self {
+        let meaning = |request: MemoryRequest| match request.write {
+            true => request,
+            false => MemoryRequest {
+                address: request.address,
+                ..MemoryRequest::default()
+            },
+        };
+        Self {
+            requests: Sink::of_meaning(random, meaning),
+            responses: Source::new(random),
+        }
+    }
+}
+
 impl<T: Synth> MemoryPort<T> {
     pub fn new(random: &mut Random) -> Self {
         Self {
