@@ -46,6 +46,10 @@ impl Device {
         }
     }
 
+    pub fn is_85f(&self) -> bool {
+        self.size == SIZE_85
+    }
+
     pub fn speed_grades(&self) -> &'static [u32] {
         if self.name.contains("5G") {
             &[8]

@@ -29,6 +29,8 @@ pub(super) const NETLIST: &str = "netlist.json";
 /// Written once the netlist is whole: a digest of what it was made from, and what
 /// `scripts/gate-level` must know to simulate it.
 pub(super) const FACTS: &str = "netlist-facts.json";
+/// The netlist, with the floorplan's cells bound to their sites.
+pub(super) const PLANNED: &str = "planned.json";
 pub(super) const NEXTPNR_LOG: &str = "nextpnr.log";
 pub(super) const TIMING: &str = "nextpnr.json";
 pub(super) const DELAYS: &str = "routed.sdf";
@@ -93,6 +95,7 @@ impl Folder {
         }
         remove(&report)?;
         let routed = [
+            PLANNED,
             NEXTPNR_LOG,
             TIMING,
             DELAYS,

@@ -2,6 +2,7 @@
 
 mod cells;
 mod error;
+mod floorplan;
 mod folder;
 mod options;
 mod origins;
@@ -144,7 +145,8 @@ impl Run<'_> {
         let Some((nextpnr, ecppack)) = &back_end else {
             return Ok(Status::Synthesised);
         };
-        self.place_and_route(nextpnr)?;
+        let netlist = self.plan_floor(&cells)?;
+        self.place_and_route(nextpnr, netlist)?;
         if !self.fits() {
             return Ok(Status::DoesNotFit);
         }
@@ -242,9 +244,27 @@ impl Run<'_> {
         Ok(cells)
     }
 
-    fn place_and_route(&mut self, nextpnr: &Tool) -> Result<(), FlowError> {
+    /// Gives the name of the netlist that nextpnr is to read.
+    fn plan_floor(&mut self, cells: &Cells) -> Result<&'static str, FlowError> {
+        if !self.project.fpga().device.is_85f() {
+            return Ok(folder::NETLIST);
+        }
+        let sites = floorplan::sites(cells.iter());
+        let planned =
+            floorplan::applied(&self.folder.read(folder::NETLIST)?, TOP_MODULE, &sites)
+                .map_err(|reason| unusable(&self.folder.work.join(folder::NETLIST), reason))?;
+        self.folder.write(folder::PLANNED, &planned)?;
+        let note = format!(
+            "The floorplan places {} multipliers and block RAMs",
+            sites.len()
+        );
+        (self.tell)(Progress::Note(note));
+        Ok(folder::PLANNED)
+    }
+
+    fn place_and_route(&mut self, nextpnr: &Tool, netlist: &str) -> Result<(), FlowError> {
         (self.tell)(Progress::Started(Stage::Placing));
-        let arguments = options::nextpnr(self.project, self.settings);
+        let arguments = options::nextpnr(netlist, self.project, self.settings);
         let mut log = progress::Nextpnr::default();
         self.execute(nextpnr, &arguments, folder::NEXTPNR_LOG, |line, tell| {
             log.follow(line, tell)

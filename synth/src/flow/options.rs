@@ -56,8 +56,8 @@ pub(super) fn nextpnr_for_options(project: &Project, settings: &Settings) -> Vec
     .concat()
 }
 
-pub(super) fn nextpnr(project: &Project, settings: &Settings) -> Vec<String> {
-    let files = ["--json", NETLIST, "--textcfg", CONFIGURATION];
+pub(super) fn nextpnr(netlist: &str, project: &Project, settings: &Settings) -> Vec<String> {
+    let files = ["--json", netlist, "--textcfg", CONFIGURATION];
     let reports = ["--report", TIMING, "--sdf", DELAYS];
     [words(&files), words(&reports), tuning(project, settings)].concat()
 }
