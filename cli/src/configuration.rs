@@ -29,6 +29,11 @@ impl ConfigArgs {
         (is_path && !is_preset).then_some(path)
     }
 
+    /// The `--set` options, if there is no `--config` for them to change.
+    pub fn bare_settings(&self) -> Option<&[String]> {
+        self.config.is_none().then_some(&self.set)
+    }
+
     pub fn load(&self) -> Result<Config> {
         self.load_or(&Config::default())
     }

@@ -8,6 +8,7 @@ use heddle_sim::data::DataError;
 use heddle_sim::{Cause, Error, Mismatch, Printed, Site};
 use serde_json::{Value, json};
 
+use crate::commands::fuzz::Found;
 use crate::console::{note, print};
 use crate::interrupt;
 use crate::summary::add_printed;
@@ -68,6 +69,12 @@ fn status(error: &anyhow::Error) -> u8 {
         Some(Error::Backend(_) | Error::Board(_)) => OTHER,
         Some(_) => BAD_INPUT,
         None if is_input => BAD_INPUT,
+        None if error
+            .downcast_ref()
+            .is_some_and(|it: &Found| it.is_mismatch) =>
+        {
+            MISMATCH
+        }
         None => OTHER,
     }
 }
@@ -121,6 +128,11 @@ pub fn report(error: &anyhow::Error, json: bool) -> ExitCode {
             add_place(&mut details, Some(mismatch.cycle), mismatch.site.as_ref());
         }
         _ => {}
+    }
+    if let Some(found) = error.downcast_ref::<Found>() {
+        details["program"] = found.number.into();
+        details["folder"] = found.folder.to_string_lossy().into();
+        details["command"] = found.command.as_str().into();
     }
     if json {
         object["error"] = details;

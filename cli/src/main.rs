@@ -18,7 +18,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{board, compile, doctor, example, run, synth, testbench, verilog};
+use commands::{board, compile, doctor, example, fuzz, run, synth, testbench, verilog};
 use configuration::ConfigArgs;
 
 /// An open SIMT GPU core that runs CUDA kernels, checked against a golden model.
@@ -46,6 +46,8 @@ enum Command {
     Compile(compile::Args),
     /// Runs the hardware's testbenches
     Testbench(testbench::Args),
+    /// Cross-checks the RTL and the model on random programs and random cores
+    Fuzz(fuzz::Args),
     /// Writes the core as Verilog, by itself or ready for a board
     Verilog(verilog::Args),
     /// Makes a bitstream for an FPGA board
@@ -63,6 +65,7 @@ fn main() -> ExitCode {
         Command::Board(command) => (false, board::run(&command)),
         Command::Compile(args) => (false, compile::run(&args)),
         Command::Testbench(args) => (false, testbench::run(&args)),
+        Command::Fuzz(args) => (args.json, fuzz::run(&args)),
         Command::Verilog(args) => (false, verilog::run(&args)),
         Command::Synth(args) => (false, synth::run(&args)),
         Command::Doctor => (false, doctor::run()),

@@ -1,4 +1,4 @@
-//! The progress bar of a simulated launch.
+//! Progress bars.
 
 use std::time::{Duration, Instant};
 
@@ -10,7 +10,16 @@ const DELAY: Duration = Duration::from_millis(500);
 const PERIOD: Duration = Duration::from_millis(100);
 const TEMPLATE: &str = "  running       {bar:20} {percent}% of warps, {wide_msg}";
 
-/// Draws on standard error if that is a terminal, and leaves nothing behind.
+/// A bar that counts `total` of what `label` names, and is erased when it is dropped.
+pub fn counting(label: &str, total: u64) -> ProgressBar {
+    let template = format!("  {label:<13} {{bar:20}} {{pos}} of {{len}}, {{elapsed}} {{wide_msg}}");
+    let style = ProgressStyle::with_template(&template).expect("the template is valid");
+    let bar = ProgressBar::new(total).with_style(style);
+    bar.enable_steady_tick(PERIOD);
+    bar.with_finish(ProgressFinish::AndClear)
+}
+
+/// The bar of a simulated launch. It draws on standard error if that is a terminal, and leaves nothing behind.
 pub struct LaunchBar {
     started: Instant,
     /// When to draw next, from the start.

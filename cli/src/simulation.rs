@@ -76,6 +76,12 @@ pub struct SimulationArgs {
     /// Breaks the hardware, to see lockstep catch it: inverts a bit of a port or register, or holds it
     #[arg(long, value_name = "SIGNAL:BIT[=0|1]", value_parser = spec::planted_fault)]
     plant_fault: Vec<(String, Fault)>,
+    /// Makes the simulated DRAM stall at random
+    #[arg(long, value_name = "SEED")]
+    memory_stalls: Option<u64>,
+    /// Corrupts each block RAM read that collides with a write, as an FPGA may
+    #[arg(long)]
+    scramble_collisions: bool,
     /// Prints one JSON object, and nothing else, on standard output
     #[arg(long)]
     pub json: bool,
@@ -116,6 +122,8 @@ impl SimulationArgs {
             ("--vcd", self.vcd.is_some()),
             ("--trace", self.trace.is_some()),
             ("--plant-fault", !self.plant_fault.is_empty()),
+            ("--memory-stalls", self.memory_stalls.is_some()),
+            ("--scramble-collisions", self.scramble_collisions),
         ]) {
             return Err(bad_input!(
                 "{option} needs a simulation, and cannot work with --backend board"
@@ -162,6 +170,13 @@ impl SimulationArgs {
         }
         for (signal, fault) in &self.plant_fault {
             builder = builder.plant_fault(signal, *fault);
+        }
+        builder = self
+            .memory_stalls
+            .into_iter()
+            .fold(builder, Builder::memory_stalls);
+        if self.scramble_collisions {
+            builder = builder.scramble_collisions();
         }
         let description = core.board.as_ref().map(|it| it.description().clone());
         builder = core.board.into_iter().fold(builder, Builder::board);

@@ -1,6 +1,7 @@
 //! The small languages of the command line: `--arg`, `--variable`, `--expect`, sizes and ranges.
 
 use std::fmt;
+use std::num::NonZero;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -200,6 +201,15 @@ pub fn expectation(text: &str) -> Result<Expectation, String> {
         ty,
         path: file(path)?,
     })
+}
+
+/// How many things to do at once.
+pub fn jobs(text: &str) -> Result<NonZero<usize>, &'static str> {
+    let jobs = text
+        .parse()
+        .ok()
+        .filter(|jobs: &NonZero<usize>| jobs.get() <= 256);
+    jobs.ok_or("it takes 1 to 256")
 }
 
 pub fn tolerance(text: &str) -> Result<f64, &'static str> {

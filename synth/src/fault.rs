@@ -1,5 +1,7 @@
 //! Plants a fault in a design, to show that a check notices it.
 
+use std::fmt;
+
 use thiserror::Error;
 
 use crate::design::{Design, Module, Net, Role};
@@ -28,6 +30,16 @@ pub enum FaultError {
         width: usize,
         bit: usize,
     },
+}
+
+impl fmt::Display for Fault {
+    /// As `--plant-fault` has it after the signal: `4` or `4=1`.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Invert { bit } => write!(f, "{bit}"),
+            Self::Stuck { bit, value } => write!(f, "{bit}={}", u8::from(value)),
+        }
+    }
 }
 
 impl Fault {

@@ -2,7 +2,7 @@
 
 use heck::ToSnakeCase;
 
-use crate::design::{Design, Module, Role};
+use crate::design::{Design, Module, Role, type_path};
 use crate::error::{LowerError, Problem};
 use crate::names::{Names, join};
 use crate::netlist::{Memory, Netlist, NodeId, Op, Register, Scope, Signal};
@@ -113,6 +113,10 @@ impl<'a> Flattener<'a> {
         self.netlist.scopes.push(Scope {
             path: path.clone(),
             identifier,
+            block_type: module
+                .type_name
+                .as_deref()
+                .map(|it| type_path(it).to_owned()),
             depth,
             signals: Vec::new(),
         });

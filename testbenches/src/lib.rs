@@ -2,6 +2,7 @@
 
 pub mod bench;
 pub mod blocks;
+pub mod fuzz;
 pub mod kernels;
 pub mod numerics;
 pub mod system;

@@ -2,6 +2,7 @@ pub mod board;
 pub mod compile;
 pub mod doctor;
 pub mod example;
+pub mod fuzz;
 pub mod run;
 pub mod synth;
 pub mod testbench;

@@ -5,6 +5,7 @@ mod board;
 mod commands;
 mod cuda;
 mod failures;
+mod fuzz;
 #[cfg(unix)]
 mod interrupt;
 mod run;

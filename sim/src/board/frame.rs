@@ -134,6 +134,13 @@ impl Decoder {
     }
 }
 
+/// The data of each intact reply among `bytes`.
+pub fn replies(bytes: &[u8]) -> Vec<Vec<u32>> {
+    let mut decoder = Decoder::default();
+    let replies = bytes.iter().filter_map(|&byte| decoder.push(byte));
+    replies.map(|reply| reply.data).collect()
+}
+
 fn parse(body: &[u8]) -> Option<Reply> {
     let &[first, address, ref data @ .., status, crc] = &to_words(body)[..] else {
         return None;

@@ -29,6 +29,8 @@ use heddle_hw::board::{fingerprint, protocol};
 use heddle_isa::Config;
 
 pub use self::connection::Connection;
+#[doc(hidden)]
+pub use self::frame::replies;
 pub use self::judge::Unchecked;
 use self::link::Link;
 pub(crate) use self::remote::Remote;

@@ -30,6 +30,16 @@ impl DataError {
     fn in_file(path: &Path, problem: impl std::fmt::Display) -> Self {
         Self::Invalid(format!("{}: {problem}", path.display()))
     }
+
+    fn too_large(path: &Path, max_bytes: u64) -> Self {
+        let problem = format!("the data is larger than the {max_bytes} bytes of device memory");
+        Self::in_file(path, format_args!("{problem}; raise `memory_bytes`"))
+    }
+
+    fn untyped(path: &Path) -> Self {
+        let problem = "a text file does not say what type its values have; name it, as in";
+        Self::in_file(path, format_args!("{problem} `in:i32:{}`", path.display()))
+    }
 }
 
 /// A kind of data file.
@@ -133,16 +143,35 @@ impl Array {
     /// A text file needs `ty`, and a `.bin` file without it holds bytes. A `.npy` file is converted
     /// to `ty` if that is given, and refused if a value does not fit.
     pub fn read(path: &Path, ty: Option<ScalarType>, max_bytes: u64) -> Result<Self, DataError> {
-        let fail = |problem: String| DataError::in_file(path, problem);
-        let too_large = || {
-            fail(format!(
-                "the data is larger than the {max_bytes} bytes of device memory; raise `memory_bytes`"
-            ))
+        let limit = match Format::of(path)? {
+            Format::Raw => max_bytes,
+            // Its values may be wider than the ones that they are converted to.
+            Format::Npy => max_bytes
+                .saturating_mul(8 / u64::from(ty.map_or(8, ScalarType::bytes)))
+                .saturating_add(npy::MAX_HEADER_BYTES),
+            _ if ty.is_none() => return Err(DataError::untyped(path)),
+            _ => MAX_TEXT_BYTES,
         };
-        let contents = |limit| read_at_most(path, limit).map_err(|error| fail(error.to_string()));
+        match read_at_most(path, limit).map_err(|error| DataError::in_file(path, error))? {
+            Some(bytes) => Self::decode(path, bytes, ty, max_bytes),
+            None if matches!(Format::of(path)?, Format::Csv | Format::Text) => {
+                let problem = format!("a text file has at most {} MiB", MAX_TEXT_BYTES >> 20);
+                Err(DataError::in_file(path, problem))
+            }
+            None => Err(DataError::too_large(path, max_bytes)),
+        }
+    }
+
+    /// As [`Array::read`], given the contents of the file.
+    pub fn decode(
+        path: &Path,
+        bytes: Vec<u8>,
+        ty: Option<ScalarType>,
+        max_bytes: u64,
+    ) -> Result<Self, DataError> {
+        let fail = |problem: String| DataError::in_file(path, problem);
         let array = match (Format::of(path)?, ty) {
             (Format::Raw, _) => {
-                let bytes = contents(max_bytes)?.ok_or_else(too_large)?;
                 let ty = ty.unwrap_or(ScalarType::U8);
                 if !bytes.len().is_multiple_of(ty.bytes() as usize) {
                     let length = bytes.len();
@@ -153,33 +182,19 @@ impl Array {
                 Self::from_bytes(ty, bytes)
             }
             (Format::Npy, _) => {
-                // Its values may be wider than the ones that they are converted to.
-                let widest =
-                    max_bytes.saturating_mul(8 / u64::from(ty.map_or(8, ScalarType::bytes)));
-                let bytes = contents(widest.saturating_add(npy::MAX_HEADER_BYTES))?;
-                let array = npy::parse(&bytes.ok_or_else(too_large)?).map_err(fail)?;
+                let array = npy::parse(&bytes).map_err(fail)?;
                 match ty {
                     Some(ty) if ty != array.ty => array.convert(ty).map_err(fail)?,
                     _ => array,
                 }
             }
-            (_, None) => {
-                let problem = "a text file does not say what type its values have; name it, as in";
-                return Err(fail(format!("{problem} `in:i32:{}`", path.display())));
-            }
+            (_, None) => return Err(DataError::untyped(path)),
             (format, Some(ty)) => {
-                let too_long = || {
-                    fail(format!(
-                        "a text file has at most {} MiB",
-                        MAX_TEXT_BYTES >> 20
-                    ))
-                };
-                let bytes = contents(MAX_TEXT_BYTES)?.ok_or_else(too_long)?;
                 text::parse(&path.display().to_string(), &bytes, format, ty, max_bytes)?
             }
         };
         if array.bytes.len() as u64 > max_bytes {
-            return Err(too_large());
+            return Err(DataError::too_large(path, max_bytes));
         }
         Ok(array)
     }

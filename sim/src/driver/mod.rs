@@ -40,7 +40,7 @@ pub(crate) struct Core {
     trace: TracePort,
     probe: Option<Box<dyn Probe>>,
     check: bool,
-    stalls: Option<fastrand::Rng>,
+    pub stalls: Option<fastrand::Rng>,
 }
 
 impl Core {

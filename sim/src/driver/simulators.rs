@@ -1,6 +1,7 @@
 //! Builds the simulator for a backend, and records its waveform.
 
 use std::io::Write;
+use std::path::PathBuf;
 
 use heddle_hw::top::Top;
 use heddle_isa::Config;
@@ -19,6 +20,7 @@ pub(crate) struct RtlOptions {
     pub scramble_collisions: bool,
     pub planted: Vec<(String, heddle_synth::Fault)>,
     pub vcd: Option<(Box<dyn Write>, WaveformOptions)>,
+    pub coverage: Option<PathBuf>,
 }
 
 type Recorder = Waveform<Box<dyn Write>>;
@@ -61,14 +63,16 @@ impl Simulators {
         let recorder = (options.vcd)
             .map(|(output, options)| recorder(&design, output, options, scramble))
             .transpose()?;
+        let coverage = options.coverage;
         let mut options = EngineOptions::default();
         if scramble {
             options = options.scramble_collisions();
         }
         let other: Option<Box<dyn Simulator>> = match (backend, probe) {
-            (Backend::Verilator, _) => {
-                Some(Box::new(Verilator::new(&design, Optimization::FastRun)?))
-            }
+            (Backend::Verilator, _) => Some(Box::new(match coverage {
+                Some(path) => Verilator::with_coverage(&design, &path)?,
+                None => Verilator::new(&design, Optimization::FastRun)?,
+            })),
             (Backend::RustHdl, _) => Some(Box::new(RustHdl::new(top, &design, drive_block))),
             (_, Some(probe)) => Some(Box::new(Engine::with_probe(&design, &options, probe)?)),
             (_, None) => None,

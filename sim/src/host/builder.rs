@@ -101,6 +101,13 @@ impl Builder {
         self
     }
 
+    /// Has [`Backend::Verilator`] count lines and toggles, and write them when the device is dropped.
+    #[doc(hidden)]
+    pub fn verilator_coverage(mut self, output: &std::path::Path) -> Self {
+        self.rtl.coverage = Some(output.to_owned());
+        self
+    }
+
     /// Makes the simulated DRAM stall at random on both of its handshakes.
     pub fn memory_stalls(mut self, seed: u64) -> Self {
         self.memory_stalls = Some(seed);

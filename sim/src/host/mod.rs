@@ -59,6 +59,14 @@ impl Device {
         &self.config
     }
 
+    /// As [`Builder::memory_stalls`], from the next launch on. With `None` memory does not stall.
+    /// The model and a board have no simulated DRAM, so this does nothing to them.
+    pub fn set_memory_stalls(&mut self, seed: Option<u64>) {
+        if let Target::Rtl(core, _) = &mut self.target {
+            core.stalls = seed.map(fastrand::Rng::with_seed);
+        }
+    }
+
     /// A buffer of `len` zeros.
     pub fn alloc<T: Element>(&mut self, len: usize) -> Result<Buffer<T>, Error> {
         let identity = new_identity();

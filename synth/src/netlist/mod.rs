@@ -33,6 +33,8 @@ pub struct Scope {
     pub path: String,
     /// Its name in a waveform, such as `lanes_3`.
     pub identifier: String,
+    /// Spelled as by [`Design::root_type`](crate::Design::root_type).
+    pub block_type: Option<String>,
     /// How many blocks enclose it.
     pub depth: usize,
     pub signals: Vec<Signal>,

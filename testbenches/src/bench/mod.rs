@@ -4,6 +4,7 @@
 //! input into the built-in engine, and into Verilator if asked, and fails as soon as an output
 //! differs. So each testbench also proves that the block's Rust, netlist and Verilog agree.
 
+mod mutant;
 #[cfg(test)]
 mod tests;
 
@@ -20,6 +21,9 @@ use heddle_sim::rtl::{
 use heddle_synth::lower;
 use rust_hdl_core::prelude::{Block, Clock, In, Signal};
 
+pub use self::mutant::Mutant;
+use self::mutant::Outputs;
+
 /// A named test of one block or of the whole core.
 #[derive(Clone, Copy, Debug)]
 pub struct Testbench {
@@ -35,6 +39,7 @@ pub struct Options {
     /// The path waits here for the first bench.
     vcd: Arc<Mutex<Option<PathBuf>>>,
     verilator: bool,
+    mutant: Option<Mutant>,
     tested: Arc<Mutex<BTreeSet<String>>>,
 }
 
@@ -55,6 +60,14 @@ impl Options {
     pub fn with_verilator(self) -> Self {
         Self {
             verilator: true,
+            ..self
+        }
+    }
+
+    /// Breaks the netlist of each bench of the mutant's block, to see whether the bench notices.
+    pub fn with_mutant(self, mutant: Mutant) -> Self {
+        Self {
+            mutant: Some(mutant),
             ..self
         }
     }
@@ -89,6 +102,8 @@ pub struct Bench<B> {
     ports: Ports,
     engine: BuiltIn,
     verilator: Option<Verilator>,
+    /// What is compared, if the netlist is a mutant.
+    outputs: Option<Outputs>,
     cycle: u64,
     /// Noted in the options once the block has really run.
     untested: Option<(String, Options)>,
@@ -111,7 +126,8 @@ impl<B: Block> Bench<B> {
     }
 
     fn new(dut: B, options: &Options, clock: Option<ClockOf<B>>) -> Result<Self> {
-        let design = lower(&dut)?;
+        let mut design = lower(&dut)?;
+        let outputs = (options.mutant.as_ref()).and_then(|mutant| mutant.plant(&mut design));
         ensure!(
             clock.is_some() || design.clock().is_none(),
             "the block has a clock; use `Bench::clocked`"
@@ -138,6 +154,7 @@ impl<B: Block> Bench<B> {
             ports: Ports::new(&design),
             engine,
             verilator,
+            outputs,
             cycle: 0,
             untested: None,
         };
@@ -219,6 +236,11 @@ impl<B: Block> Bench<B> {
         let cycle = self.cycle;
         converge(&mut *self.dut).with_context(|| format!("in cycle {cycle}"))?;
         self.ports.sample(&*self.dut);
+        if let (Some(outputs), BuiltIn::Plain(engine)) = (&self.outputs, &mut self.engine) {
+            engine.ports_mut().copy_inputs(&self.ports);
+            engine.settle()?;
+            return outputs.compare(&self.ports, engine.ports());
+        }
         let (ports, mirrors) = self.mirrors();
         for (name, mirror) in mirrors {
             mirror.ports_mut().copy_inputs(ports);

@@ -1,18 +1,17 @@
 //! Testbenches of the whole core.
 
 mod overlap;
-mod random_program;
 mod three_simulators;
 
 use std::fs::File;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use heddle_isa::Config;
 use heddle_sim::Device;
 use heddle_sim::rtl::WaveformOptions;
-pub use random_program::run_random_program;
 
 use crate::bench::{Options, Testbench};
+use crate::fuzz::{Program, Trial, Verdict};
 
 pub const TESTBENCHES: &[Testbench] = &[
     Testbench {
@@ -27,8 +26,8 @@ pub const TESTBENCHES: &[Testbench] = &[
     },
     Testbench {
         name: "random-program",
-        summary: "A random program with every opcode runs in lockstep with the model",
-        run: |options| run_random_program(&mut device(&["warps=4"], options)?, 0).map(drop),
+        summary: "A random program runs in lockstep with the model",
+        run: |options| run_random_program(&mut device(&["warps=4"], options)?, 0),
     },
 ];
 
@@ -41,4 +40,13 @@ pub(crate) fn device(settings: &[&str], options: &Options) -> Result<Device> {
         builder = builder.vcd(file, WaveformOptions::default());
     }
     Ok(builder.build()?)
+}
+
+/// Runs the random program of `seed` on `device`, which must be in lockstep.
+pub fn run_random_program(device: &mut Device, seed: u64) -> Result<()> {
+    let program = Program::generate(seed, device.config())?;
+    if let Verdict::Failed(failure) = program.run(device)? {
+        bail!("seed {seed}: {}\n{}", failure.message, program.kernel()?);
+    }
+    Ok(())
 }

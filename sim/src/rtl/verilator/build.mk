@@ -16,3 +16,7 @@ quick.so: Vmodel__ALL.cpp harness.cpp
 
 fast.so: $(VK_OBJS) harness.o
 	$(CXX) $(LDFLAGS) -shared -pthread -o $@ $^ cached_runtime.a
+
+# The cached support code lacks the part that keeps the counts.
+coverage.so: $(VK_OBJS) $(VK_GLOBAL_OBJS) harness.o
+	$(CXX) $(LDFLAGS) -shared -pthread -o $@ $^

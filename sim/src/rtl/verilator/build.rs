@@ -45,9 +45,29 @@ pub(super) fn library(
             make_flags: &["OPT_FAST=-O2"],
         },
     };
+    library_by(design, ports_header, &recipe)
+}
+
+/// Counts lines and toggles. That multiplies the code, so it is compiled with little effort.
+pub(super) const COVERAGE: Recipe = Recipe {
+    target: "coverage.so",
+    verilator_flags: &[
+        "--coverage-line",
+        "--coverage-toggle",
+        "--output-split-cfuncs",
+        "2000",
+    ],
+    make_flags: &["OPT_FAST=-O0"],
+};
+
+pub(super) fn library_by(
+    design: &Design,
+    ports_header: &str,
+    recipe: &Recipe,
+) -> Result<PathBuf, RtlError> {
     let files = design.verilog().into_iter();
     let verilog: Vec<_> = files.map(|file| (file.name, file.text)).collect();
-    library_of(&verilog, &design.top_module(), ports_header, &recipe)
+    library_of(&verilog, &design.top_module(), ports_header, recipe)
 }
 
 /// As [`library`], for any Verilog: the name and the text of each file.

@@ -4,6 +4,9 @@
 
 #include "Vmodel.h"
 #include "verilated.h"
+#if VM_COVERAGE
+#include "verilated_cov.h"
+#endif
 
 namespace {
 
@@ -53,6 +56,13 @@ EXPORT void heddle_tick(Model* model) {
     set_clock(*model->top, 1);
     model->top->eval();
 }
+
+#if VM_COVERAGE
+EXPORT void heddle_write_coverage(Model* model, const char* path) {
+    model->context.coveragep()->forcePerInstance(true);
+    model->context.coveragep()->write(path);
+}
+#endif
 
 EXPORT void heddle_destroy(Model* model) {
     // The thread's current context may belong to another model, which may be gone.

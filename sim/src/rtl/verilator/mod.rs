@@ -6,7 +6,7 @@ mod harness;
 #[cfg(unix)]
 mod netlist;
 
-use std::ffi::c_void;
+use std::ffi::{CString, c_char, c_void};
 use std::path::Path;
 
 use heddle_synth::Design;
@@ -33,8 +33,9 @@ pub struct Verilator {
     settle: unsafe extern "C" fn(*mut c_void, *mut u64),
     tick: unsafe extern "C" fn(*mut c_void),
     destroy: unsafe extern "C" fn(*mut c_void),
-    /// Keeps the functions mapped.
-    _library: Library,
+    /// Where the coverage goes, if the model counts it.
+    coverage: Option<CString>,
+    library: Library,
 }
 
 impl Verilator {
@@ -42,6 +43,17 @@ impl Verilator {
         let ports = Ports::new(design);
         let path = build::library(design, &harness::source(design, &ports), optimization)?;
         Self::load(ports, &path)
+    }
+
+    /// A model that counts lines and toggles, and writes them to `output` when it is dropped.
+    pub fn with_coverage(design: &Design, output: &Path) -> Result<Self, RtlError> {
+        let ports = Ports::new(design);
+        let path = build::library_by(design, &harness::source(design, &ports), &build::COVERAGE)?;
+        // Verilator would end the process if it could not open the file.
+        std::fs::File::create(output).map_err(build::at(output))?;
+        let mut this = Self::load(ports, &path)?;
+        this.coverage = CString::new(output.as_os_str().as_encoded_bytes()).ok();
+        Ok(this)
     }
 
     fn load(ports: Ports, path: &Path) -> Result<Self, RtlError> {
@@ -55,7 +67,8 @@ impl Verilator {
                 tick: *library.get(b"heddle_tick")?,
                 destroy: *library.get(b"heddle_destroy")?,
                 model: create(),
-                _library: library,
+                coverage: None,
+                library,
             })
         };
         load().map_err(|error: libloading::Error| RtlError::Load(error.to_string()))
@@ -91,7 +104,15 @@ impl Simulator for Verilator {
 
 impl Drop for Verilator {
     fn drop(&mut self) {
-        // SAFETY: the model is alive, and is not used again.
-        unsafe { (self.destroy)(self.model) }
+        type Write = unsafe extern "C" fn(*mut c_void, *const c_char);
+        // SAFETY: the model is alive, and is not used again. The harness defines the function so.
+        unsafe {
+            if let Some(path) = &self.coverage
+                && let Ok(write) = self.library.get::<Write>(b"heddle_write_coverage")
+            {
+                write(self.model, path.as_ptr());
+            }
+            (self.destroy)(self.model)
+        }
     }
 }

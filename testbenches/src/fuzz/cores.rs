@@ -1,0 +1,106 @@
+//! The configurations that a campaign runs on.
+
+use fastrand::Rng;
+use heddle_isa::{Config, ConfigError};
+
+use super::{pick, pick_weighted};
+
+/// Which cores to try.
+#[derive(Clone, Debug)]
+pub enum Cores {
+    /// Any, but for these `KEY=VALUE` settings.
+    Random(Vec<String>),
+    Only(Config),
+}
+
+impl Cores {
+    /// The core that `seed` gives.
+    pub fn draw(&self, seed: u64) -> Result<Config, ConfigError> {
+        match self {
+            Self::Random(fixed) => {
+                let drawn = settings(&mut Rng::with_seed(seed));
+                Config::default().with(drawn.iter().chain(fixed))
+            }
+            Self::Only(config) => Ok(config.clone()),
+        }
+    }
+}
+
+/// A value for every key. Caches and queues are mostly small, so that they fill.
+fn settings(rng: &mut Rng) -> Vec<String> {
+    let lanes = [(1, 1), (1, 2), (3, 4), (8, 8), (5, 16), (4, 32)];
+    let most_warps = pick_weighted(rng, &[(2, 4), (6, 16), (2, 32), (1, 64)]);
+    let warps = rng.u32(most_warps / 4..=most_warps);
+    let groups_a_warp = pick(rng, &[4, 5, 8, 8, 16, 32]);
+    let shallow = rng.u32(1..12);
+    let (some_shared, some_memory) = (128 * rng.u32(1..=64), 4096 * rng.u32(256..1 << 19));
+    let slow = rng.u32(40..300);
+    let numbers = [
+        ("lanes", pick_weighted(rng, &lanes)),
+        ("warps", warps),
+        ("registers", 128 * groups_a_warp * warps),
+        (
+            "shared_bytes",
+            pick(rng, &[some_shared, some_shared, 48 << 10, 128 << 10]),
+        ),
+        ("scoreboard_entries", rng.u32(1..=8)),
+        (
+            "stack_depth",
+            pick_weighted(rng, &[(1, shallow), (2, 24), (2, 33), (5, 64)]),
+        ),
+        ("collectors", rng.u32(1..=8)),
+        ("icache_bytes", 64 << pick(rng, &[0, 2, 4, 5, 6, 7, 11])),
+        ("dcache_bytes", 128 << pick(rng, &[0, 1, 2, 3, 5, 7, 10])),
+        ("ccache_bytes", 128 << pick(rng, &[0, 1, 2, 4, 9])),
+        (
+            "memory_bytes",
+            pick(rng, &[1 << 20, 32 << 20, 1 << 31, some_memory]),
+        ),
+        (
+            "memory_latency",
+            pick_weighted(rng, &[(4, 1), (4, 2), (6, 5), (6, 11), (6, 20), (1, slow)]),
+        ),
+        (
+            "memory_bytes_per_cycle",
+            pick_weighted(rng, &[(1, 1), (1, 3), (5, 8), (4, 16), (8, 32)]),
+        ),
+    ];
+    let orders = [
+        "smaller-first",
+        "larger-first",
+        "taken-first",
+        "fallthrough-first",
+    ];
+    let words = [
+        ("scheduler", pick(rng, &["lrr", "gto", "two-level"])),
+        ("scoreboard", pick(rng, &["bits", "entries"])),
+        ("branch_order", pick(rng, &orders)),
+        ("bank_layout", pick(rng, &["naive", "swizzled"])),
+        ("bank_ports", pick(rng, &["single", "dual"])),
+    ];
+    let numbers = numbers.map(|(key, value)| format!("{key}={value}"));
+    let words = words.map(|(key, value)| format!("{key}={value}"));
+    numbers.into_iter().chain(words).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    #[test]
+    fn every_key_varies_unless_it_is_fixed() {
+        let cores = Cores::Random(vec!["lanes=4".to_owned()]);
+        let files = (0..200).map(|seed| cores.draw(seed).unwrap().to_string());
+        let lines: BTreeSet<String> = files
+            .flat_map(|file| Vec::from_iter(file.lines().map(str::to_owned)))
+            .collect();
+        let default = Config::default().to_string();
+        let is_setting = |line: &&str| !line.starts_with('#');
+        for (key, _) in (default.lines().filter(is_setting)).filter_map(|it| it.split_once('=')) {
+            let values = lines.iter().filter(|line| line.starts_with(key)).count();
+            assert_eq!(values > 1, key != "lanes ", "{key}has {values} values");
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! Random CUDA kernels, which test the compiler. Lockstep cannot, since the RTL and the model run
+//! the same image, so the judge is the same source compiled for the host.
+//!
+//! A kernel has no race and no undefined behaviour, whichever of its statements are removed. The
+//! host's build checks the second with its sanitiser.
+
+mod expression;
+mod host;
+mod statement;
+
+use std::fs;
+use std::sync::LazyLock;
+
+use anyhow::{Result, ensure};
+use fastrand::Rng;
+use heddle_compiler::Options;
+use heddle_compiler::cuda::{self, Compiler};
+use heddle_isa::abi::{REGISTER_GROUP, WARP_SIZE};
+use heddle_isa::{Config, Launch};
+use heddle_sim::{Cause, Device};
+
+use self::statement::Writer;
+use super::{FailureKind, Listing, Replay, Trial, Verdict};
+use super::{judge, launch_options, little_endian, pick, value};
+
+const FILE: &str = "kernel.cu";
+/// These match `prelude.h`.
+const INPUT_WORDS: usize = 1024;
+const COUNTER_WORDS: usize = 16;
+const WORDS_A_THREAD: usize = 32;
+const MAX_WARPS: u32 = 3;
+const MIN_REGISTERS: u32 = 8;
+const MIN_SHARED_BYTES: u32 = 1024;
+const MIN_MEMORY_BYTES: u32 = 8 << 20;
+const MAX_CYCLES: u64 = 200_000_000;
+
+static INSTALLED: LazyLock<Vec<Compiler>> =
+    LazyLock::new(|| Vec::from_iter(Compiler::ALL.iter().copied().filter(|it| it.find().is_ok())));
+
+/// A random CUDA kernel, with its inputs and the options to compile it with.
+#[derive(Clone, Debug)]
+pub struct CudaKernel {
+    listing: Listing,
+    launch: Launch,
+    input: Vec<u32>,
+    scalar: u32,
+    compiler: Compiler,
+    optimize: bool,
+    max_registers: u32,
+}
+
+impl CudaKernel {
+    /// The settings that every random core needs, to hold these kernels.
+    pub const NEEDS: [&str; 3] = ["shared_bytes=4KiB", "memory_bytes=32MiB", "stack_depth=64"];
+
+    fn output_words(&self) -> usize {
+        let threads = self.launch.grid.count() * self.launch.block.count();
+        COUNTER_WORDS + WORDS_A_THREAD * threads as usize
+    }
+
+    fn expected(&self) -> Result<Vec<u32>> {
+        host::run(self)
+    }
+}
+
+impl Trial for CudaKernel {
+    const OPTIONS: &[&str] = &["--cuda"];
+
+    fn check_core(config: &Config) -> Result<()> {
+        ensure!(
+            config.registers() >= WARP_SIZE * MIN_REGISTERS
+                && config.shared_bytes() >= MIN_SHARED_BYTES
+                && config.memory_bytes() >= MIN_MEMORY_BYTES,
+            "random kernels need {} `registers`, {MIN_SHARED_BYTES} `shared_bytes` and \
+             {MIN_MEMORY_BYTES} `memory_bytes`",
+            WARP_SIZE * MIN_REGISTERS
+        );
+        Ok(())
+    }
+
+    fn generate(seed: u64, config: &Config) -> Result<Self> {
+        Self::check_core(config)?;
+        let rng = &mut Rng::with_seed(seed);
+        let room = config.registers() / (WARP_SIZE * MIN_REGISTERS);
+        let listing = Writer::write(rng.fork());
+        let warps = rng.u32(1..=MAX_WARPS.min(room).min(config.warps()));
+        let fitting = config.registers() / (warps * WARP_SIZE) / REGISTER_GROUP * REGISTER_GROUP;
+        ensure!(
+            !INSTALLED.is_empty(),
+            "random kernels need nvcc, NVRTC or clang; `heddle doctor` says how to get one"
+        );
+        Ok(Self {
+            listing,
+            launch: Launch::new(rng.u32(1..=4 - warps), warps * WARP_SIZE),
+            input: (0..INPUT_WORDS).map(|_| value(rng)).collect(),
+            scalar: rng.u32(..),
+            optimize: rng.u8(..8) > 0,
+            max_registers: pick(rng, &[8, 16, 24, 32, 127, 127, 127, 127]).min(fitting),
+            compiler: pick(rng, &INSTALLED),
+        })
+    }
+
+    fn run(&self, device: &mut Device) -> Result<Verdict> {
+        let expected = self.expected()?;
+        let folder = tempfile::tempdir()?;
+        let path = folder.path().join(FILE);
+        fs::write(&path, self.listing.to_string())?;
+        let options =
+            (Options::default().optimize(self.optimize)).max_registers(self.max_registers);
+        let source = cuda::Source::new(path).compiler(self.compiler);
+        let kernel = match source.compile(&options) {
+            Ok(kernel) => kernel,
+            Err(error) if error.is_bad_input() => return Ok(FailureKind::Refused.because(error)),
+            Err(error) => return Err(error.into()),
+        };
+
+        let (input, output) = (device.upload(&self.input)?, device.alloc(expected.len())?);
+        let arguments = [(&input).into(), (&output).into(), self.scalar.into()];
+        let pending = device.launch(&kernel, self.launch, &arguments)?;
+        let outcome = pending.max_cycles(MAX_CYCLES).wait();
+        let found: Vec<u32> = device.read(&output)?;
+        device.free(input)?;
+        device.free(output)?;
+
+        let verdict = judge(outcome, device, &[Cause::StackOverflow])?;
+        let wrong = (0..expected.len()).find(|&index| found[index] != expected[index]);
+        Ok(match (verdict, wrong) {
+            (Verdict::Finished(_), Some(index)) => FailureKind::WrongResult.because(format!(
+                "word {index} of the output is {:#010x} on the core, and {:#010x} on the host",
+                found[index], expected[index]
+            )),
+            (verdict, _) => verdict,
+        })
+    }
+
+    fn listing(&mut self) -> &mut Listing {
+        &mut self.listing
+    }
+
+    fn simpler(&self) -> Vec<Self> {
+        let one_warp = Self {
+            launch: Launch::new(1, WARP_SIZE),
+            ..self.clone()
+        };
+        Vec::from_iter((one_warp.launch != self.launch).then_some(one_warp))
+    }
+
+    fn is_sound(&self, _: &Config) -> bool {
+        true
+    }
+
+    fn replay(&self) -> Result<Replay> {
+        let options = format!(
+            "--compiler {} -O{} --max-registers {} --arg in:input.bin \
+             --arg out:u32:{}:output.bin --arg {:#x} --expect 1=expected.bin --max-cycles {MAX_CYCLES}",
+            self.compiler.name(),
+            u8::from(self.optimize),
+            self.max_registers,
+            self.output_words(),
+            self.scalar,
+        );
+        let mut arguments = vec![FILE.to_owned()];
+        arguments.extend(launch_options(self.launch));
+        arguments.extend(options.split(' ').map(str::to_owned));
+        Ok(Replay {
+            files: vec![
+                (FILE, self.listing.to_string().into()),
+                ("input.bin", little_endian(&self.input)),
+                ("expected.bin", little_endian(&self.expected()?)),
+                (host::FILE, host::SOURCE.into()),
+            ],
+            arguments,
+        })
+    }
+}

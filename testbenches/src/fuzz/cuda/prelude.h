@@ -1,0 +1,40 @@
+typedef unsigned char u8;
+typedef signed char i8;
+typedef unsigned short u16;
+typedef short i16;
+typedef unsigned u32;
+typedef int i32;
+typedef unsigned long long u64;
+typedef long long i64;
+typedef float f32;
+typedef double f64;
+
+enum { INPUT_WORDS = 1024, COUNTER_WORDS = 16, WORDS_A_THREAD = 32 };
+struct __align__(16) Quad { u32 x, y, z, w; };
+struct Mixed { u8 narrow; u64 wide; i16 pair[2]; };
+
+// Division, with the cases that C leaves undefined taken out.
+template <class T> __device__ T quotient(T a, T b) { return b == 0 || b == (T)-1 ? a : a / b; }
+template <class T> __device__ T modulo(T a, T b) { return b == 0 || b == (T)-1 ? a : a % b; }
+template <class T> __device__ T least(T a, T b) { return a < b ? a : b; }
+template <class T> __device__ T most(T a, T b) { return a > b ? a : b; }
+template <class T> __device__ i32 whole(T x) { return x > -2e9f && x < 2e9f ? (i32)x : 7; }
+template <class T> __device__ u64 long_whole(T x) { return x >= 0 && x < 1e19f ? (u64)x : 7; }
+
+// The payload of a NaN differs from machine to machine.
+__device__ u32 bits(f32 x) { return x == x ? __float_as_uint(x) : 1; }
+__device__ u64 bits(f64 x) { return x == x ? __double_as_longlong(x) : 1; }
+
+__device__ __noinline__ Mixed stir(Mixed mixed, u32 by) {
+    if (by & 4) return Mixed{(u8)by, mixed.wide ^ by, {mixed.pair[1], mixed.pair[0]}};
+    mixed.wide += mixed.narrow * 3u + mixed.pair[by & 1];
+    return mixed;
+}
+
+__device__ __noinline__ void rotate(u32* words, u32 count) {
+    for (u32 index = 1; index < count; index++) {
+        u32 earlier = words[index - 1];
+        words[index - 1] = words[index];
+        words[index] = earlier;
+    }
+}

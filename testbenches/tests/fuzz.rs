@@ -1,0 +1,53 @@
+//! A seeded slice of each campaign, and the generators' own promises.
+
+use std::collections::HashSet;
+use std::num::NonZero;
+
+use heddle_isa::{Config, Opcode};
+use heddle_testbenches::fuzz::{Campaign, Cores, CudaKernel, Program, Totals, Trial};
+
+fn passes<T: Trial>(campaign: &Campaign) -> Totals {
+    let (totals, finding) = campaign.run::<T>(|_| {}).unwrap();
+    if let Some(finding) = finding {
+        panic!("{:?}: {}", finding.history, finding.failure.message);
+    }
+    assert_eq!(totals.trials, campaign.trials.end);
+    totals
+}
+
+#[test]
+fn random_programs_run_alike_on_the_rtl_and_the_model() {
+    let campaign = Campaign {
+        per_core: NonZero::new(6).unwrap(),
+        ..Campaign::new(1, 36)
+    };
+    let totals = passes::<Program>(&campaign);
+    assert_eq!(totals.configurations.len(), 6);
+    assert!(totals.warp_instructions > 100_000, "{totals:?}");
+}
+
+#[test]
+fn random_kernels_run_alike_on_the_core_and_the_host() {
+    let campaign = Campaign {
+        cores: Cores::Only(Config::default()),
+        per_core: NonZero::new(6).unwrap(),
+        ..Campaign::new(1, 12)
+    };
+    assert_eq!(passes::<CudaKernel>(&campaign).faulted, 0);
+}
+
+#[test]
+fn programs_use_every_opcode_end_and_read_nothing_that_they_did_not_write() {
+    let mut missing: HashSet<Opcode> = Opcode::ALL.iter().copied().collect();
+    for seed in 0..400 {
+        let config = Cores::Random(Vec::new()).draw(seed).unwrap();
+        let program = Program::generate(seed, &config).unwrap();
+        let kernel = program.kernel().unwrap();
+        assert!(program.is_sound(&config), "seed {seed}:\n{kernel}");
+        for instruction in (0..kernel.words().len() as u32).filter_map(|pc| kernel.instruction(pc))
+        {
+            missing.remove(&instruction.opcode);
+        }
+    }
+    assert!(missing.is_empty(), "{missing:?}");
+}

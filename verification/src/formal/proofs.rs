@@ -1,0 +1,188 @@
+//! What is proved, of which block, and the faults that show that each proof can fail.
+
+use heddle_hw::common::{Fifo, PipelineRegister};
+use heddle_hw::fetch::InstructionCache;
+use heddle_hw::issue::scheduler::WarpScheduler;
+use heddle_hw::issue::scoreboard::{ReadGuard, Scoreboard};
+use heddle_hw::issue::simt_stack::SimtStack;
+use heddle_hw::issue::{BarrierUnit, Sequencer, WarpSelector};
+use heddle_hw::memory::MemoryArbiter;
+use heddle_hw::register_file::{BankArbiter, RegisterFile};
+use heddle_synth::{Fault, lower};
+use rust_hdl_core::prelude::Bits;
+
+use super::Proof;
+
+const fn low(bit: usize) -> Fault {
+    Fault::Stuck { bit, value: false }
+}
+
+const fn high(bit: usize) -> Fault {
+    Fault::Stuck { bit, value: true }
+}
+
+const SIMT_STACK: Proof = Proof {
+    name: "simt-stack",
+    claim: "No thread is lost or duplicated, and each resumes at its own PC",
+    settings: "warps=1 stack_depth=4",
+    block: |config| lower(&SimtStack::new(config)),
+    properties: include_str!("properties/simt_stack.sv"),
+    handshakes: false,
+    bound: Some(22),
+    breakages: &[("both_run.q", low(0)), ("stack.q.live", high(1))],
+};
+
+const SCOREBOARD: Proof = Proof {
+    name: "scoreboard-entries",
+    claim: "No instruction is clear that reads or writes what is still to be written, and none waits for nothing",
+    settings: "warps=2 scoreboard_entries=2",
+    block: |config| lower(&Scoreboard::new(config, 2)),
+    properties: include_str!("properties/scoreboard.sv"),
+    handshakes: false,
+    bound: None,
+    breakages: &[
+        ("entries[0].chained.overlaps", low(0)),
+        ("entries[0].second_overlaps[1].span", low(1)),
+    ],
+};
+
+const BANK_ARBITER: Proof = Proof {
+    name: "arbiter-dual",
+    claim: "A bank is granted to one reader and one writer a cycle, reads the row asked for, and never idles",
+    settings: "collectors=3",
+    block: |config| lower(&BankArbiter::new(config, 2)),
+    properties: include_str!("properties/bank_arbiter.sv"),
+    handshakes: false,
+    bound: None,
+    breakages: &[("queue.older[2]", low(0)), ("write_granted[1]", high(0))],
+};
+
+const OPERANDS: Proof = Proof {
+    name: "operands-dual",
+    claim: "Through the arbiter, the crossbar and the collectors, every beat gets its own operands",
+    settings: "lanes=16 registers=128 collectors=2",
+    block: |config| lower(&RegisterFile::new(config)),
+    properties: include_str!("properties/register_file.sv"),
+    handshakes: false,
+    bound: None,
+    breakages: &[
+        ("read_crossbar.select[1]", low(1)),
+        ("arbiter.read_granted[0]", high(0)),
+    ],
+};
+
+const FIFO: Proof = Proof {
+    name: "fifo",
+    claim: "Valid and ready hold, and items leave once each and in order",
+    settings: "",
+    block: |_| lower(&Fifo::<Bits<4>>::new(4)),
+    properties: include_str!("properties/queue.sv"),
+    handshakes: true,
+    bound: None,
+    breakages: &[("pointers.full.q", low(0))],
+};
+
+const SEQUENCER: Proof = Proof {
+    name: "sequencer",
+    claim: "Valid and ready hold",
+    block: |_| lower(&Sequencer::default()),
+    properties: "wire interrupted = reset;\n",
+    breakages: &[("instruction.ready", high(0))],
+    ..FIFO
+};
+
+pub const PROOFS: &[Proof] = &[
+    SIMT_STACK,
+    Proof {
+        name: "simt-stacks",
+        settings: "warps=2 stack_depth=4",
+        bound: Some(15),
+        breakages: &[("stacks.write_address", low(0))],
+        ..SIMT_STACK
+    },
+    SCOREBOARD,
+    Proof {
+        name: "scoreboard-bits",
+        settings: "warps=2 scoreboard=bits",
+        breakages: &[
+            ("bits[0].warps[0].predicates.q", low(1)),
+            ("bits[0].warps[0].second.q.c_span", low(0)),
+        ],
+        ..SCOREBOARD
+    },
+    Proof {
+        name: "read-guard",
+        claim: "A warp is held from its issue until its reads are assured",
+        settings: "warps=4 collectors=2",
+        block: |config| lower(&ReadGuard::new(config)),
+        properties: include_str!("properties/read_guard.sv"),
+        breakages: &[("collected[1].valid", high(0))],
+        ..SCOREBOARD
+    },
+    Proof {
+        name: "warp-selector",
+        claim: "No warp is picked that the scoreboard, the read guard or a barrier holds, or that is already issuing",
+        settings: "warps=4 scheduler=lrr",
+        block: |config| lower(&WarpSelector::new(config)),
+        properties: include_str!("properties/warp_selector.sv"),
+        breakages: &[("reading", low(2)), ("issuing.q", low(1))],
+        ..SCOREBOARD
+    },
+    BANK_ARBITER,
+    Proof {
+        name: "arbiter-single",
+        settings: "collectors=3 bank_ports=single",
+        ..BANK_ARBITER
+    },
+    OPERANDS,
+    Proof {
+        name: "operands-single",
+        settings: "lanes=16 registers=128 collectors=2 bank_ports=single",
+        ..OPERANDS
+    },
+    Proof {
+        name: "lrr",
+        claim: "A warp that stays ready is picked before any other is picked twice",
+        settings: "warps=7 scheduler=lrr",
+        block: |config| lower(&WarpScheduler::new(config)),
+        properties: include_str!("properties/loose_round_robin.sv"),
+        breakages: &[("lrr[0].picker.last.q", low(2))],
+        ..SCOREBOARD
+    },
+    Proof {
+        name: "barrier",
+        claim: "A block's warps are let go exactly when all of its live ones have arrived",
+        settings: "warps=6",
+        block: |config| lower(&BarrierUnit::new(config)),
+        properties: include_str!("properties/barrier.sv"),
+        breakages: &[
+            ("launch.valid", low(0)),
+            ("firsts.q", high(4)),
+            ("running", high(1)),
+        ],
+        ..SCOREBOARD
+    },
+    FIFO,
+    Proof {
+        name: "pipeline-register",
+        block: |_| lower(&PipelineRegister::<Bits<4>>::default()),
+        breakages: &[("push.ready", high(0))],
+        ..FIFO
+    },
+    SEQUENCER,
+    Proof {
+        name: "memory-port",
+        block: |_| lower(&MemoryArbiter::new()),
+        properties: include_str!("properties/memory_port.sv"),
+        breakages: &[("request.ready", high(0)), ("data_response.ready", high(0))],
+        ..SEQUENCER
+    },
+    Proof {
+        name: "instruction-cache",
+        settings: "icache_bytes=64",
+        block: |config| lower(&InstructionCache::new(config)),
+        properties: "wire interrupted = reset;\nassign code_address = 32'h1fe0;\n",
+        breakages: &[("memory_request.valid", high(0))],
+        ..SEQUENCER
+    },
+];

@@ -1,0 +1,128 @@
+//! The points of the load/store unit, the caches and the memory port.
+
+use heddle_hw::data_cache::{MAX_WRITES, max_in_flight};
+use heddle_hw::trace::{AccessKind, Space};
+use heddle_hw::types::Action;
+use heddle_isa::Config;
+
+use super::plan::{Plan, Values};
+
+pub fn add_points(plan: &mut Plan, config: &Config) {
+    plan.section("loads and stores", "core.load_store");
+    for space in [Space::Global, Space::Local, Space::Shared] {
+        let terms = format!("trace.valid trace.space={}", space as u8);
+        plan.each::<AccessKind>(&format!("{space:?} {{}}"), "trace.kind", &terms);
+        plan.when(
+            format!("{space:?} takes several groups"),
+            &format!("{terms} trace.replay"),
+        );
+    }
+    let [valid, replay, space] =
+        ["trace.valid", "trace.replay", "trace.space"].map(|name| plan.wire(name));
+    plan.point("one beat has two spaces", move |it| {
+        it.before(valid) != 0
+            && it.is_set(valid)
+            && it.is_set(replay)
+            && it[space] != it.before(space)
+    });
+    let staged = format!(
+        "beat.valid beat.payload.operation.action={}",
+        Action::Stage as u8
+    );
+    plan.when("a shuffle is staged", &staged);
+    plan.when("shared memory holds up the cache", "cache.held_up");
+    plan.when(
+        "the most requests are in flight",
+        &format!("throttle.requests.q={}", max_in_flight(config)),
+    );
+    plan.when(
+        "the most writes wait",
+        &format!("throttle.writes.q={MAX_WRITES}"),
+    );
+
+    plan.section("caches", "core.data_cache.tags");
+    let (read, write) = (
+        "deciding.q.valid !deciding.q.write",
+        "deciding.q.valid deciding.q.write",
+    );
+    for (cache, which) in [
+        ("data", "!deciding.q.constant"),
+        ("constant", "deciding.q.constant"),
+    ] {
+        for way in 0..4 {
+            let (read, mask) = (format!("{read} {which}"), 1 << way);
+            let miss = format!("{read} !found chosen={mask}");
+            plan.when(
+                format!("{cache} hit in way {way}"),
+                &format!("{read} found={mask}"),
+            );
+            plan.when(
+                format!("{cache} miss takes empty way {way}"),
+                &format!("{miss} occupied!=15"),
+            );
+            plan.when(
+                format!("{cache} miss evicts way {way}"),
+                &format!("{miss} occupied=15"),
+            );
+        }
+    }
+    plan.when("a write evicts its line", &format!("{write} found"));
+    plan.when("a write finds no line", &format!("{write} !found"));
+    for (age, when) in ["two requests ago", "by the last request"]
+        .into_iter()
+        .enumerate()
+    {
+        let change = format!("changes[{age}].q");
+        let same_set = format!("{read} {change}.way {change}.same_set");
+        for (what, terms) in [
+            (
+                "the line was filled",
+                format!("{change}.filled {change}.same_name"),
+            ),
+            (
+                "another line of the set was filled",
+                format!("{change}.filled !{change}.same_name"),
+            ),
+            (
+                "the line was evicted",
+                format!("!{change}.filled {change}.same_name"),
+            ),
+        ] {
+            plan.when(format!("{what} {when}"), &format!("{same_set} {terms}"));
+        }
+    }
+    plan.section("caches", "core.data_cache");
+    plan.when("a hit waits behind a miss", "hit lines.awaiting.q");
+    plan.when(
+        "a miss comes under a miss",
+        "miss lines.filling.q lines.awaiting.q",
+    );
+    let [hit, slot, filling, awaited] = [
+        "hit",
+        "tags.verdict.slot",
+        "lines.filling.q",
+        "lines.slot.q",
+    ]
+    .map(|name| plan.wire(name));
+    let merges = move |it: &Values| it.is_set(hit) && it.is_set(filling) && it[slot] == it[awaited];
+    plan.point("a read merges with a miss", merges);
+
+    plan.section("memory port", "arbiter");
+    plan.when(
+        "fetch and data ask together",
+        "fetch_request.valid data_request.valid",
+    );
+    plan.when("memory refuses a request", "request.valid !request.ready");
+    plan.when(
+        "the core refuses an answer",
+        "response.valid !response.ready",
+    );
+    plan.when(
+        "a write covers part of a line",
+        "request.valid request.payload.write request.payload.byte_enable!=4294967295",
+    );
+    plan.when(
+        "a write covers a whole line",
+        "request.valid request.payload.write request.payload.byte_enable=4294967295",
+    );
+}

@@ -1,0 +1,90 @@
+//! The points of the collectors, the banks and their arbiter.
+
+use heddle_hw::register_file::BANKS;
+use heddle_isa::{BankPorts, Config};
+
+use super::plan::Plan;
+
+pub fn add_points(plan: &mut Plan, config: &Config) {
+    plan.section("bank arbiter", "core.register_file.arbiter");
+    for bank in 0..BANKS {
+        let wanting = plan.wire(&format!("waiting[{bank}]"));
+        for count in 1..=3 {
+            let name = format!("bank {bank} has {count} waiting to read");
+            plan.point(name, move |it| it[wanting].count_ones() == count);
+        }
+        let (writes, reads) = (
+            format!("bank_writes[{bank}]"),
+            format!("bank_read[{bank}].valid"),
+        );
+        match config.bank_ports() {
+            BankPorts::Single => {
+                let terms = format!("{writes} waiting[{bank}] !{reads}");
+                plan.when(format!("bank {bank}'s write holds up a read"), &terms);
+            }
+            _ => plan.when(
+                format!("bank {bank} reads and writes"),
+                &format!("{writes} {reads}"),
+            ),
+        }
+    }
+    let both = "writes[0].valid writes[1].valid";
+    plan.when(
+        "two units write to two banks",
+        &format!("{both} write_granted[1]"),
+    );
+    plan.when(
+        "two units write to one bank",
+        &format!("{both} !write_granted[1]"),
+    );
+    if config.collectors() >= 3 {
+        plan.when(
+            "three reads are granted",
+            "read_granted[0] read_granted[1] read_granted[2]",
+        );
+        let [first, second] =
+            [0, 1].map(|index| plan.wire(&format!("reads[{index}].location.bank")));
+        let [wants, granted] = ["reads[0].valid", "read_granted[1]"].map(|name| plan.wire(name));
+        plan.point("an older read goes before a lower collector's", move |it| {
+            it.is_set(wants) && it.is_set(granted) && it[first] == it[second]
+        });
+    }
+
+    plan.section("collectors", "core.register_file");
+    for reads in 0..8 {
+        let terms = format!("collectors[0].accepted collectors[0].accept.payload.reads={reads}");
+        plan.when(format!("operands {reads:03b} are read"), &terms);
+    }
+    plan.when(
+        "both slots are full",
+        "collectors[0].slots[0].q.occupied collectors[0].slots[1].q.occupied",
+    );
+    plan.when(
+        "an instruction comes with the last row",
+        "collectors[0].accepted collectors[0].finishing.q",
+    );
+    plan.when(
+        "an instruction starts as the last leaves",
+        "collectors[0].start collectors[0].leaves",
+    );
+    plan.when(
+        "no collector is free",
+        "arithmetic_issue.valid !arithmetic_issue.ready",
+    );
+    plan.when("the units contend for one collector", "allocator.contended");
+    plan.when(
+        "both units take a beat",
+        "beats[0].valid beats[0].ready beats[1].valid beats[1].ready",
+    );
+    for (unit, name) in ["load/store", "arithmetic"].into_iter().enumerate() {
+        let beat = format!("beats[{unit}]");
+        plan.when(
+            format!("the {name} unit refuses a beat"),
+            &format!("{beat}.valid !{beat}.ready"),
+        );
+        plan.when(
+            format!("a {name} beat has no lane"),
+            &format!("{beat}.valid !{beat}.payload.lanes"),
+        );
+    }
+}

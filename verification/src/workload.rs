@@ -1,0 +1,156 @@
+//! The launches that exercise a whole core.
+
+use anyhow::{Result, bail, ensure};
+use heddle_compiler::Options;
+use heddle_isa::abi::MAX_PARAMETER_BYTES;
+use heddle_isa::{Launch, assemble};
+use heddle_sim::{Argument, Cause, Device, Error};
+use heddle_testbenches::kernels::Example;
+use heddle_testbenches::system::run_random_program;
+
+/// Something to run on a device that is in lockstep.
+#[derive(Clone, Copy, Debug)]
+pub enum Job {
+    Random(u64),
+    Example(&'static str),
+    /// Each fault, in a block and at a PC with many bits set, and then an abort.
+    Faults,
+    /// The far end of memory and of the constant bank.
+    Extremes,
+    /// Branches within branches, deeper than random programs go.
+    Nesting,
+}
+
+/// The directed jobs, and `programs` random ones from `first_seed` on.
+pub fn jobs(first_seed: u64, programs: u64) -> impl Iterator<Item = Job> {
+    let mut random = (first_seed..first_seed + programs).map(Job::Random);
+    let examples = ["reduce", "histogram", "softmax", "hash64", "stencil"].map(Job::Example);
+    let directed = [Job::Faults, Job::Extremes, Job::Nesting]
+        .into_iter()
+        .chain(examples);
+    random.next().into_iter().chain(directed).chain(random)
+}
+
+impl Job {
+    pub fn run(self, device: &mut Device) -> Result<()> {
+        match self {
+            Self::Random(seed) => run_random_program(device, seed),
+            Self::Example(name) => example(name, device),
+            Self::Faults => faults(device),
+            Self::Extremes => extremes(device),
+            Self::Nesting => nesting(device),
+        }
+    }
+}
+
+fn example(name: &str, device: &mut Device) -> Result<()> {
+    let example = Example::find(name).expect("the example exists");
+    let frontend = example.frontends().next().expect("it has some PTX");
+    let kernel = example.compile(frontend, &Options::default().max_registers(16))?;
+    ensure!(
+        example.run(device, &kernel, 200)?.checked,
+        "it is not checked"
+    );
+    Ok(())
+}
+
+fn faults(device: &mut Device) -> Result<()> {
+    let cases = [
+        ("trap", Cause::Trap),
+        (".word 0", Cause::IllegalInstruction),
+        ("ld.b32 r0, [rz + 0x7fffe]", Cause::Misaligned),
+        ("st.b32 [rz - 4], r0", Cause::OutOfRange),
+        ("again: bra again", Cause::CycleLimit),
+    ];
+    for (instruction, cause) in cases {
+        let text = format!(
+            "s2r r0, %ctaid.x
+            s2r r1, %ctaid.y
+            s2r r2, %ctaid.z
+            s2r r3, %tid.x
+            mul r0, r0, r1
+            mad r0, r0, r2, rz
+            mul r0, r0, r3
+            setp.gt.u32 p0, r0, 35
+            @p0 bra far
+            exit
+            {}
+            far: {instruction}
+            exit",
+            ".word 0\n".repeat(4000)
+        );
+        let kernel = assemble("fault.s", &text)?;
+        let pending = device.launch(&kernel, Launch::new((2, 2, 2), 40), &[])?;
+        match pending.max_cycles(8000).wait() {
+            Err(Error::Fault(fault)) if fault.cause == cause => {}
+            Err(error) => return Err(error.into()),
+            Ok(_) => bail!("`{instruction}` does not fault"),
+        }
+    }
+    Ok(())
+}
+
+/// Puts data, code and local memory at the top of memory, and touches lines whose addresses differ
+/// in each one bit.
+fn extremes(device: &mut Device) -> Result<()> {
+    let bytes = device.config().memory_bytes() - (1 << 18);
+    let filler = MAX_PARAMETER_BYTES - 8;
+    let text = format!(
+        ".param bytes filler, {filler}, 8
+        .param u64 data
+        .local 8
+        s2r r0, %laneid
+        mov r1, 1
+        shl r1, r1, r0
+        and r1, r1, -4
+        setp.lt.u32 p0, r0, {}
+        @!p0 exit
+        add r1, r1, c[data]
+        xor r2, r0, c[filler + {}]
+        st.b32 [rz + local + 4], r2
+        st.b32 [r1], r2
+        ld.b32 r2, [r1]
+        ld.b32 r3, [rz + local + 4]
+        atom.add r3, [r1], r3
+        ld.b32 r2, [r1]
+        ld.b32.const r3, [r1 + 44]
+        exit",
+        bytes.ilog2() + 1,
+        filler - 4,
+    );
+    let kernel = assemble("extremes.s", &text)?;
+    let data = device.alloc::<u8>(bytes as usize)?;
+    let pattern = Argument::bytes(Vec::from_iter((0..filler).map(|index| (index * 37) as u8)));
+    let outcome = (device.launch(&kernel, Launch::new(1, 32), &[pattern, (&data).into()]))
+        .and_then(|pending| pending.wait());
+    device.free(data)?;
+    ensure!(outcome?.checked, "it is not checked");
+    Ok(())
+}
+
+/// Splits a thread off at each level. The rest then split again, and exit on both sides of the join.
+fn nesting(device: &mut Device) -> Result<()> {
+    let innermost = "setp.lt.u32 p0, r0, 28
+        setp.ge.u32 p1, r0, 0
+        @p0 bra other
+        @p1 exit
+        bra join
+        other: @p1 exit
+        join: nop";
+    let body = (0..24).rev().fold(innermost.to_owned(), |inner, level| {
+        format!(
+            "setp.eq.u32 p0, r0, {level}
+            @p0 bra else{level}
+            {inner}
+            bra end{level}
+            else{level}: add r1, r0, 1
+            end{level}: nop"
+        )
+    });
+    let kernel = assemble("nesting.s", &format!("s2r r0, %laneid\n{body}\nexit"))?;
+    match device.launch(&kernel, Launch::new(2, 64), &[])?.wait() {
+        Err(Error::Fault(fault)) if fault.cause == Cause::StackOverflow => {}
+        outcome => ensure!(outcome?.checked, "it is not checked"),
+    }
+    Ok(())
+}

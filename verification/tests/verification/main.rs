@@ -1,0 +1,5 @@
+//! A quick, seeded slice of each check.
+
+mod coverage;
+mod mutants;
+mod proofs;
