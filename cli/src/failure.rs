@@ -52,7 +52,12 @@ impl AfterPrinting {
     }
 }
 
-fn status(error: &anyhow::Error) -> u8 {
+/// An error that standard output has told of already, so that `--json` adds no second object.
+#[derive(Debug, thiserror::Error)]
+#[error("{0:#}")]
+pub struct Shown(pub anyhow::Error);
+
+pub fn status(error: &anyhow::Error) -> u8 {
     let is_input = error.is::<BadInput>()
         || error.is::<ConfigError>()
         || error.is::<Diagnostic>()
@@ -80,6 +85,10 @@ fn status(error: &anyhow::Error) -> u8 {
 }
 
 pub fn report(error: &anyhow::Error, json: bool) -> ExitCode {
+    if let Some(Shown(error)) = error.downcast_ref() {
+        note(format_args!("error: {error:#}"));
+        return status(error).into();
+    }
     let mut object = json!({});
     let error = match error.downcast_ref() {
         Some(AfterPrinting { error, printed }) => {
@@ -105,13 +114,21 @@ pub fn report(error: &anyhow::Error, json: bool) -> ExitCode {
             details["cause"] = fault.cause.to_string().into();
             details["address"] = fault.address.into();
             add_place(&mut details, fault.cycle, fault.site.as_ref());
+            let place = |site| {
+                let mut place = json!({});
+                add_site(&mut place, site);
+                place
+            };
             if fault.cause == Cause::Interrupted {
-                let place = |site| {
-                    let mut place = json!({});
-                    add_site(&mut place, site);
-                    place
-                };
                 details["warps"] = fault.warps.iter().map(place).collect();
+            }
+            if !fault.waits.is_empty() {
+                let waits = fault.waits.iter().map(|wait| {
+                    let mut details = place(&wait.site);
+                    details["waits_for"] = wait.awaited.to_string().into();
+                    details
+                });
+                details["waits"] = waits.collect();
             }
         }
         Some(Error::Mismatch(mismatch)) if mismatch.on_board => {

@@ -55,6 +55,10 @@ impl Files {
         }
     }
 
+    pub fn optional_output(&mut self, path: Option<&Path>) -> Result<Option<Output>> {
+        path.map(|path| self.output(path)).transpose()
+    }
+
     /// Starts an output. Doing so before the work finds a bad path before the wait.
     pub fn output(&mut self, path: &Path) -> Result<Output> {
         let name = path.display();
@@ -123,6 +127,11 @@ impl Output {
         self.staged
             .as_ref()
             .map_or(&self.path, |(staged, _)| staged)
+    }
+
+    /// The name that it will have, unless it is a stream.
+    pub fn file_path(&self) -> Option<&Path> {
+        self.staged.as_ref().map(|_| self.path.as_path())
     }
 
     pub fn is_terminal(&self) -> bool {

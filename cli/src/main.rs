@@ -5,7 +5,9 @@ mod configuration;
 mod console;
 mod failure;
 mod files;
+mod inspection;
 mod interrupt;
+mod launch;
 mod port;
 mod progress;
 mod simulation;
@@ -13,12 +15,15 @@ mod source;
 mod spec;
 mod summary;
 mod target;
+mod waveform;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::parser::ValueSource;
+use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
 
-use commands::{board, compile, doctor, example, fuzz, run, synth, testbench, verilog};
+use commands::{board, compile, doctor, example, fuzz, run, sweep, synth, testbench, verilog};
 use configuration::ConfigArgs;
 
 /// An open SIMT GPU core that runs CUDA kernels, checked against a golden model.
@@ -39,6 +44,8 @@ enum Command {
     Example(example::Args),
     /// Runs a kernel from a .cu, .ptx or .s file
     Run(run::Args),
+    /// Runs one launch on several configurations, and compares their cycles
+    Sweep(sweep::Args),
     /// Describes, tests or simulates an FPGA board
     #[command(subcommand)]
     Board(board::Command),
@@ -56,12 +63,36 @@ enum Command {
     Config(ConfigArgs),
     /// Says which optional tools were found, what they enable, and how to get the others
     Doctor,
+    /// Prints a script that lets a shell complete these commands
+    Completions { shell: Shell },
+}
+
+/// The flag of the first option on the command line whose field's name passes `test`.
+fn given_option(test: impl Fn(&str) -> bool) -> Option<String> {
+    let command = Cli::command();
+    let matches = command.clone().get_matches();
+    let (name, matches) = matches.subcommand()?;
+    let mut options = command.find_subcommand(name)?.get_arguments();
+    let option = options.find(|option| {
+        let id = option.get_id().as_str();
+        test(id) && matches.value_source(id) == Some(ValueSource::CommandLine)
+    })?;
+    let long = option.get_long().map(|long| format!("--{long}"));
+    long.or_else(|| Some(format!("-{}", option.get_short()?)))
+}
+
+fn completions(shell: Shell) -> anyhow::Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "heddle", &mut script);
+    console::print(String::from_utf8_lossy(&script))
 }
 
 fn main() -> ExitCode {
     let (json, outcome) = match Cli::parse().command {
         Command::Example(args) => (args.simulation.json, example::run(&args)),
         Command::Run(args) => (args.simulation.json, run::run(&args)),
+        Command::Sweep(args) => (args.json, sweep::run(args)),
+        Command::Completions { shell } => (false, completions(shell)),
         Command::Board(command) => (false, board::run(&command)),
         Command::Compile(args) => (false, compile::run(&args)),
         Command::Testbench(args) => (false, testbench::run(&args)),

@@ -16,11 +16,12 @@ use crate::configuration::ConfigArgs;
 use crate::console::{ignore_closed_pipe, note, print};
 use crate::failure::{AfterPrinting, bad_input};
 use crate::files::{Files, Output};
+use crate::inspection::{Inspection, InspectionArgs};
 use crate::interrupt::{self, Deferral};
 use crate::port::{PortArgs, first_given};
 use crate::progress::LaunchBar;
-use crate::spec;
 use crate::summary::Summary;
+use crate::{spec, waveform};
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum BackendName {
@@ -61,7 +62,7 @@ pub struct SimulationArgs {
     /// [default: 10 million; 100 million on the model, 100000 on rust-hdl, 1 billion on a board]
     #[arg(long, value_name = "N")]
     max_cycles: Option<u64>,
-    /// Writes a waveform
+    /// Writes a waveform, and beside it a GTKWave save file that shows the key signals
     #[arg(long, value_name = "FILE")]
     pub vcd: Option<PathBuf>,
     /// Limits the waveform to the cycles from A up to, but not including, B
@@ -73,6 +74,8 @@ pub struct SimulationArgs {
     /// Writes one line for each warp instruction
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
+    #[command(flatten)]
+    pub inspection: InspectionArgs,
     /// Breaks the hardware, to see lockstep catch it: inverts a bit of a port or register, or holds it
     #[arg(long, value_name = "SIGNAL:BIT[=0|1]", value_parser = spec::planted_fault)]
     plant_fault: Vec<(String, Fault)>,
@@ -101,6 +104,7 @@ pub struct Simulation<'a> {
     args: &'a SimulationArgs,
     vcd: Option<Output>,
     trace: Option<Output>,
+    inspection: Option<Inspection>,
     started: Instant,
     board: Option<Description>,
 }
@@ -109,6 +113,13 @@ impl SimulationArgs {
     /// Finds out which core will run the kernel. A board is opened now, since it has the say.
     pub fn core(&self, wanted: &ConfigArgs) -> Result<Core> {
         let config = wanted.load()?;
+        if let Some(option) = self.inspection.given()
+            && !matches!(self.backend, BackendName::Rtl)
+        {
+            return Err(bad_input!(
+                "{option} needs --backend rtl, which shows the signals inside the core"
+            ));
+        }
         if !matches!(self.backend, BackendName::Board) {
             return match self.port.given() {
                 Some(option) => Err(bad_input!("{option} needs --backend board")),
@@ -146,16 +157,9 @@ impl SimulationArgs {
         files: &mut Files,
         started: Instant,
     ) -> Result<Simulation<'_>> {
-        let vcd = self
-            .vcd
-            .as_deref()
-            .map(|path| files.output(path))
-            .transpose()?;
-        let trace = self
-            .trace
-            .as_deref()
-            .map(|path| files.output(path))
-            .transpose()?;
+        let vcd = files.optional_output(self.vcd.as_deref())?;
+        let trace = files.optional_output(self.trace.as_deref())?;
+        let inspection = self.inspection.begin(files)?;
         let mut builder = Device::builder(&core.config)
             .backend(self.backend.into())
             .check(!self.no_check);
@@ -164,6 +168,9 @@ impl SimulationArgs {
                 .scope(self.vcd_scope.as_deref().unwrap_or_default())
                 .cycles(self.vcd_cycles.clone().unwrap_or(0..u64::MAX));
             builder = builder.vcd(vcd.stream()?, options);
+        }
+        if let Some(inspection) = &inspection {
+            builder = builder.probe(inspection.recording.probe());
         }
         if matches!(self.backend, BackendName::Verilator) {
             note("Verilator builds each new configuration once, which can take minutes.");
@@ -186,18 +193,21 @@ impl SimulationArgs {
             args: self,
             vcd,
             trace,
+            inspection,
             started,
         })
     }
 }
 
 impl Simulation<'_> {
-    /// Runs the launch, and returns the device with its results.
+    /// Runs the launch, and returns the device with its results. `source` gives a report the text of
+    /// a file that the kernel names.
     pub fn run(
         mut self,
         kernel: &Kernel,
         launch: Launch,
         arguments: &[Argument],
+        source: impl FnMut(&str) -> Option<String>,
     ) -> Result<(Device, Summary)> {
         let stream = self.trace.as_ref().map(Output::stream).transpose()?;
         let mut trace = stream.map(|stream| TextTrace::new(kernel, stream));
@@ -211,7 +221,11 @@ impl Simulation<'_> {
         // A board is left to run on, and the next command resets it.
         let deferral = self.board.is_none().then(Deferral::begin);
         if deferral.is_some() {
-            let shares_terminal = self.vcd.iter().chain(&self.trace).any(Output::is_terminal);
+            let shares_terminal = self.vcd.iter().chain(&self.trace).any(Output::is_terminal)
+                || self
+                    .inspection
+                    .as_ref()
+                    .is_some_and(Inspection::is_on_terminal);
             let mut bar = (!shares_terminal).then(LaunchBar::new);
             pending = pending.watch(move |progress| {
                 bar.iter_mut().for_each(|bar| bar.show(progress));
@@ -245,7 +259,8 @@ impl Simulation<'_> {
                 ignore_closed_pipe(trace.finish()).with_context(|| output.failure())?;
                 output.keep()?;
             }
-            self.vcd.map(Output::keep).transpose()?;
+            self.vcd.map(waveform::keep).transpose()?;
+            self.inspection.map(|it| it.keep(source)).transpose()?;
         }
         drop(deferral);
         let stats = outcome.map_err(|error| AfterPrinting::wrap(error, printed))?;
@@ -260,12 +275,17 @@ impl Simulation<'_> {
                 "note: the board's results are not checked: {why}"
             ));
         }
-        if let (Some(window), Some(cycles)) = (&self.args.vcd_cycles, stats.cycles)
-            && window.start >= cycles
-        {
-            note(format_args!(
-                "warning: the launch took only {cycles} cycles, so --vcd-cycles misses it"
-            ));
+        for (option, window) in [
+            ("--vcd-cycles", &self.args.vcd_cycles),
+            ("--report-cycles", &self.args.inspection.report_cycles),
+        ] {
+            if let (Some(window), Some(cycles)) = (window, stats.cycles)
+                && window.start >= cycles
+            {
+                note(format_args!(
+                    "warning: the launch took only {cycles} cycles, so {option} misses it"
+                ));
+            }
         }
         let summary = Summary {
             kernel: kernel.name().to_owned(),

@@ -1,12 +1,12 @@
 //! From a file to a kernel.
 
-use std::path::PathBuf;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use heddle_compiler::Options;
 use heddle_compiler::cuda::{self, Compiler};
-use heddle_isa::abi::{REGISTER_GROUP, WARP_SIZE};
 use heddle_isa::{Config, Dim3, Kernel, assemble};
 use heddle_sim::data::decode_text;
 
@@ -32,7 +32,7 @@ impl OptimizeArgs {
 #[derive(clap::Args)]
 pub struct SourceArgs {
     /// CUDA (.cu), PTX (.ptx) or Heddle assembly (.s)
-    file: PathBuf,
+    pub file: PathBuf,
     /// The kernel's name in the source, such as `sum` or 'sum<int, 256>', or its mangled name;
     /// optional when the file has one kernel
     #[arg(long, value_name = "NAME")]
@@ -51,20 +51,12 @@ pub struct SourceArgs {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(8..=127))]
     max_registers: Option<u32>,
     #[command(flatten)]
-    optimize: OptimizeArgs,
+    pub optimize: OptimizeArgs,
 }
 
 fn compiler_parser() -> impl TypedValueParser<Value = Compiler> {
     let names = PossibleValuesParser::new(Compiler::ALL.iter().map(|compiler| compiler.name()));
     names.try_map(|name| Compiler::from_name(&name).ok_or("no such compiler"))
-}
-
-/// `None` if the block cannot run whatever its registers.
-pub fn registers_that_fit(config: &Config, block: Dim3) -> Option<u32> {
-    let warps = u32::try_from(block.count().div_ceil(WARP_SIZE.into())).ok()?;
-    (1..=config.warps())
-        .contains(&warps)
-        .then(|| config.registers() / (warps * WARP_SIZE * REGISTER_GROUP) * REGISTER_GROUP)
 }
 
 impl SourceArgs {
@@ -102,6 +94,21 @@ impl SourceArgs {
         })
     }
 
+    /// The text of a file that the kernel's lines refer to. PTX and assembly can name any file, so
+    /// beyond those that were compiled only CUDA source is read.
+    pub fn text_of(&self, name: &str) -> Option<String> {
+        let named = Path::new(name);
+        let is_cuda = |it: &OsStr| ["cu", "cuh"].iter().any(|known| it == *known);
+        let is_compiled = self
+            .files()
+            .is_ok_and(|files| files.iter().any(|it| it == named));
+        let beside = self.file.with_file_name(named.file_name()?);
+        let path = [named, &beside].into_iter().find(|path| path.is_file())?;
+        let is_source = is_compiled || named.extension().is_some_and(is_cuda);
+        let bytes = is_source.then(|| files::read(path, MAX_FILE_BYTES).ok())??;
+        Some(decode_text(&bytes).into())
+    }
+
     pub fn ptx(&self) -> Result<String> {
         let not_cuda = || bad_input!("--ptx needs a .cu file, not {}", self.file.display());
         Ok(self.cuda().ok_or_else(not_cuda)?.ptx(&self.options())?)
@@ -109,7 +116,7 @@ impl SourceArgs {
 
     /// With a `block`, the compiler keeps to the registers that the core has for one of that size.
     pub fn load(&self, config: &Config, block: Option<Dim3>) -> Result<Kernel> {
-        let limit = (self.max_registers).or_else(|| registers_that_fit(config, block?));
+        let limit = (self.max_registers).or_else(|| config.registers_that_fit(block?));
         let options = limit
             .into_iter()
             .fold(self.options(), Options::max_registers);

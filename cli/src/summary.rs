@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use heddle_isa::abi::WARP_SIZE;
 use heddle_isa::{Config, Dim3, Launch};
+use heddle_report::{CYCLE_USES, CycleUse};
 use heddle_sim::board::{Description, Transfers};
 use heddle_sim::{Printed, Stats};
 use indicatif::HumanBytes;
@@ -13,19 +14,6 @@ use serde_json::{Map, Value, json};
 use crate::commands::board::name_and_clock;
 use crate::console::plural;
 use crate::simulation::BackendName;
-
-/// The counters that share out the cycles, and what the issue stage was doing in each.
-const CYCLE_USES: [(&str, &str); 9] = [
-    ("issue_slots", "issuing"),
-    ("stall_scoreboard", "waiting for a result"),
-    ("stall_memory", "waiting for memory"),
-    ("stall_barrier", "waiting at a barrier"),
-    ("stall_unit_busy", "waiting for a unit"),
-    ("stall_collector", "reading operands"),
-    ("stall_bank_conflict", "waiting for a bank"),
-    ("stall_empty_buffer", "fetching or branching"),
-    ("stall_idle", "starting or draining"),
-];
 
 const UNITS: [(&str, &str); 5] = [
     ("integer_beats", "integer"),
@@ -262,8 +250,8 @@ impl Summary {
         )?;
 
         writeln!(f, "\n  Where the issue stage spent its time")?;
-        for (name, label) in CYCLE_USES {
-            let share = busy(name);
+        for CycleUse { counter, label, .. } in CYCLE_USES {
+            let share = busy(counter);
             let filled = (share / 100.0 * BAR_WIDTH as f64).round() as usize;
             let bar = "█".repeat(filled) + &"·".repeat(BAR_WIDTH.saturating_sub(filled));
             writeln!(f, "    {label:<22} {bar} {share:5.1}%")?;

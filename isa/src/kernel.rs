@@ -89,6 +89,17 @@ impl Kernel {
         })
     }
 
+    /// The same as files and lines: the CUDA source if it is known, and then the PTX or assembly.
+    pub fn source_lines(&self, pc: u32) -> impl Iterator<Item = (&str, u32)> {
+        let lines = self.lines.get(pc as usize).into_iter();
+        lines.flat_map(|&SourceLine { line, origin }| {
+            let origin = origin.map(|it| (self.files[it.file].as_str(), it.line));
+            origin
+                .into_iter()
+                .chain([(self.source_name.as_str(), line)])
+        })
+    }
+
     /// The constant bank for `launch`, a whole number of words, with every parameter and every
     /// variable's address still zero.
     pub fn constant_bank(&self, launch: &Launch) -> Vec<u8> {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use heddle_isa::Dim3;
 
-use crate::lanes;
+use crate::{Wait, lanes, wait};
 
 /// Some threads of a warp at one instruction.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,6 +20,14 @@ pub struct Site {
     pub instruction: String,
     /// The source line, such as `k.cu:7 (k.ptx:41)`. A PC outside the kernel has none.
     pub location: Option<String>,
+}
+
+impl Site {
+    /// The instruction and its source, on one line.
+    pub(crate) fn write_place(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "at PC {}: {}", self.pc, self.instruction)?;
+        (self.location.iter()).try_for_each(|location| write!(f, ", from {location}"))
+    }
 }
 
 impl fmt::Display for Site {
@@ -52,7 +60,8 @@ pub enum Cause {
     /// An address outside every buffer. The hardware cannot see this, so on a board the model does.
     Unallocated,
     CycleLimit,
-    /// The RTL stopped doing anything. Under lockstep this is a mismatch.
+    /// No warp can ever end, as [`Fault::waits`] explains. Without lockstep it may also mean that
+    /// the RTL has stopped doing anything.
     Deadlock,
     /// The launch's [watcher](crate::Pending::watch) stopped it.
     Interrupted,
@@ -84,6 +93,8 @@ pub struct Fault {
     pub site: Option<Site>,
     /// For an interrupted launch, which has no `site`: the latest instruction of each resident warp.
     pub warps: Vec<Site>,
+    /// For a deadlock: what every thread that is left waits for.
+    pub waits: Vec<Wait>,
     /// For a bad access, the address of the first of the site's lanes.
     pub address: Option<u32>,
     /// The cycle in which the RTL was stopped. The model has no cycles.
@@ -98,6 +109,7 @@ impl Fault {
             cause,
             site,
             warps: Vec::new(),
+            waits: Vec::new(),
             address: None,
             cycle: None,
             detail,
@@ -113,19 +125,14 @@ impl Fault {
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.headline())?;
-        if let Some(site) = &self.site {
-            write!(f, "\n{site}")?;
+        match &self.site {
+            Some(site) if self.waits.is_empty() => write!(f, "\n{site}")?,
+            _ => wait::write_list(f, &self.waits)?,
         }
         for site in &self.warps {
             let (block, warp, lanes) = (site.block, site.warp, lanes::List(site.lanes));
-            let (pc, instruction) = (site.pc, &site.instruction);
-            write!(
-                f,
-                "\n  block {block}, warp {warp}, {lanes}, at PC {pc}: {instruction}"
-            )?;
-            if let Some(location) = &site.location {
-                write!(f, ", from {location}")?;
-            }
+            write!(f, "\n  block {block}, warp {warp}, {lanes}, ")?;
+            site.write_place(f)?;
         }
         match self.cycle {
             Some(cycle) => write!(f, "\n  in cycle {cycle}"),

@@ -24,6 +24,7 @@
 
 pub mod board;
 pub mod data;
+mod deadlock;
 mod driver;
 mod error;
 mod event;
@@ -38,6 +39,7 @@ mod model;
 mod progress;
 pub mod rtl;
 mod text_trace;
+mod wait;
 
 pub use error::{Error, Mismatch};
 pub use event::{Event, StackEntry};
@@ -49,3 +51,4 @@ pub use log::Printed;
 pub use model::Traffic;
 pub use progress::Progress;
 pub use text_trace::TextTrace;
+pub use wait::{Awaited, Wait};

@@ -63,6 +63,8 @@ pub(crate) struct Net {
     pub role: Role,
     pub width: usize,
     pub is_clock: bool,
+    /// If it is an enum, its variants, each spelled `State::Idle`.
+    pub variants: Vec<String>,
     /// Its value. Only a local that is never written has none.
     pub node: Option<NodeId>,
 }

@@ -145,6 +145,7 @@ impl<'a> Flattener<'a> {
             let signal = Signal {
                 name: net.name.clone(),
                 identifier: net.identifier.clone(),
+                variants: net.variants.clone(),
                 node: self.resolve((instance, node))?,
             };
             self.netlist.scopes[instance].signals.push(signal);

@@ -56,7 +56,7 @@ fn ptx_from_the_installed_compilers_matches_plain_rust() {
     let sources = paths.filter(|path| path.extension().is_some_and(|extension| extension == "cu"));
     assert_eq!(
         sources.count(),
-        Example::ALL.len(),
+        Example::ALL.len() + [Example::SPINLOCK].len(),
         "a kernel has no example"
     );
     for (example, frontend) in every_variant() {

@@ -170,6 +170,8 @@ fn mutate(count: usize, seed: u64, programs: u64) -> Result<()> {
             .iter()
             .any(|it| bench.name.starts_with(it))
     });
+    let system = heddle_testbenches::system::TESTBENCHES.iter();
+    benches.extend(system.filter(|bench| bench.name == "top"));
     let laboratory = Laboratory::new(&Config::default(), programs, &benches)?;
     let mut rng = Rng::with_seed(seed);
     let (mut equivalent, mut in_core, mut in_block) = (0, 0, 0);

@@ -142,7 +142,10 @@ impl Laboratory {
     fn benches_around(&self, mutant: &Mutant) -> impl Iterator<Item = (Testbench, Options)> {
         let blocks = self.netlist.scopes.iter().rev().filter_map(|scope| {
             Some(bench::Mutant {
-                signal: (mutant.signal.strip_prefix(&scope.path)?.strip_prefix('.')?).to_owned(),
+                signal: match mutant.signal.strip_prefix(&scope.path)? {
+                    whole if scope.path.is_empty() => whole.to_owned(),
+                    rest => rest.strip_prefix('.')?.to_owned(),
+                },
                 block_type: scope.block_type.clone()?,
                 fault: mutant.fault,
             })

@@ -1,4 +1,3 @@
-use std::env;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -19,15 +18,12 @@ struct Tool {
 
 pub fn run() -> Result<()> {
     let compilers: Vec<Tool> = Compiler::ALL.iter().copied().map(cuda_compiler).collect();
-    let cxx = env::var("CXX")
-        .ok()
-        .filter(|command| !command.trim().is_empty());
     let builders = [
         verilator(),
         program("make", "make", "apt install make"),
         program(
             "c++",
-            cxx.as_deref().unwrap_or("c++"),
+            &heddle_sim::rtl::cxx(),
             "apt install g++, or set CXX",
         ),
     ];

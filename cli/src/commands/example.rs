@@ -2,31 +2,27 @@ use std::time::Instant;
 
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::parser::ValueSource;
-use clap::{Arg, ArgMatches, Command, CommandFactory};
-use heddle_sim::Error;
+use heddle_isa::{Config, Kernel};
+use heddle_sim::{Device, Error};
 use heddle_testbenches::bench::Options;
-use heddle_testbenches::kernels::{Example, Frontend};
+use heddle_testbenches::kernels::{Example, Frontend, Prepared};
 use heddle_testbenches::textbook::{CASES, Case};
 use serde_json::json;
 
 use super::testbench::recorded;
-use crate::Cli;
 use crate::configuration::ConfigArgs;
 use crate::console::print;
 use crate::failure::bad_input;
 use crate::files::Files;
 use crate::simulation::SimulationArgs;
-use crate::source::{OptimizeArgs, registers_that_fit};
+use crate::source::OptimizeArgs;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The example to run; without one, they are listed
     name: Option<String>,
-    /// About how many elements the problem has
-    #[arg(long, value_name = "N", default_value_t = 1000)]
-    #[arg(value_parser = clap::value_parser!(u32).range(1..=Example::MAX_SIZE.into()))]
-    size: u32,
+    #[command(flatten)]
+    size: SizeArgs,
     /// Whose PTX of the CUDA source to run [default: nvrtc, where it is bundled]
     #[arg(long, value_parser = frontend())]
     compiler: Option<Frontend>,
@@ -36,6 +32,14 @@ pub struct Args {
     pub simulation: SimulationArgs,
     #[command(flatten)]
     config: ConfigArgs,
+}
+
+#[derive(clap::Args)]
+pub struct SizeArgs {
+    /// About how many elements an example's problem has
+    #[arg(long, value_name = "N", default_value_t = 1000)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=Example::MAX_SIZE.into()))]
+    pub size: u32,
 }
 
 fn frontend() -> impl TypedValueParser<Value = Frontend> {
@@ -74,20 +78,16 @@ pub fn run(args: &Args) -> Result<()> {
     let mut files = Files::reading(args.config.file());
     let core = args.simulation.core(&args.config)?;
     let mut simulation = args.simulation.set_up(core, &mut files, started)?;
-    let prepared = example.prepare(&mut simulation.device, args.size)?;
-    let limit = registers_that_fit(simulation.device.config(), prepared.launch.block);
-    let options = (limit.into_iter()).fold(
-        args.optimize.options(),
-        heddle_compiler::Options::max_registers,
-    );
-    let kernel = example.compile(compiler, &options)?;
-    let (device, mut summary) = simulation.run(&kernel, prepared.launch, &prepared.arguments)?;
-    prepared
-        .verify(&device)
-        .map_err(|error| match error.is::<Error>() {
-            true => error,
-            false => error.context("the result is wrong"),
-        })?;
+    let prepared = example.prepare(&mut simulation.device, args.size.size)?;
+    let config = simulation.device.config();
+    let kernel = compile(example, compiler, &args.optimize, config, &prepared)?;
+    let (device, mut summary) = simulation.run(
+        &kernel,
+        prepared.launch,
+        &prepared.arguments,
+        bundled_source,
+    )?;
+    verify(&prepared, &device)?;
     summary.transfers = device.transfers();
 
     if args.simulation.json {
@@ -98,38 +98,67 @@ pub fn run(args: &Args) -> Result<()> {
     summary
         .verdicts
         .push("result verified against plain Rust".to_owned());
-    let (about, compiler, size) = (example.summary, compiler.name(), args.size);
+    let (about, compiler, size) = (example.summary, compiler.name(), args.size.size);
     print(format_args!(
         "{name}: {about}\n\n  kernel        {name}.cu, compiled by {compiler}, at size {size}\n{summary}"
     ))
 }
 
+/// Compiles an example with no more registers than let one of its blocks fit the core.
+pub(super) fn compile(
+    example: &Example,
+    frontend: Frontend,
+    optimize: &OptimizeArgs,
+    config: &Config,
+    prepared: &Prepared,
+) -> Result<Kernel> {
+    let limit = config.registers_that_fit(prepared.launch.block).into_iter();
+    let options = limit.fold(optimize.options(), heddle_compiler::Options::max_registers);
+    example.compile(frontend, &options)
+}
+
+pub(super) fn verify(prepared: &Prepared, device: &Device) -> Result<()> {
+    prepared
+        .verify(device)
+        .map_err(|error| match error.is::<Error>() {
+            true => error,
+            false => error.context("the result is wrong"),
+        })
+}
+
+fn bundled_source(file: &str) -> Option<String> {
+    heddle_testbenches::source(file).map(str::to_owned)
+}
+
 /// A textbook case brings its own cores and launches, so most options cannot apply to it.
 fn run_case(case: &Case, args: &Args) -> Result<()> {
-    let command = Cli::command();
-    let matches = command.clone().get_matches();
-    let given = |option: &&Arg| {
-        let source = |matches: &ArgMatches| matches.value_source(option.get_id().as_str());
-        matches.subcommand_matches("example").and_then(source) == Some(ValueSource::CommandLine)
-    };
-    let options = command
-        .find_subcommand("example")
-        .into_iter()
-        .flat_map(Command::get_arguments);
-    let applies = |option: &Arg| ["name", "vcd", "json"].contains(&option.get_id().as_str());
-    if let Some(option) = options.filter(given).find(|option| !applies(option)) {
-        let (name, flag) = (
-            case.name,
-            option
-                .get_long()
-                .map_or("-O".to_owned(), |long| format!("--{long}")),
-        );
+    let name = case.name;
+    let applies = ["name", "vcd", "json", "report", "report_cycles", "konata"];
+    if let Some(flag) = crate::given_option(|id| !applies.contains(&id)) {
         return Err(bad_input!(
-            "`{name}` sets up its own core, so it takes --vcd and --json but not {flag}"
+            "`{name}` sets up its own core, so it takes --vcd, --report, --konata and --json but not {flag}"
+        ));
+    }
+    if let Some(flag) = args
+        .simulation
+        .inspection
+        .given()
+        .filter(|_| !case.has_core())
+    {
+        return Err(bad_input!(
+            "`{name}` runs the register file by itself, and {flag} needs a whole core; try --vcd"
         ));
     }
 
-    let table = recorded(args.simulation.vcd.as_deref(), Options::default(), case.run)??;
+    let mut files = Files::reading([]);
+    let vcd = files.optional_output(args.simulation.vcd.as_deref())?;
+    let inspection = args.simulation.inspection.begin(&mut files)?;
+    let mut options = Options::default();
+    if let Some(probe) = inspection.as_ref().map(|it| it.recording.probe()) {
+        options = options.with_fitting(|builder| builder.probe(probe));
+    }
+    let table = recorded(vcd, options, case.run)??;
+    inspection.map(|it| it.keep(bundled_source)).transpose()?;
     if args.simulation.json {
         return print(format_args!(
             "{}\n",
@@ -144,7 +173,8 @@ fn catalogue() -> impl Iterator<Item = (&'static str, &'static str)> {
     let kernels = Example::ALL
         .iter()
         .map(|example| (example.name, example.summary));
-    kernels.chain(CASES.iter().map(|case| (case.name, case.summary)))
+    let cases = CASES.iter().map(|case| (case.name, case.summary));
+    (kernels.chain(cases)).chain([(Example::SPINLOCK.name, Example::SPINLOCK.summary)])
 }
 
 fn list(json: bool) -> Result<()> {

@@ -4,6 +4,7 @@ pub mod doctor;
 pub mod example;
 pub mod fuzz;
 pub mod run;
+pub mod sweep;
 pub mod synth;
 pub mod testbench;
 pub mod verilog;

@@ -1,5 +1,5 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Result, anyhow, ensure};
@@ -7,7 +7,8 @@ use heddle_testbenches::bench::{Options, Testbench};
 
 use crate::console::{note, print};
 use crate::failure::bad_input;
-use crate::files::{self, Files};
+use crate::files::{self, Files, Output};
+use crate::waveform;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -16,7 +17,7 @@ pub struct Args {
     /// Lists the testbenches, and runs none
     #[arg(long)]
     list: bool,
-    /// Writes DIR/NAME.vcd for each
+    /// Writes DIR/NAME.vcd for each, and a GTKWave save file
     #[arg(long, value_name = "DIR")]
     vcd: Option<PathBuf>,
     /// Checks the Verilog too, in Verilator
@@ -77,25 +78,23 @@ fn run_one(testbench: &Testbench, args: &Args) -> Result<Result<()>> {
     if args.verilator {
         options = options.with_verilator();
     }
-    recorded(path.as_deref(), options, testbench.run)
+    let vcd = Files::reading([]).optional_output(path.as_deref())?;
+    recorded(vcd, options, testbench.run)
 }
 
 /// Calls `run`, with its waveform going to `vcd` if there is one. The inner result is `run`'s own.
 pub(super) fn recorded<T>(
-    vcd: Option<&Path>,
+    vcd: Option<Output>,
     mut options: Options,
     run: fn(&Options) -> Result<T>,
 ) -> Result<Result<T>> {
-    let vcd = vcd
-        .map(|path| Files::reading([]).output(path))
-        .transpose()?;
     if let Some(vcd) = &vcd {
         options = options.with_vcd(vcd.staging_path());
     }
     let outcome = catch_unwind(AssertUnwindSafe(|| run(&options)));
     // A failure's waveform is kept too, if the testbench got as far as starting one.
     if let (Some(vcd), None) = (vcd, options.take_vcd()) {
-        vcd.keep()?;
+        waveform::keep(vcd)?;
     }
     Ok(outcome.unwrap_or_else(|_| Err(anyhow!("an assertion failed"))))
 }

@@ -6,7 +6,8 @@ use std::fmt;
 
 use thiserror::Error;
 
-use crate::Diagnostic;
+use crate::abi::{REGISTER_GROUP, WARP_SIZE};
+use crate::{Diagnostic, Dim3};
 pub use keys::{BankLayout, BankPorts, BranchOrder, Config, SchedulerKind, ScoreboardKind};
 pub(crate) use keys::{KEYS, Key};
 
@@ -125,7 +126,21 @@ impl Config {
 
     /// How many cycles a warp takes to pass through the lanes.
     pub fn beats(&self) -> u32 {
-        crate::abi::WARP_SIZE / self.lanes()
+        WARP_SIZE / self.lanes()
+    }
+
+    /// The most registers that each thread can have if one `block` is to fit. `None` if it has too
+    /// many warps to run at all.
+    pub fn registers_that_fit(&self, block: Dim3) -> Option<u32> {
+        let warps = u32::try_from(block.count().div_ceil(WARP_SIZE.into())).ok()?;
+        (1..=self.warps())
+            .contains(&warps)
+            .then(|| self.registers() / (warps * WARP_SIZE * REGISTER_GROUP) * REGISTER_GROUP)
+    }
+
+    /// Each key, with its value as `--set` takes it.
+    pub fn settings(&self) -> impl Iterator<Item = (&'static str, String)> {
+        (KEYS.iter()).map(|key| (key.name, (key.get)(self).trim_matches('"').to_owned()))
     }
 
     fn set(&mut self, name: &str, value: &str) -> Result<(), ConfigError> {

@@ -63,6 +63,10 @@ impl Ending {
     }
 }
 
+fn is_endless(fault: &Fault) -> bool {
+    matches!(fault.cause, Cause::CycleLimit | Cause::Deadlock)
+}
+
 pub(super) struct Judge<'a> {
     job: &'a Job<'a>,
     /// Memory as the launch found it.
@@ -109,7 +113,7 @@ impl<'a> Judge<'a> {
             // The hardware cannot see this one, and whatever else went wrong may follow from it.
             (_, Err(fault)) if fault.cause == Cause::Unallocated => Err(fault.into()),
             (Ok(stats), Ok(modelled)) => self.compare(stats, &modelled, &memory, board, mirror),
-            (Ok(stats), Err(fault)) if fault.cause == Cause::CycleLimit => {
+            (Ok(stats), Err(fault)) if is_endless(&fault) => {
                 let reason = format!(
                     "the model, which serves warps in another order, has not finished after {} \
                      warp instructions",
@@ -127,10 +131,13 @@ impl<'a> Judge<'a> {
             (Err(Error::Fault(fault)), Ok(modelled)) => Err(self.only_on_board(fault, &modelled)),
             // The board cannot say where its warps are, but the model is probably in the same loop.
             (Err(Error::Fault(mut fault)), Err(modelled))
-                if [fault.cause, modelled.cause] == [Cause::CycleLimit; 2] =>
+                if fault.cause == Cause::CycleLimit && is_endless(&modelled) =>
             {
-                fault.detail += ", and the model has got this far:";
-                fault.site = modelled.site;
+                fault.detail += &match modelled.cause {
+                    Cause::Deadlock => format!(", and the model finds a {}", modelled.headline()),
+                    _ => ", and the model has got this far:".to_owned(),
+                };
+                (fault.site, fault.waits) = (modelled.site, modelled.waits);
                 Err(fault.into())
             }
             (Err(error), _) => Err(error),

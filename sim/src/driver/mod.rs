@@ -38,7 +38,7 @@ pub(crate) struct Core {
     simulator: Simulators,
     pins: Pins,
     trace: TracePort,
-    probe: Option<Box<dyn Probe>>,
+    pub probe: Option<Box<dyn Probe>>,
     check: bool,
     pub stalls: Option<fastrand::Rng>,
 }
@@ -103,7 +103,11 @@ impl Core {
             self.pins.write(&mut self.simulator, address, value)?;
         }
         if let Some(recorder) = self.simulator.recorder() {
+            recorder.set_kernel(job.kernel);
             recorder.set_paused(false);
+        }
+        if let Some(probe) = &mut self.probe {
+            probe.start(job.config, job.kernel, job.launch);
         }
         Ok(())
     }

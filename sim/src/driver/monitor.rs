@@ -4,11 +4,12 @@ use std::ops::ControlFlow;
 
 use heddle_isa::{Config, Opcode};
 
+use crate::deadlock::{Detective, Standing};
 use crate::job::{Job, WarpId};
 use crate::lanes::{self, Bounds};
 use crate::lockstep::{Checker, FaultReport};
 use crate::progress::Watcher;
-use crate::{Cause, Error, Event, Fault, Progress, Site};
+use crate::{Cause, Error, Event, Fault, Progress, Site, StackEntry};
 
 /// How many cycles a core may seem to do nothing: far more than memory takes to answer all that the
 /// core can ask at once.
@@ -16,7 +17,13 @@ pub(super) fn patience(config: &Config) -> u64 {
     10_000 + 16 * u64::from(config.memory_latency())
 }
 
-#[derive(Clone, Copy)]
+/// The cycle in which to look for a deadlock first.
+const FIRST_LOOK: u64 = 1 << 13;
+
+/// How many times its [`patience`] a warp must go without a turn to count as starved.
+const STARVATION: u64 = 10;
+
+#[derive(Clone)]
 struct Resident {
     id: WarpId,
     /// The cycle in which it started.
@@ -24,6 +31,13 @@ struct Resident {
     /// The PC and the active mask of its latest instruction.
     pc: u32,
     active: u32,
+    /// That instruction's cycle, and whether it made the warp arrive at a barrier.
+    issued: u64,
+    has_arrived: bool,
+    /// The threads that have not exited.
+    live: u32,
+    /// The SIMT stack beneath its top.
+    stored: Vec<StackEntry>,
 }
 
 pub(super) struct Monitor<'a> {
@@ -35,6 +49,7 @@ pub(super) struct Monitor<'a> {
     /// The cycle of the latest event.
     last_event: u64,
     progress: Progress,
+    detective: Detective,
 }
 
 impl<'a> Monitor<'a> {
@@ -46,6 +61,7 @@ impl<'a> Monitor<'a> {
             slots: vec![None; job.config.warps() as usize],
             last_event: 0,
             progress: Progress::new(job),
+            detective: Detective::new(0),
         }
     }
 
@@ -57,6 +73,7 @@ impl<'a> Monitor<'a> {
                 (self.parted, self.checker) = (Some(*site), None);
             }
         }
+        self.detective.event(event);
         let Some(slot) = self.slots.get_mut(event.slot()) else {
             return Ok(());
         };
@@ -72,11 +89,38 @@ impl<'a> Monitor<'a> {
                     since: cycle,
                     pc: 0,
                     active: mask,
+                    issued: cycle,
+                    has_arrived: false,
+                    live: mask,
+                    stored: Vec::new(),
                 });
             }
-            (&Event::Issue { pc, active, .. }, Some(warp)) => {
-                (warp.pc, warp.active) = (pc, active);
+            (
+                &Event::Issue {
+                    pc,
+                    active,
+                    execute,
+                    ..
+                },
+                Some(warp),
+            ) => {
+                let opcode = self.job.instruction(pc).map(|it| it.opcode);
+                (warp.pc, warp.active, warp.issued) = (pc, active, cycle);
+                warp.has_arrived =
+                    matches!(opcode, Some(Opcode::Barrier | Opcode::BarrierCount)) && execute != 0;
+                if opcode == Some(Opcode::Exit) {
+                    warp.live &= !execute;
+                }
                 self.progress.warp_instructions += 1;
+            }
+            (
+                &Event::StackWrite {
+                    depth, top, entry, ..
+                },
+                Some(warp),
+            ) => {
+                warp.stored.truncate(depth);
+                warp.stored.extend((!top).then_some(entry));
             }
             (Event::Retire { .. }, _) => {
                 *slot = None;
@@ -110,7 +154,7 @@ impl<'a> Monitor<'a> {
     }
 
     /// Checks that the core is still getting somewhere.
-    pub fn check_progress(&self, cycle: u64) -> Result<(), Error> {
+    pub fn check_progress(&mut self, cycle: u64) -> Result<(), Error> {
         let is_stalled = cycle - self.last_event > patience(self.job.config);
         match &self.checker {
             Some(checker) => {
@@ -125,7 +169,24 @@ impl<'a> Monitor<'a> {
             }
             None => {}
         }
-        Ok(())
+        if cycle < FIRST_LOOK {
+            return Ok(());
+        }
+        let starvation = STARVATION * patience(self.job.config);
+        let standing = |(slot, warp): (usize, &Option<Resident>)| {
+            let warp = warp.as_ref()?;
+            Some(Standing {
+                slot,
+                id: warp.id,
+                latest: (warp.pc, warp.active),
+                stored: warp.stored.clone(),
+                live: warp.live,
+                has_arrived: warp.has_arrived,
+                is_starved: cycle - warp.issued > starvation,
+            })
+        };
+        let standings = || self.slots.iter().enumerate().filter_map(standing).collect();
+        Ok((self.detective).check(self.job, self.progress.warp_instructions, standings)?)
     }
 
     /// Asks `watcher` whether to go on after so many `cycles`.
@@ -158,12 +219,8 @@ impl<'a> Monitor<'a> {
 
     /// Where the warp is that has been running longest. One at a barrier only waits for others.
     fn oldest(&self) -> Option<Site> {
-        let is_at_barrier = |warp: &Resident| {
-            let opcode = self.job.instruction(warp.pc).map(|it| it.opcode);
-            matches!(opcode, Some(Opcode::Barrier | Opcode::BarrierCount))
-        };
         let warps = self.slots.iter().flatten();
-        let warp = warps.min_by_key(|warp| (is_at_barrier(warp), warp.since))?;
+        let warp = warps.min_by_key(|warp| (warp.has_arrived, warp.since))?;
         Some(self.job.site(warp.id, warp.pc, warp.active))
     }
 }

@@ -7,6 +7,7 @@ use std::ops::{ControlFlow, Range};
 use heddle_isa::abi::{INSTRUCTION_BYTES, LINE_BYTES};
 use heddle_isa::{Instruction, Kernel, Launch, Occupancy, log};
 
+use super::target::Target;
 use super::variables::is_reserved;
 use super::{Device, Stats};
 use crate::job::Job;
@@ -160,6 +161,11 @@ impl<'a> Pending<'a> {
             return Err(error);
         }
         device.printed = printed;
+        if let Target::Rtl(core, _) = &mut device.target
+            && let Some(probe) = &mut core.probe
+        {
+            probe.finish(&outcome);
+        }
         outcome
     }
 }

@@ -91,6 +91,34 @@ impl Job<'_> {
         fault
     }
 
+    /// An address that does not fault, in the user's terms.
+    pub fn describe_address(&self, address: u32) -> String {
+        let start = match Space::of(address) {
+            Space::Shared(offset) => return format!("offset {offset} of shared memory"),
+            Space::Local(offset) => return format!("offset {offset} of local memory"),
+            Space::Global => self.allocator.buffer_at(address).map_or(0, |it| it.start),
+        };
+        let mut parameters = self.kernel.parameters().iter().enumerate();
+        let holder = self.variable_at(start).or_else(|| {
+            let (index, it) = parameters.find(|(_, it)| self.constant(it.offset) == start)?;
+            Some(format!("argument {index} ({})", it.name))
+        });
+        match holder {
+            Some(holder) => format!("offset {} of {holder}", address - start),
+            None => format!("{address:#x}"),
+        }
+    }
+
+    fn constant(&self, offset: u32) -> u32 {
+        self.constants[offset as usize / 4]
+    }
+
+    fn variable_at(&self, start: u32) -> Option<String> {
+        let mut variables = self.kernel.variables().iter();
+        let variable = variables.find(|it| self.constant(it.offset) == start)?;
+        Some(format!("variable `{}`", variable.name))
+    }
+
     fn outside_shared(&self, offset: i64) -> String {
         let (fixed, dynamic) = (self.kernel.shared_bytes(), self.launch.shared_bytes);
         let why = format!("is outside the block's {} bytes", fixed + dynamic);
@@ -114,10 +142,7 @@ impl Job<'_> {
         let Some(nearest) = self.allocator.nearest_buffer(address) else {
             return "is outside every buffer".to_owned();
         };
-        let mut variables = self.kernel.variables().iter();
-        let what = variables
-            .find(|variable| self.constants[variable.offset as usize / 4] == nearest.start)
-            .map_or("buffer".to_owned(), |it| format!("variable `{}`", it.name));
+        let what = (self.variable_at(nearest.start)).unwrap_or_else(|| "buffer".to_owned());
         format!(
             "is outside every buffer: at offset {} from the {}-byte {what} at {:#x}",
             i64::from(address) - i64::from(nearest.start),

@@ -8,6 +8,7 @@ mod access;
 mod alu;
 mod block;
 mod collective;
+mod evidence;
 mod float;
 mod latitude;
 mod operands;
@@ -35,6 +36,7 @@ pub(crate) use warp::{Effect, Notes, Warp, has_side_effects};
 use self::latitude::Turn;
 use self::residents::{Resident, Residents};
 use self::warp::Step;
+use crate::deadlock::Detective;
 use crate::job::{Job, WarpId};
 use crate::memory::Memory;
 use crate::progress::Watcher;
@@ -42,6 +44,10 @@ use crate::{Cause, Event, Fault, Progress, Stats};
 
 /// How many warp instructions pass between two calls of the watcher.
 const WATCH_PERIOD: u64 = 1 << 14;
+
+/// After how many warp instructions to look for a deadlock first. Looking is slower than the model,
+/// so short launches are spared it.
+const FIRST_LOOK: u64 = 1 << 17;
 
 /// Follows a run of the model, and may change what it knows.
 trait Referee {
@@ -84,6 +90,7 @@ fn run_with(
     let mut residents = Residents::new(job);
     let mut progress = Progress::new(job);
     let mut thread_instructions = 0;
+    let mut detective = Detective::new(FIRST_LOOK);
 
     while residents.admit(job, progress.warp_instructions, observer) {
         for slot in 0..residents.slots.len() {
@@ -107,6 +114,7 @@ fn run_with(
                 execute: step.execute,
             };
             observer(now, &issue);
+            detective.event(&issue);
             progress.warp_instructions += 1;
             thread_instructions += u64::from(step.active.count_ones());
             referee.stepped(job, warp.id, &step);
@@ -116,7 +124,11 @@ fn run_with(
                 Effect::Access(ref access) if access.faulting != 0 => access.fault(job, warp.id),
                 Effect::Access(ref access) => {
                     for part in 0..access.opcode.span() {
-                        access.serve(part, access.mask, warp, memory);
+                        if detective.is_recording() {
+                            evidence::serve(&mut detective, slot, (access, part), warp, memory);
+                        } else {
+                            access.serve(part, access.mask, warp, memory);
+                        }
                         let turn = Turn {
                             place: slot as u32 / job.occupancy.warps_per_block,
                             warp,
@@ -129,14 +141,19 @@ fn run_with(
                     None
                 }
             };
+            if detective.is_recording() {
+                evidence::results(&mut detective, job, slot, (step.pc, step.execute), warp);
+            }
             if let Some(fault) = fault {
                 if !referee.sees_past_faults() {
                     return Err(fault);
                 }
                 warp.block.borrow_mut().end_warp();
+                detective.event(&Event::Retire { slot });
                 residents.remove(slot);
             } else if warp.stack.is_done() {
                 observer(now, &Event::Retire { slot });
+                detective.event(&Event::Retire { slot });
                 progress.finished_warps += 1;
                 residents.remove(slot);
             }
@@ -146,6 +163,7 @@ fn run_with(
                 return Err(progress.interruption(residents.sites(job)));
             }
         }
+        detective.check(job, progress.warp_instructions, || residents.standings())?;
     }
     Ok(Stats {
         warp_instructions: progress.warp_instructions,

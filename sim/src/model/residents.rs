@@ -4,6 +4,7 @@ use std::iter;
 use std::rc::Rc;
 
 use super::{Block, Program, Warp};
+use crate::deadlock::Standing;
 use crate::job::{Job, WarpId};
 use crate::{Event, Site};
 
@@ -72,6 +73,24 @@ impl Residents {
     pub fn remove(&mut self, slot: usize) {
         self.slots[slot] = None;
         self.has_vacancy = true;
+    }
+
+    /// The model takes its warps in turn, so it starves none.
+    pub fn standings(&self) -> Vec<Standing> {
+        let standing = |(slot, resident): (usize, &Option<Resident>)| {
+            let Resident { warp, latest } = resident.as_ref()?;
+            let (stored, live) = warp.stack.stored();
+            Some(Standing {
+                slot,
+                id: warp.id,
+                latest: *latest,
+                stored: stored.to_vec(),
+                live,
+                has_arrived: warp.is_waiting(),
+                is_starved: false,
+            })
+        };
+        self.slots.iter().enumerate().filter_map(standing).collect()
     }
 
     pub fn sites(&self, job: &Job) -> impl Iterator<Item = Site> {

@@ -55,6 +55,11 @@ impl Stack {
         self.stored.len()
     }
 
+    /// Those entries, and the threads of theirs that have not exited.
+    pub(super) fn stored(&self) -> (&[StackEntry], u32) {
+        (&self.stored, self.live)
+    }
+
     pub fn pc(&self) -> u32 {
         self.top.pc
     }

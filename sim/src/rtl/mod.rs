@@ -19,8 +19,8 @@ pub use error::RtlError;
 pub use ports::{Difference, Input, Port, Ports};
 pub use probe::{Probe, Signals};
 pub use stock::{Inputs, RustHdl, converge};
-pub use verilator::{Optimization, Verilator};
-pub use waveform::{Waveform, WaveformOptions};
+pub use verilator::{Optimization, Verilator, cxx};
+pub use waveform::{SAVE_FILE_MARK, Waveform, WaveformOptions, save_file};
 
 /// A design with one clock, driven through its ports.
 ///

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use heddle_isa::{Config, Kernel, Launch};
+
 use super::{Port, Ports, RtlError};
+use crate::{Error, Stats};
 
 /// Reads chosen signals of the design in every cycle of a launch, for reports and for coverage.
 ///
@@ -15,8 +18,14 @@ pub trait Probe {
     /// Gives the probe its signals, once, before the first launch.
     fn attach(&mut self, signals: &Signals) -> Result<(), RtlError>;
 
+    /// A launch is about to start.
+    fn start(&mut self, _config: &Config, _kernel: &Kernel, _launch: Launch) {}
+
     /// Shows a cycle's settled values. Each launch counts its cycles from 0.
     fn sample(&mut self, cycle: u64, values: &Ports);
+
+    /// The launch has ended, well or not.
+    fn finish(&mut self, _outcome: &Result<Stats, Error>) {}
 }
 
 /// Where the signals that a [`Probe`] wants are among the values that it is shown.
@@ -35,10 +44,5 @@ impl Signals {
                 choices: near.cloned().collect(),
             }
         })
-    }
-
-    /// All of them, in the order of their names.
-    pub fn iter(&self) -> impl Iterator<Item = (&str, Port)> {
-        self.0.iter().map(|(name, &port)| (name.as_str(), port))
     }
 }

@@ -138,6 +138,7 @@ impl<'a> Builder<'a> {
                 role,
                 width: field.width,
                 is_clock: ty.is_clock,
+                variants: field.variants.clone(),
                 node: None,
             });
         }

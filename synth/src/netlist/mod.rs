@@ -48,6 +48,8 @@ pub struct Signal {
     pub name: String,
     /// Its name in Verilog and in a waveform, such as `push_payload_warp` or `count`.
     pub identifier: String,
+    /// If it is an enum, its variants, each spelled `State::Idle`.
+    pub variants: Vec<String>,
     pub node: NodeId,
 }
 

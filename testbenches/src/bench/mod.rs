@@ -9,12 +9,14 @@ mod mutant;
 mod tests;
 
 use std::collections::BTreeSet;
+use std::fmt;
 use std::fs::File;
 use std::ops::{Deref, DerefMut};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, bail, ensure};
+use heddle_sim::Builder;
 use heddle_sim::rtl::{
     Engine, Optimization, Ports, Simulator, Verilator, Waveform, WaveformOptions, converge,
 };
@@ -23,6 +25,7 @@ use rust_hdl_core::prelude::{Block, Clock, In, Signal};
 
 pub use self::mutant::Mutant;
 use self::mutant::Outputs;
+use crate::lock;
 
 /// A named test of one block or of the whole core.
 #[derive(Clone, Copy, Debug)]
@@ -38,13 +41,21 @@ pub struct Testbench {
 pub struct Options {
     /// The path waits here for the first bench.
     vcd: Arc<Mutex<Option<PathBuf>>>,
+    /// And this for the first whole core.
+    fitting: Arc<Mutex<Fitting>>,
     verilator: bool,
     mutant: Option<Mutant>,
     tested: Arc<Mutex<BTreeSet<String>>>,
 }
 
-fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().unwrap_or_else(PoisonError::into_inner)
+/// Changes how a device is built.
+#[derive(Default)]
+struct Fitting(Option<Box<dyn FnOnce(Builder) -> Builder + Send>>);
+
+impl fmt::Debug for Fitting {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Fitting").field(&self.0.is_some()).finish()
+    }
 }
 
 impl Options {
@@ -53,6 +64,21 @@ impl Options {
         Self {
             vcd: Arc::new(Mutex::new(Some(path.into()))),
             ..self
+        }
+    }
+
+    /// Passes the builder of a testbench's first whole core through `fit`, to give it a probe.
+    pub fn with_fitting(self, fit: impl FnOnce(Builder) -> Builder + Send + 'static) -> Self {
+        Self {
+            fitting: Arc::new(Mutex::new(Fitting(Some(Box::new(fit))))),
+            ..self
+        }
+    }
+
+    pub(crate) fn fit(&self, builder: Builder) -> Builder {
+        match lock(&self.fitting).0.take() {
+            Some(fit) => fit(builder),
+            None => builder,
         }
     }
 

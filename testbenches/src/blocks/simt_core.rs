@@ -24,6 +24,7 @@ const KERNEL: &str = "
     .param u64 data
     s2r r0, %tid.x
     s2r r1, %ctaid.x
+    and r1, r1, 1
     mad r0, r1, 40, r0
     lea r1, r0, 2, c[data]
     ld.u8 r2, [r1]
@@ -71,8 +72,8 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             address,
             &(1..=limit).map(|n| n * n).sum::<u32>().to_le_bytes(),
         );
-        // Five for each turn of the loop, and eleven besides.
-        thread_instructions += 11 + 5 * limit;
+        // Five for each turn of the loop, and twelve besides.
+        thread_instructions += 12 + 5 * limit;
     }
 
     for mut round in [Round::cut_at(150), Round::whole()] {
@@ -90,15 +91,17 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             if let Some(slot) = members(!resident & ones(config.warps())).next()
                 && let Some((block, warp)) = waiting.pop_front_if(|_| !launch.valid)
             {
+                // The kernel looks at no more of the context than this, so the rest is for the trace.
+                let mut context = random.context();
+                context.block.x = context.block.x.replace_bit(0, block == 1);
                 launch = WarpLaunch {
                     valid: true,
                     warp: slot.to_bits(),
                     context: WarpContext {
-                        shared_base: 0.into(),
-                        block: coordinates([block, 0, 0]),
                         warp_in_block: warp.to_bits(),
                         register_base: (slot as u32 * kernel.registers().div_ceil(REGISTER_GROUP))
                             .to_bits(),
+                        ..context
                     },
                     threads: bits(ones(WARP_SIZE.min(BLOCK_THREADS - WARP_SIZE * warp))),
                 };
@@ -124,6 +127,7 @@ fn check(config: &Config, options: &Options) -> Result<()> {
                 launch.valid && bench.launch_ready.val()
             );
             if trace.launch.valid {
+                expect_eq!(bench, trace.launch, launch);
                 resident |= set_of([launch.warp.index()]);
                 launch.valid = false;
             }

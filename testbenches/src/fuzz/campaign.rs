@@ -5,7 +5,7 @@ use std::num::NonZero;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, PoisonError};
 use std::thread;
 
 use anyhow::{Context, Result};
@@ -15,6 +15,7 @@ use heddle_sim::{Builder, Device};
 use heddle_synth::Fault;
 
 use super::{Cores, FailureKind, Finding, Trial, Verdict};
+use crate::lock;
 
 /// What to run. Trial `n` and its core depend only on the seed, `n` and `per_core`.
 #[derive(Clone, Debug)]
@@ -150,8 +151,4 @@ impl Campaign {
 pub(super) fn guarded(trial: &impl Trial, device: &mut Device) -> Result<Verdict> {
     catch_unwind(AssertUnwindSafe(|| trial.run(device)))
         .unwrap_or_else(|_| Ok(FailureKind::Panic.because("Heddle panicked")))
-}
-
-fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }

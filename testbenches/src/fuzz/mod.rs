@@ -199,7 +199,3 @@ fn launch_options(launch: Launch) -> Vec<String> {
     let words = ["--grid", &grid, "--block", &block, "--shared", &shared];
     words.map(str::to_owned).into()
 }
-
-fn little_endian(words: &[u32]) -> Vec<u8> {
-    words.iter().flat_map(|word| word.to_le_bytes()).collect()
-}

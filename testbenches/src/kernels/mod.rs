@@ -17,6 +17,7 @@
 //! ```
 
 mod prepared;
+mod spinlock;
 
 use std::ops::Range;
 
@@ -41,24 +42,30 @@ macro_rules! bundled {
 }
 
 /// NVRTC's PTX of a kernel marked `libdevice` holds NVIDIA's maths library, so it is not bundled.
+macro_rules! example {
+    ($name:ident $($mark:ident)?) => {
+        Example {
+            name: stringify!($name),
+            summary: $name::SUMMARY,
+            cuda: include_str!(concat!("../../kernels/", stringify!($name), ".cu")),
+            nvrtc: example!(@nvrtc $name $($mark)?),
+            clang: bundled!($name, "clang"),
+            prepare: $name::prepare,
+        }
+    };
+    (@nvrtc $name:ident) => { Some(bundled!($name, "nvrtc")) };
+    (@nvrtc $name:ident libdevice) => { None };
+}
+
 macro_rules! examples {
     ($($name:ident $($mark:ident)?),+ $(,)?) => {
         $(mod $name;)+
 
         impl Example {
-            /// Every example, simplest first.
-            pub const ALL: &'static [Self] = &[$(Self {
-                name: stringify!($name),
-                summary: $name::SUMMARY,
-                cuda: include_str!(concat!("../../kernels/", stringify!($name), ".cu")),
-                nvrtc: examples!(@nvrtc $name $($mark)?),
-                clang: bundled!($name, "clang"),
-                prepare: $name::prepare,
-            }),+];
+            /// Every example that finishes, simplest first.
+            pub const ALL: &'static [Self] = &[$(example!($name $($mark)?)),+];
         }
     };
-    (@nvrtc $name:ident) => { Some(bundled!($name, "nvrtc")) };
-    (@nvrtc $name:ident libdevice) => { None };
 }
 
 examples! {
@@ -110,8 +117,12 @@ impl Example {
     /// The largest size that an example takes.
     pub const MAX_SIZE: u32 = 1 << 24;
 
+    /// The one that is there to deadlock.
+    pub const SPINLOCK: &'static Self = &example!(spinlock);
+
     pub fn find(name: &str) -> Option<&'static Self> {
-        Self::ALL.iter().find(|example| example.name == name)
+        let mut all = Self::ALL.iter().chain([Self::SPINLOCK]);
+        all.find(|example| example.name == name)
     }
 
     /// The bundled PTX. NVRTC's is left out where it would hold NVIDIA's maths library.

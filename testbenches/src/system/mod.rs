@@ -39,7 +39,7 @@ pub(crate) fn device(settings: &[&str], options: &Options) -> Result<Device> {
             File::create(&path).with_context(|| format!("cannot create {}", path.display()))?;
         builder = builder.vcd(file, WaveformOptions::default());
     }
-    Ok(builder.build()?)
+    Ok(options.fit(builder).build()?)
 }
 
 /// Runs the random program of `seed` on `device`, which must be in lockstep.

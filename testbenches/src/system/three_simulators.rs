@@ -8,7 +8,7 @@ use heddle_hw::control::map;
 use heddle_hw::memory::Line;
 use heddle_hw::prelude::*;
 use heddle_hw::top::Top;
-use heddle_isa::abi::PARAMETER_OFFSET;
+use heddle_isa::abi::{PARAMETER_OFFSET, SHARED_GRANULE};
 use heddle_isa::{Launch, assemble};
 
 use crate::bench::{Bench, Options};
@@ -16,6 +16,8 @@ use crate::bench::{Bench, Options};
 const CODE: u32 = 0x1000;
 const DATA: u32 = 0x1100;
 const THREADS: u32 = 40;
+/// In the constant bank, after the block's three dimensions.
+const GRID_OFFSET: u32 = 12;
 
 const KERNEL: &str = "
     .param u32 data
@@ -35,6 +37,8 @@ struct System {
     /// Words, from address 0.
     memory: Vec<u32>,
     responses: VecDeque<Line>,
+    /// Where the shared memory of each warp that was launched starts, in granules.
+    shared_bases: Vec<usize>,
 }
 
 pub(super) fn run(options: &Options) -> Result<()> {
@@ -44,6 +48,7 @@ pub(super) fn run(options: &Options) -> Result<()> {
         top,
         memory: vec![0; 0x800],
         responses: VecDeque::new(),
+        shared_bases: Vec::new(),
     };
     let kernel = assemble("short.s", KERNEL)?;
     let code = kernel
@@ -112,6 +117,21 @@ pub(super) fn run(options: &Options) -> Result<()> {
         instructions == 16,
         "the counter has {instructions} warp instructions, not 16"
     );
+
+    // The trace shows where each block is placed. Between them, these sizes set every bit.
+    system.write(map::CONSTANT_BANK, 1)?;
+    system.write(map::CONSTANT_BANK + GRID_OFFSET, 2)?;
+    for granules in [0x80, 0x7f] {
+        system.write(map::SHARED_BYTES, granules * SHARED_GRANULE)?;
+        system.shared_bases.clear();
+        system.start(DATA)?;
+        system.wait()?;
+        let bases = &system.shared_bases;
+        ensure!(
+            *bases == [0, granules as usize],
+            "blocks of {granules} granules start at {bases:?}"
+        );
+    }
     Ok(())
 }
 
@@ -145,6 +165,10 @@ impl System {
                 line.set_bits::<32>(32 * index, word.to_bits());
             }
             self.responses.push_back(line);
+        }
+        let launch = top.trace[0].val().launch;
+        if launch.valid && top.trace_running[0].val() {
+            self.shared_bases.push(launch.context.shared_base.index());
         }
         top.tick()
     }

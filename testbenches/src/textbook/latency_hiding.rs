@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use anyhow::{Result, ensure};
-use heddle_isa::{Launch, assemble};
+use heddle_isa::Launch;
 
 use crate::bench::Options;
 use crate::system::device;
@@ -15,7 +15,7 @@ const LOADS_PER_ROUND: u32 = 4;
 const BANDWIDTH_LIMIT: f64 = 16.0;
 
 pub(super) fn run(options: &Options) -> Result<String> {
-    let kernel = assemble("latency_hiding.s", include_str!("latency_hiding.s"))?;
+    let kernel = super::assembled("latency_hiding.s")?;
     // Greedy-then-oldest would leave the youngest warps to finish alone, with nothing to hide behind.
     let settings = [
         "scheduler=lrr",

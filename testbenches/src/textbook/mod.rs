@@ -8,6 +8,7 @@ mod latency_hiding;
 mod nested_branch;
 mod occupancy;
 mod scoreboard;
+mod spinlock;
 
 use anyhow::{Context, Result};
 use heddle_isa::Kernel;
@@ -23,6 +24,25 @@ pub struct Case {
     pub summary: &'static str,
     /// Runs and checks the case, and gives what it saw as text.
     pub run: fn(&Options) -> Result<String>,
+}
+
+impl Case {
+    /// Whether it launches kernels on a whole core, and is not the testbench of one block.
+    pub fn has_core(&self) -> bool {
+        self.name != "bank-conflict"
+    }
+}
+
+/// The name and the text of each case's assembly.
+pub(crate) const ASSEMBLY: [(&str, &str); 3] = [
+    ("nested_branch.s", include_str!("nested_branch.s")),
+    ("scoreboard.s", include_str!("scoreboard.s")),
+    ("latency_hiding.s", include_str!("latency_hiding.s")),
+];
+
+fn assembled(file: &str) -> Result<Kernel> {
+    let text = crate::source(file).with_context(|| format!("{file} is not bundled"))?;
+    Ok(heddle_isa::assemble(file, text)?)
 }
 
 /// A bundled example, and its kernel from NVRTC.
@@ -42,7 +62,7 @@ macro_rules! cases {
             name: $name,
             summary: $summary,
             run: |options| $module::run(options).map(drop),
-        }),+];
+        }),+, spinlock::TESTBENCH];
     };
 }
 

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use anyhow::{Result, ensure};
-use heddle_isa::{Kernel, Launch, Opcode, Operand, assemble};
+use heddle_isa::{Kernel, Launch, Opcode, Operand};
 use heddle_sim::{Event, StackEntry};
 
 use crate::bench::Options;
@@ -16,7 +16,7 @@ struct Run {
 }
 
 pub(super) fn run(options: &Options) -> Result<String> {
-    let kernel = assemble("nested_branch.s", include_str!("nested_branch.s"))?;
+    let kernel = super::assembled("nested_branch.s")?;
     let taken_first = observe(&kernel, "taken-first", options)?;
     let once = "A/1111 B/1110 C/1000 D/0110 E/1110 F/0001 G/1111";
     let blocks = taken_first.blocks.join(" ");

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
-use heddle_isa::{Kernel, Launch, assemble};
+use heddle_isa::{Kernel, Launch};
 use heddle_sim::Event;
 
 use crate::bench::Options;
@@ -25,7 +25,7 @@ struct Run {
 }
 
 pub(super) fn run(options: &Options) -> Result<String> {
-    let kernel = assemble("scoreboard.s", include_str!("scoreboard.s"))?;
+    let kernel = super::assembled("scoreboard.s")?;
     let bits = observe(&kernel, &["scoreboard=bits"], options)?;
     let six = observe(
         &kernel,

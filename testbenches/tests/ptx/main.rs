@@ -19,6 +19,7 @@ mod maths;
 mod memory;
 mod movement;
 mod optimization;
+mod ordering;
 mod printing;
 mod random;
 mod random_loops;

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use heddle_testbenches::fuzz::{Campaign, FailureKind, Finding, Trial};
 
 use crate::console::note;
-use crate::files;
+use crate::{files, waveform};
 
 const CONFIG_FILE: &str = "core.toml";
 const VCD_FILE: &str = "failure.vcd";
@@ -64,6 +64,7 @@ pub fn save<T: Trial>(finding: &Finding<T>, campaign: &Campaign, parent: &Path) 
         campaign,
         File::create(&path).with_context(|| failure(&path))?,
     )?;
+    waveform::write_save_file(&path)?;
 
     let place = folder.to_string_lossy();
     Ok(Found {

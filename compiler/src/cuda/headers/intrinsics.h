@@ -125,15 +125,22 @@ HEDDLE_DEVICE void __nanosleep(unsigned time) { asm volatile("nanosleep.u32 %0;"
 HEDDLE_DEVICE long clock() { return __nvvm_read_ptx_sreg_clock(); }
 HEDDLE_DEVICE heddle_i64 clock64() { return __nvvm_read_ptx_sreg_clock64(); }
 
-// Barriers and fences. __syncthreads is built into clang.
+// Barriers and fences. Clang 14 to 16 believe that their built-in ones cannot touch a shared variable
+// whose address is never taken, and move its loads across them. They do stop at assembly.
 
-HEDDLE_DEVICE int __syncthreads_count(int predicate) { return __nvvm_bar0_popc(predicate); }
-HEDDLE_DEVICE int __syncthreads_and(int predicate) { return __nvvm_bar0_and(predicate); }
-HEDDLE_DEVICE int __syncthreads_or(int predicate) { return __nvvm_bar0_or(predicate); }
-HEDDLE_DEVICE void __syncwarp(unsigned mask = ~0u) { __nvvm_bar_warp_sync(mask); }
-HEDDLE_DEVICE void __threadfence_block() { __nvvm_membar_cta(); }
-HEDDLE_DEVICE void __threadfence() { __nvvm_membar_gl(); }
-HEDDLE_DEVICE void __threadfence_system() { __nvvm_membar_sys(); }
+struct HeddleOrdered {
+  __device__ __attribute__((always_inline, nodebug)) HeddleOrdered() { asm volatile("" ::: "memory"); }
+  __device__ __attribute__((always_inline, nodebug)) ~HeddleOrdered() { asm volatile("" ::: "memory"); }
+};
+HEDDLE_DEVICE void heddle_syncthreads() { HeddleOrdered(), __syncthreads(); }
+#define __syncthreads heddle_syncthreads
+HEDDLE_DEVICE int __syncthreads_count(int predicate) { return HeddleOrdered(), __nvvm_bar0_popc(predicate); }
+HEDDLE_DEVICE int __syncthreads_and(int predicate) { return HeddleOrdered(), __nvvm_bar0_and(predicate); }
+HEDDLE_DEVICE int __syncthreads_or(int predicate) { return HeddleOrdered(), __nvvm_bar0_or(predicate); }
+HEDDLE_DEVICE void __syncwarp(unsigned mask = ~0u) { HeddleOrdered(), __nvvm_bar_warp_sync(mask); }
+HEDDLE_DEVICE void __threadfence_block() { HeddleOrdered(), __nvvm_membar_cta(); }
+HEDDLE_DEVICE void __threadfence() { HeddleOrdered(), __nvvm_membar_gl(); }
+HEDDLE_DEVICE void __threadfence_system() { HeddleOrdered(), __nvvm_membar_sys(); }
 
 // Atomics.
 

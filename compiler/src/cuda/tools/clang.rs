@@ -46,6 +46,8 @@ pub(super) fn command(program: &Path, stage: &Stage, lines: Lines) -> Command {
         .arg(format!("--cuda-gpu-arch=sm_{ARCHITECTURE}"))
         // With no toolkit, clang assumes a version of PTX that has no `shfl.sync`.
         .args(["-Xclang", "-target-feature", "-Xclang", "+ptx64"])
+        // Kernels often read one type through a pointer to another, and NVIDIA's compilers let them.
+        .arg("-fno-strict-aliasing")
         // Clang's usual threshold leaves calls where NVIDIA's compilers inline.
         .args([
             "-O2",

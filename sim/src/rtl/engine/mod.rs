@@ -233,7 +233,7 @@ impl Simulator for Engine {
 }
 
 /// What comes before the name of each of a scope's signals, in its path from the root.
-fn prefix(scope: &Scope) -> String {
+pub(super) fn prefix(scope: &Scope) -> String {
     if scope.path.is_empty() {
         String::new()
     } else {

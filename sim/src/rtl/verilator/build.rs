@@ -96,6 +96,13 @@ pub(super) fn library_of(
     })
 }
 
+/// The command of the C++ compiler. As for make, `CXX` may hold several words, such as `ccache g++`.
+#[doc(hidden)]
+pub fn cxx() -> String {
+    let named = env::var("CXX").ok().filter(|it| !it.trim().is_empty());
+    named.unwrap_or_else(|| "c++".to_owned())
+}
+
 struct Tools {
     compiler: String,
     /// What they print for `--version`. A build is reused only with the same tools.
@@ -104,9 +111,7 @@ struct Tools {
 
 impl Tools {
     fn find() -> Result<Self, RtlError> {
-        let compiler = env::var("CXX").ok().filter(|name| !name.trim().is_empty());
-        let compiler = compiler.unwrap_or_else(|| "c++".to_owned());
-        // As for make, `CXX` may hold several words, such as `ccache g++`.
+        let compiler = cxx();
         let version = |command: &str| {
             let mut words = command.split_whitespace();
             run(Command::new(words.next().unwrap_or(command))

@@ -12,6 +12,7 @@ use std::path::Path;
 use heddle_synth::Design;
 use libloading::Library;
 
+pub use self::build::cxx;
 use super::{Ports, RtlError, Simulator};
 
 /// Whether to spend time on the build or on the run.

@@ -1,6 +1,7 @@
 //! The host's end of the link. It follows `docs/link.md`, and takes no number from the hardware.
 
 use super::*;
+pub(crate) use crate::little_endian as to_bytes;
 
 pub const DESCRIBE: u32 = 1;
 pub const READ_MEMORY: u32 = 2;
@@ -26,10 +27,6 @@ pub const ESCAPE: u8 = 0x7d;
 pub fn crc32(bytes: &[u8]) -> u32 {
     const ZLIB: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC);
     ZLIB.checksum(bytes)
-}
-
-pub fn to_bytes(words: &[u32]) -> Vec<u8> {
-    words.iter().flat_map(|word| word.to_le_bytes()).collect()
 }
 
 pub fn to_words(bytes: &[u8]) -> Vec<u32> {

@@ -1,12 +1,12 @@
 //! Compiles a kernel for the host, and runs it there.
 
+use std::fs;
 use std::process::Command;
-use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
 use super::CudaKernel;
-use crate::fuzz::little_endian;
+use crate::little_endian;
 
 pub const FILE: &str = "host.cpp";
 pub const SOURCE: &str = include_str!("host.cpp");
@@ -29,10 +29,9 @@ pub fn run(kernel: &CudaKernel) -> Result<Vec<u32>> {
     fs::write(path(super::FILE), kernel.listing.to_string())?;
     fs::write(path("input.bin"), little_endian(&kernel.input))?;
 
-    // As for make, `CXX` may hold several words.
-    let compiler = env::var("CXX").unwrap_or_default();
+    let compiler = heddle_sim::rtl::cxx();
     let mut words = compiler.split_whitespace();
-    let mut compile = Command::new(words.next().unwrap_or("c++"));
+    let mut compile = Command::new(words.next().unwrap_or_default());
     compile.args(words).args(FLAGS).args([FILE, "-o", "host"]);
     output(compile.current_dir(&folder)).context("random kernels need a C++ compiler")?;
 

@@ -15,13 +15,14 @@ use anyhow::{Result, ensure};
 use fastrand::Rng;
 use heddle_compiler::Options;
 use heddle_compiler::cuda::{self, Compiler};
-use heddle_isa::abi::{REGISTER_GROUP, WARP_SIZE};
+use heddle_isa::abi::WARP_SIZE;
 use heddle_isa::{Config, Launch};
 use heddle_sim::{Cause, Device};
 
 use self::statement::Writer;
 use super::{FailureKind, Listing, Replay, Trial, Verdict};
-use super::{judge, launch_options, little_endian, pick, value};
+use super::{judge, launch_options, pick, value};
+use crate::little_endian;
 
 const FILE: &str = "kernel.cu";
 /// These match `prelude.h`.
@@ -32,6 +33,8 @@ const MAX_WARPS: u32 = 3;
 const MIN_REGISTERS: u32 = 8;
 const MIN_SHARED_BYTES: u32 = 1024;
 const MIN_MEMORY_BYTES: u32 = 8 << 20;
+/// More entries than a warp's 32 threads can ever need.
+const DEEP_STACK: u32 = 64;
 const MAX_CYCLES: u64 = 200_000_000;
 
 static INSTALLED: LazyLock<Vec<Compiler>> =
@@ -84,7 +87,7 @@ impl Trial for CudaKernel {
         let room = config.registers() / (WARP_SIZE * MIN_REGISTERS);
         let listing = Writer::write(rng.fork());
         let warps = rng.u32(1..=MAX_WARPS.min(room).min(config.warps()));
-        let fitting = config.registers() / (warps * WARP_SIZE) / REGISTER_GROUP * REGISTER_GROUP;
+        let fitting = config.registers_that_fit((warps * WARP_SIZE).into());
         ensure!(
             !INSTALLED.is_empty(),
             "random kernels need nvcc, NVRTC or clang; `heddle doctor` says how to get one"
@@ -95,7 +98,8 @@ impl Trial for CudaKernel {
             input: (0..INPUT_WORDS).map(|_| value(rng)).collect(),
             scalar: rng.u32(..),
             optimize: rng.u8(..8) > 0,
-            max_registers: pick(rng, &[8, 16, 24, 32, 127, 127, 127, 127]).min(fitting),
+            max_registers: pick(rng, &[8, 16, 24, 32, 127, 127, 127, 127])
+                .min(fitting.unwrap_or(MIN_REGISTERS)),
             compiler: pick(rng, &INSTALLED),
         })
     }
@@ -122,7 +126,10 @@ impl Trial for CudaKernel {
         device.free(input)?;
         device.free(output)?;
 
-        let verdict = judge(outcome, device, &[Cause::StackOverflow])?;
+        // A shallow stack may overflow, but then there is no output to compare.
+        let is_shallow = device.config().stack_depth() < DEEP_STACK;
+        let allowed = Vec::from_iter(is_shallow.then_some(Cause::StackOverflow));
+        let verdict = judge(outcome, device, &allowed)?;
         let wrong = (0..expected.len()).find(|&index| found[index] != expected[index]);
         Ok(match (verdict, wrong) {
             (Verdict::Finished(_), Some(index)) => FailureKind::WrongResult.because(format!(

@@ -36,6 +36,34 @@ impl Writer<'_> {
         emit!(self, "endif{number}:");
     }
 
+    /// Choices that each split one thread off, one inside the other. Conditions on data seldom go
+    /// deep, since they soon leave a single thread.
+    pub fn nest(&mut self, number: usize, end: usize) {
+        let Registers {
+            scratch, thread, ..
+        } = self.plan.registers;
+        let (splits, depth) = (self.plan.scratch_predicate, self.rng.usize(2..16));
+        for level in 0..depth {
+            self.part(|this| {
+                emit!(this, "and {scratch}, {thread}, 31");
+                emit!(
+                    this,
+                    "setp.eq.u32 {splits}, {scratch}, {}",
+                    this.rng.u8(..32)
+                );
+                emit!(this, "@{splits} bra aside{number}_{level}");
+            });
+        }
+        let last = self.extent(end);
+        self.steps_until(last);
+        for level in (0..depth).rev() {
+            self.part(|this| emit!(this, "bra joined{number}_{level}"));
+            emit!(self, "aside{number}_{level}:");
+            self.part(Self::refresh);
+            emit!(self, "joined{number}_{level}: nop");
+        }
+    }
+
     /// A loop whose count is the same for every thread, or each thread's own. A jump into it finds
     /// the counter no higher than some loop has set it.
     pub fn counted_loop(&mut self, number: usize, end: usize) {

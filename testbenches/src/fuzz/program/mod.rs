@@ -19,7 +19,8 @@ use heddle_sim::{Backend, Cause, Device, Error, Stats};
 use self::plan::Plan;
 use self::writer::Writer;
 use super::{Listing, Replay, Trial, Verdict};
-use super::{judge, launch_options, little_endian, value};
+use super::{judge, launch_options, value};
+use crate::little_endian;
 
 const FILE: &str = "program.s";
 /// The scalar parameters, which are `k0` and so on.

@@ -18,6 +18,8 @@ enum Step {
     /// Gives a register or a predicate a new value, since long chains end in 0 or NaN.
     Refresh,
     Choice,
+    /// Choices within choices.
+    Nest,
     Loop,
     /// A break or a continue.
     LeaveLoop,
@@ -26,7 +28,7 @@ enum Step {
     Exit,
 }
 
-const STEPS: [(u32, Step); 15] = [
+const STEPS: [(u32, Step); 16] = [
     (120, Step::Compute(Unit::Integer)),
     (70, Step::Compute(Unit::Float)),
     (12, Step::Compute(Unit::Special)),
@@ -37,6 +39,7 @@ const STEPS: [(u32, Step); 15] = [
     (4, Step::Shuffle),
     (30, Step::Refresh),
     (14, Step::Choice),
+    (1, Step::Nest),
     (8, Step::Loop),
     (6, Step::LeaveLoop),
     (8, Step::JumpAhead),
@@ -152,6 +155,7 @@ impl<'a> Writer<'a> {
             }
             match pick_weighted(&mut self.rng, &self.weights) {
                 Step::Choice => self.choice(number, end),
+                Step::Nest => self.nest(number, end),
                 Step::Loop => self.counted_loop(number, end),
                 Step::LeaveLoop => self.part(Self::leave_loop),
                 Step::JumpAhead => self.part(Self::jump_ahead),

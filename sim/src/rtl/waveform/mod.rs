@@ -1,12 +1,18 @@
 //! Streams a VCD file from the built-in engine.
 
+mod gtkwave;
+mod overview;
+
 use std::collections::HashMap;
 use std::io::{self, BufWriter, Write};
 use std::ops::Range;
 
+use heddle_isa::Kernel;
 use heddle_synth::Design;
 use vcd::{IdCode, SimulationCommand, TimescaleUnit, Value, VarType};
 
+pub use self::gtkwave::{SAVE_FILE_MARK, save_file};
+use self::overview::Text;
 use super::ports::WORD_BITS;
 use super::{Engine, EngineOptions, Port, Ports, RtlError, Simulator};
 
@@ -58,8 +64,20 @@ pub struct Waveform<W: Write> {
     paused: bool,
     clock: IdCode,
     variables: Vec<(Port, IdCode)>,
+    spelled: Vec<Spelled>,
+    /// Each instruction of the kernel that is running, as assembly.
+    code: Vec<String>,
     /// The engine's words when they were last recorded.
     recorded: Option<Vec<u64>>,
+}
+
+/// A signal of the overview that is written as ASCII, eight bits a character.
+struct Spelled {
+    port: Port,
+    text: Text,
+    code: IdCode,
+    /// The value that was last written, once one has been.
+    shown: Option<Option<u64>>,
 }
 
 impl<W: Write> Waveform<W> {
@@ -72,11 +90,18 @@ impl<W: Write> Waveform<W> {
             paused: false,
             clock: IdCode::FIRST,
             variables: Vec::new(),
+            spelled: Vec::new(),
+            code: Vec::new(),
             recorded: None,
         };
         this.write_header(design.clock().unwrap_or("clock_"))
             .map_err(RtlError::Waveform)?;
         Ok(this)
+    }
+
+    /// Lets the overview show each PC as its instruction.
+    pub(crate) fn set_kernel(&mut self, kernel: &Kernel) {
+        self.code = (0..).map_while(|pc| kernel.disassemble(pc)).collect();
     }
 
     /// While it is paused, ticks are neither recorded nor counted.
@@ -132,6 +157,41 @@ impl<W: Write> Waveform<W> {
             }
         }
         open.iter().try_for_each(|_| writer.upscope())?;
+
+        writer.add_module(overview::SCOPE)?;
+        writer.var_def(VarType::Wire, 1, self.clock, clock, None)?;
+        let mut group = None;
+        for row in overview::rows(&self.engine.exposed) {
+            if group.as_ref() != Some(&row.group) {
+                group.map(|_| writer.upscope()).transpose()?;
+                writer.add_module(&row.group)?;
+            }
+            let (port, label) = (row.port, &row.label);
+            match row.text {
+                None => {
+                    writer.var_def(VarType::Wire, port.width as u32, codes[&port], label, None)?
+                }
+                Some(text) => {
+                    last_code = last_code.next();
+                    writer.var_def(
+                        VarType::Reg,
+                        8 * text.width() as u32,
+                        last_code,
+                        label,
+                        None,
+                    )?;
+                    self.spelled.push(Spelled {
+                        port,
+                        text,
+                        code: last_code,
+                        shown: None,
+                    });
+                }
+            }
+            group = Some(row.group);
+        }
+        group.map(|_| writer.upscope()).transpose()?;
+        writer.upscope()?;
         writer.enddefinitions()
     }
 
@@ -165,6 +225,14 @@ impl<W: Write> Waveform<W> {
                     code,
                     (0..=top).rev().map(|position| Value::from(bit(position))),
                 )?;
+            }
+        }
+        for spelled in &mut self.spelled {
+            let value = spelled.text.value(spelled.port, self.engine.ports());
+            if spelled.shown.replace(value) != Some(value) {
+                let bytes = spelled.text.spell(value, &self.code).into_iter();
+                let bits = bytes.flat_map(|byte| (0..8).rev().map(move |bit| byte >> bit & 1 == 1));
+                writer.change_vector(spelled.code, bits.map(Value::from))?;
             }
         }
         if self.recorded.is_none() {

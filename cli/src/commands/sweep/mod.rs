@@ -1,0 +1,215 @@
+mod grid;
+mod table;
+
+use std::num::NonZero;
+use std::panic::resume_unwind;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+use anyhow::{Context, Result};
+use heddle_isa::{Config, Kernel, Launch, LaunchError};
+use heddle_sim::{Argument, Device, Error, Stats};
+use heddle_testbenches::kernels::Example;
+
+use self::grid::{Axis, Point};
+use self::table::Table;
+use super::example::{self, SizeArgs};
+use crate::configuration::ConfigArgs;
+use crate::console::{note, print};
+use crate::failure::{Shown, bad_input};
+use crate::files::Files;
+use crate::launch::LaunchArgs;
+use crate::{progress, spec};
+
+#[derive(clap::Args)]
+#[command(
+    mut_arg("file", |it| it.help("CUDA (.cu), PTX (.ptx) or assembly (.s), or the name of an example")),
+    after_help = "Example:
+  heddle sweep sgemm_tiled --vary lanes=4,8,16 --vary scheduler=lrr,gto --plot cycles.svg"
+)]
+pub struct Args {
+    /// A key of the configuration, and the values to try. Several give every combination
+    #[arg(long, value_name = "KEY=A,B,...", required = true, value_parser = Axis::parse)]
+    vary: Vec<Axis>,
+    /// Writes a row for each configuration, with every counter
+    #[arg(long, value_name = "FILE")]
+    csv: Option<PathBuf>,
+    /// Draws each configuration's cycles, split by what the issue stage did in them
+    #[arg(long, value_name = "FILE.svg")]
+    plot: Option<PathBuf>,
+    /// How many configurations to simulate at once [default: one for each processor]
+    #[arg(long, short, value_name = "N", value_parser = spec::jobs)]
+    jobs: Option<NonZero<usize>>,
+    /// Does not check the RTL against the model
+    #[arg(long)]
+    no_check: bool,
+    /// Stops each launch with a fault after N cycles [default: 10 million]
+    #[arg(long, value_name = "N")]
+    max_cycles: Option<u64>,
+    /// Prints one JSON object, and nothing else, on standard output
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    size: SizeArgs,
+    #[command(flatten, next_help_heading = "Launch")]
+    launch: LaunchArgs,
+    #[command(flatten)]
+    config: ConfigArgs,
+}
+
+/// The options that only a file takes.
+const FILE_OPTIONS: [&str; 12] = [
+    "kernel",
+    "compiler",
+    "macros",
+    "include_folders",
+    "max_registers",
+    "grid",
+    "block",
+    "shared",
+    "arguments",
+    "variables",
+    "expect",
+    "tolerance",
+];
+
+pub fn run(mut args: Args) -> Result<()> {
+    let points = grid::points(&args.config.load()?, &args.vary)?;
+    let name = args.launch.source.file.to_string_lossy().into_owned();
+    let example = Example::find(&name);
+    let misplaced = |id: &str| match example {
+        Some(_) => FILE_OPTIONS.contains(&id),
+        None => id == "size",
+    };
+    if let Some(flag) = crate::given_option(misplaced) {
+        let kind = example.map_or("an example", |_| "a file");
+        return Err(bad_input!("{flag} is for {kind}, which {name} is not"));
+    }
+    if args.launch.drop_outputs() {
+        note("note: a sweep saves no buffers; --expect checks them in every configuration");
+    }
+    let mut files = args.launch.files(args.config.file())?;
+    let csv = files.optional_output(args.csv.as_deref())?;
+    let plot = files.optional_output(args.plot.as_deref())?;
+
+    let outcomes = measure_all(&args, example, &points)?;
+    let table = Table::new(&args.vary, points, outcomes);
+    if table.has_results() {
+        if let Some(csv) = &csv {
+            csv.write(|writer| table.write_csv(writer))?;
+        }
+        if let Some(plot) = &plot {
+            plot.write(|writer| writer.write_all(table.plot(&name).as_bytes()))?;
+        }
+        csv.into_iter().chain(plot).try_for_each(|it| it.keep())?;
+    }
+    match args.json {
+        true => print(format_args!("{}\n", table.json()))?,
+        false => print(format_args!("{name}\n\n{table}"))?,
+    }
+    table
+        .into_failure()
+        .map_or(Ok(()), |error| Err(Shown(error).into()))
+}
+
+/// Each point's own outcome. An error of the whole is one that no other core would mend.
+fn measure_all(
+    args: &Args,
+    example: Option<&Example>,
+    points: &[Point],
+) -> Result<Vec<Result<Stats>>> {
+    let bar = progress::counting("cores", points.len() as u64);
+    let next = AtomicUsize::new(0);
+    let work = || -> Result<Vec<(usize, Result<Stats>)>> {
+        let mut outcomes = Vec::new();
+        loop {
+            let index = next.fetch_add(1, Ordering::Relaxed);
+            let Some(Point { config, .. }) = points.get(index) else {
+                return Ok(outcomes);
+            };
+            let outcome = match example {
+                Some(example) => measure_example(args, example, config),
+                None => measure_file(args, config),
+            };
+            let outcome = match outcome {
+                Err(error) if is_about_the_core(&error) => Err(error),
+                Err(error) => {
+                    next.store(points.len(), Ordering::Relaxed);
+                    return Err(error).with_context(|| format!("with {}", points[index].label));
+                }
+                Ok(outcome) => outcome,
+            };
+            outcomes.push((index, outcome));
+            bar.inc(1);
+        }
+    };
+    let jobs = args.jobs.or(thread::available_parallelism().ok());
+    let jobs = jobs.map_or(1, usize::from).min(points.len());
+    let mut outcomes = Vec::new();
+    thread::scope(|scope| -> Result<()> {
+        for worker in Vec::from_iter((0..jobs).map(|_| scope.spawn(work))) {
+            outcomes.extend(worker.join().unwrap_or_else(|it| resume_unwind(it))?);
+        }
+        Ok(())
+    })?;
+    outcomes.sort_by_key(|&(index, _)| index);
+    Ok(outcomes.into_iter().map(|(_, outcome)| outcome).collect())
+}
+
+fn is_about_the_core(error: &anyhow::Error) -> bool {
+    use LaunchError::{Registers, Shared, Warps};
+    let launch = match error.downcast_ref() {
+        Some(Error::Fault(_) | Error::Mismatch(_)) => return true,
+        Some(Error::Launch(launch)) => Some(launch),
+        _ => error.downcast_ref(),
+    };
+    matches!(
+        launch,
+        Some(Warps { .. } | Registers { .. } | Shared { .. })
+    )
+}
+
+/// The inner error is a wrong result.
+fn measure_file(args: &Args, config: &Config) -> Result<Result<Stats>> {
+    let mut workload = args.launch.load(config, &mut Files::reading([]))?;
+    let mut device = Device::builder(config).check(!args.no_check).build()?;
+    let arguments = workload.place(&mut device)?;
+    let stats = launch(
+        args,
+        &mut device,
+        &workload.kernel,
+        workload.launch,
+        &arguments,
+    )?;
+    Ok(workload.collect(&device).map(|_| stats))
+}
+
+fn measure_example(args: &Args, example: &Example, config: &Config) -> Result<Result<Stats>> {
+    let mut device = Device::builder(config).check(!args.no_check).build()?;
+    let prepared = example.prepare(&mut device, args.size.size)?;
+    let frontend = example.frontends().next().context("no PTX is bundled")?;
+    let optimize = &args.launch.source.optimize;
+    let kernel = example::compile(example, frontend, optimize, config, &prepared)?;
+    let stats = launch(
+        args,
+        &mut device,
+        &kernel,
+        prepared.launch,
+        &prepared.arguments,
+    )?;
+    Ok(example::verify(&prepared, &device).map(|()| stats))
+}
+
+fn launch(
+    args: &Args,
+    device: &mut Device,
+    kernel: &Kernel,
+    launch: Launch,
+    arguments: &[Argument],
+) -> Result<Stats> {
+    let pending = device.launch(kernel, launch, arguments)?;
+    Ok((args.max_cycles.into_iter())
+        .fold(pending, |it, cycles| it.max_cycles(cycles))
+        .wait()?)
+}

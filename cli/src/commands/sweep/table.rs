@@ -1,0 +1,178 @@
+//! A sweep's results: for people, as CSV, as JSON and as a plot.
+
+use std::fmt;
+use std::io::{self, Write};
+
+use anyhow::Result;
+use heddle_hw::control::COUNTER_NAMES;
+use heddle_report::CYCLE_USES;
+use heddle_sim::Stats;
+use indicatif::HumanCount;
+use serde_json::{Map, Value, json};
+
+use super::grid::{Axis, Point};
+use crate::failure;
+
+const BAR_WIDTH: u64 = 20;
+
+pub struct Table {
+    keys: Vec<String>,
+    rows: Vec<(Point, Result<Stats>)>,
+}
+
+fn cycles(stats: &Stats) -> u64 {
+    stats.cycles.unwrap_or(0)
+}
+
+impl Table {
+    pub fn new(axes: &[Axis], points: Vec<Point>, outcomes: Vec<Result<Stats>>) -> Self {
+        Self {
+            keys: axes.iter().map(|axis| axis.key.clone()).collect(),
+            rows: points.into_iter().zip(outcomes).collect(),
+        }
+    }
+
+    fn finished(&self) -> impl Iterator<Item = &Stats> {
+        self.rows.iter().filter_map(|(_, it)| it.as_ref().ok())
+    }
+
+    pub fn has_results(&self) -> bool {
+        self.finished().next().is_some()
+    }
+
+    /// Over the first configuration that finished.
+    fn speedup(&self, stats: &Stats) -> f64 {
+        self.finished().next().map_or(0, cycles) as f64 / cycles(stats) as f64
+    }
+
+    /// The gravest error, by its exit status.
+    pub fn into_failure(self) -> Option<anyhow::Error> {
+        let failures = self.rows.into_iter().rev().filter_map(|(point, outcome)| {
+            Some(outcome.err()?.context(format!("with {}", point.label)))
+        });
+        failures.max_by_key(failure::status)
+    }
+
+    pub fn write_csv(&self, output: &mut dyn Write) -> io::Result<()> {
+        let mut writer = csv::Writer::from_writer(output);
+        let figures = COUNTER_NAMES
+            .into_iter()
+            .chain(["ipc", "speedup", "resident_blocks"]);
+        let width = self.keys.len() + figures.clone().count();
+        writer.write_record(
+            self.keys
+                .iter()
+                .map(String::as_str)
+                .chain(figures)
+                .chain(["error"]),
+        )?;
+        for (point, outcome) in &self.rows {
+            let mut cells = point.values.clone();
+            if let Ok(stats) = outcome {
+                cells.extend(stats.counters.iter().map(|(_, count)| count.to_string()));
+                let ratios = [stats.ipc().unwrap_or(0.0), self.speedup(stats)];
+                cells.extend(ratios.map(|ratio| format!("{ratio:.4}")));
+                cells.push(stats.occupancy.blocks.to_string());
+            }
+            cells.resize(width, String::new());
+            cells.push(outcome.as_ref().err().map(headline).unwrap_or_default());
+            writer.write_record(cells)?;
+        }
+        writer.flush()
+    }
+
+    pub fn json(&self) -> Value {
+        let row = |(point, outcome): &(Point, Result<Stats>)| {
+            let value = |text: &String| text.parse().map_or(json!(text), |it: u64| json!(it));
+            let settings = self
+                .keys
+                .iter()
+                .cloned()
+                .zip(point.values.iter().map(value));
+            let mut row = match outcome {
+                Ok(stats) => json!({
+                    "cycles": stats.cycles,
+                    "speedup": self.speedup(stats),
+                    "ipc": stats.ipc(),
+                    "checked": stats.checked,
+                    "resident_blocks": stats.occupancy.blocks,
+                    "counters": Value::from_iter(stats.counters.iter().copied()),
+                }),
+                Err(error) => json!({
+                    "error": { "status": failure::status(error), "message": format!("{error:#}") },
+                }),
+            };
+            row["settings"] = Map::from_iter(settings).into();
+            row
+        };
+        json!({ "configurations": Vec::from_iter(self.rows.iter().map(row)) })
+    }
+
+    pub fn plot(&self, name: &str) -> String {
+        let bars = (self.rows.iter()).map(|(point, it)| (point.label.clone(), it.as_ref().ok()));
+        heddle_report::plot(&format!("Cycles of {name}"), &Vec::from_iter(bars))
+    }
+}
+
+fn headline(error: &anyhow::Error) -> String {
+    format!("{error:#}")
+        .lines()
+        .next()
+        .unwrap_or_default()
+        .to_owned()
+}
+
+impl fmt::Display for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let width = |column: usize| {
+            let values = self
+                .rows
+                .iter()
+                .map(|(point, _)| point.values[column].len());
+            values.chain([self.keys[column].len()]).max().unwrap_or(0)
+        };
+        let widths = Vec::from_iter((0..self.keys.len()).map(width));
+        let settings = |cells: &[String]| -> String {
+            let padded = cells.iter().zip(&widths);
+            padded
+                .map(|(cell, &width)| format!("  {cell:>width$}"))
+                .collect()
+        };
+        let (most, bar_width) = (
+            self.finished().map(cycles).max().unwrap_or(1),
+            BAR_WIDTH as usize,
+        );
+        let heading = settings(&self.keys);
+        writeln!(
+            f,
+            "{heading}      cycles {:bar_width$}  speed-up    IPC  blocks  longest stall",
+            ""
+        )?;
+        for (point, outcome) in &self.rows {
+            f.write_str(&settings(&point.values))?;
+            let stats = match outcome {
+                Ok(stats) => stats,
+                Err(error) => {
+                    writeln!(f, "  {}", headline(error))?;
+                    continue;
+                }
+            };
+            let total = cycles(stats);
+            let stalls = CYCLE_USES[1..]
+                .iter()
+                .map(|it| (stats.counter(it.counter), it.label));
+            let (stalled, cause) = stalls.max().unwrap_or_default();
+            writeln!(
+                f,
+                " {:>11} {:bar_width$}  {:>8.2}  {:.3}  {:>6}  {:.0}% {cause}",
+                HumanCount(total).to_string(),
+                "█".repeat((BAR_WIDTH * total).div_ceil(most) as usize),
+                self.speedup(stats),
+                stats.ipc().unwrap_or(0.0),
+                stats.occupancy.blocks,
+                100.0 * stalled.unwrap_or(0) as f64 / total as f64,
+            )?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,127 @@
+// What was recorded. `report/src/page.rs` and `detail.rs` describe its form.
+// Unless it is being shown, a cycle counts from the start of the window.
+
+const data = JSON.parse(document.getElementById("data").textContent);
+const counters = Object.fromEntries(data.profile.counters);
+const code = new Map(data.listing.code.map((instruction) => [instruction.pc, instruction]));
+const lanes = Number(data.config.lanes);
+
+const named = ([label, colour, about]) => ({ label, colour, about });
+const USES = data.uses.map(([label, colour, counter]) => ({ label, colour, counter }));
+const BANK_CONFLICT = USES.find((use) => use.counter === "stall_bank_conflict");
+const STATES = data.states.map(named);
+const STAGES = data.stages.map(named);
+const [, ISSUE, QUEUE] = STAGES.keys();
+const UNITS = ["Load/store unit", "Arithmetic pipes"];
+
+const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
+const product = (numbers) => numbers.reduce((total, number) => total * number, 1);
+const clamp = (number, low, high) => Math.max(low, Math.min(high, number));
+const range = (count) => [...Array(count).keys()];
+
+/** How many of `count` sorted items pass `test`, which holds for the first few. */
+function partitionPoint(count, test) {
+  let [low, high] = [0, count];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (test(middle)) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** A list of numbers that changes over time. */
+class Track {
+  constructor({ values, changes }) {
+    let cycle = 0;
+    this.starts = range(changes.length / 2).map((index) => (cycle += changes[2 * index]));
+    this.values = this.starts.map((_, index) => values[changes[2 * index + 1]]);
+  }
+
+  indexAt(cycle) {
+    return partitionPoint(this.starts.length, (index) => this.starts[index] <= cycle) - 1;
+  }
+
+  /** Null while there is nothing to show. */
+  at(cycle) {
+    const value = this.values[this.indexAt(cycle)];
+    return value?.length ? value : null;
+  }
+
+  /** Calls `visit(start, end, value)` for each stretch between two cycles that has a value. */
+  each(from, to, visit) {
+    for (let index = Math.max(0, this.indexAt(from)); this.starts[index] < to; index++) {
+      const end = this.starts[index + 1] ?? data.detail.cycles;
+      if (this.values[index].length) visit(this.starts[index], end, this.values[index]);
+    }
+  }
+}
+
+/** One instruction's passage through the pipeline. */
+class Passage {
+  constructor([pc, active, execute, entry, isDropped, start, ...later]) {
+    Object.assign(this, { pc, active, execute, entry, isDropped, start });
+    this.entered = [start, ...later.map((cycles) => (cycles < 0 ? null : start + cycles))];
+    this.end = this.entered.pop();
+  }
+
+  /** Each stage that it spent time in, with its first cycle and the one after its last. */
+  spans() {
+    const stages = range(STAGES.length).filter((stage) => this.entered[stage] !== null);
+    const spans = stages.map((stage, at) => [stage, this.entered[stage], this.entered[stages[at + 1]] ?? this.end]);
+    return spans.filter(([, start, end]) => start < end);
+  }
+
+  stageAt(cycle) {
+    return this.spans().find(([, start, end]) => start <= cycle && cycle < end)?.[0];
+  }
+}
+
+class Warp {
+  constructor({ identity, state, next, stack, instructions }) {
+    [this.identity, this.state, this.next, this.stack] = [identity, state, next, stack].map((it) => new Track(it));
+    this.passages = instructions.map((row) => new Passage(row));
+    this.longest = this.passages.reduce((most, it) => Math.max(most, it.end - it.start), 0);
+  }
+
+  /** The passages that overlap the cycles from `from` up to `to`, oldest first. */
+  between(from, to) {
+    const before = (cycle) => partitionPoint(this.passages.length, (index) => this.passages[index].start < cycle);
+    return this.passages.slice(before(from - this.longest), before(to)).filter((it) => it.end > from);
+  }
+
+  name(cycle) {
+    const identity = this.identity.at(cycle);
+    if (!identity) return "free";
+    const axes = data.grid[2] > 1 ? 3 : data.grid[1] > 1 ? 2 : 1;
+    return `block ${identity.slice(0, axes)} · warp ${identity[3]}`;
+  }
+}
+
+const detail = {
+  start: data.detail.start,
+  cycles: data.detail.cycles,
+  slot: new Track(data.detail.slot),
+  warps: data.detail.warps.map((warp) => new Warp(warp)),
+  collectors: data.detail.collectors.map(({ slots, read, shown }) => ({
+    slots: slots.map((slot) => new Track(slot)),
+    read: new Track(read),
+    shown: new Track(shown),
+  })),
+  writes: data.detail.writes.map((write) => new Track(write)),
+  beats: data.detail.beats.map((beat) => new Track(beat)),
+};
+
+/** The slots that the window uses. */
+const usedSlots = range(detail.warps.length).filter((slot) => detail.warps[slot].state.values.some((it) => it.length));
+
+const assembly = (pc) => code.get(pc)?.text ?? "(not run)";
+
+/** Adds up the tallies of some instructions. */
+function total(instructions) {
+  const tallies = instructions.map((it) => it.tally).filter(Boolean);
+  const of = (field) => sum(tallies.map((tally) => tally[field]));
+  const fields = ["issues", "threads", "divergences", "requests", "replays"].map((field) => [field, of(field)]);
+  const states = STATES.map((_, state) => sum(tallies.map((tally) => tally.states[state])));
+  return { ...Object.fromEntries(fields), states, time: sum(states) };
+}

@@ -1,0 +1,95 @@
+// The register banks, the crossbar, the collectors and the units in one cycle, as a diagram.
+// A bank's wire runs across and a collector's runs down, and a dot joins them where a row passes.
+
+/** In pixels. */
+const DATAPATH = { width: 1040, bank: 210, bankRow: 46, top: 22, collector: 112, unit: 56, character: 6.9 };
+
+function datapath(cycle) {
+  const { width, bank, bankRow, top } = DATAPATH;
+  const collectors = detail.collectors.map((it) => ({
+    slots: it.slots.map((slot) => slot.at(cycle)),
+    read: it.read.at(cycle),
+    shown: it.shown.at(cycle)?.[0],
+  }));
+  const left = bank + 26;
+  const pitch = Math.max((width - left) / collectors.length, 170);
+  const collectorTop = top + detail.writes.length * bankRow + 14;
+  const layout = {
+    right: left + pitch * collectors.length,
+    pitch,
+    bankY: (index) => top + index * bankRow + (bankRow - 6) / 2,
+    collectorX: (index) => left + pitch * (index + 0.5),
+    collectorTop,
+    unitTop: collectorTop + DATAPATH.collector + 36,
+    unitX: (unit) => left + pitch * collectors.length * (unit ? 0.25 : 0.75),
+  };
+  return svg("svg", { id: "datapath", viewBox: `0 0 ${layout.right} ${layout.unitTop + DATAPATH.unit + 2}` },
+    svg("rect", { class: "crossbar", x: left, y: top - 20, width: layout.right - left - 4, height: collectorTop - top + 10, rx: 8 }),
+    label("faint", left + 10, top - 4, "Crossbar"),
+    detail.writes.map((write, index) => bankPart(index, write.at(cycle), collectors, layout)),
+    collectors.map((collector, index) => collectorPart(index, collector, layout)),
+    detail.beats.map((beat, unit) => unitPart(unit, beat.at(cycle), layout)));
+}
+
+const label = (kind, x, y, text, room = Infinity) => svg("text", { class: kind, x, y }, shorten(text, room / DATAPATH.character));
+const box = (isBusy, x, y, width, height) => svg("rect", { class: isBusy ? "box busy" : "box", x, y, width, height, rx: 6 });
+const wire = (kind, d) => svg("path", { class: `wire ${kind}`, d });
+const threadsFrom = (first) => (lanes === 1 ? `t${first}` : `t${first}–${first + lanes - 1}`);
+
+/** The register that a collector asks for. The later parts of a wide store read the next ones. */
+function wanted({ slots, read: [slot, operand] }) {
+  const [warp, pc, part] = slots[slot] ?? [];
+  return `w${warp} r${code.get(pc)?.sources?.[operand] + (operand === 2 ? part : 0)}`;
+}
+
+function bankPart(index, write, collectors, { bankY, collectorX, collectorTop, right }) {
+  const [y, width] = [bankY(index), DATAPATH.bank];
+  const askers = range(collectors.length).filter((it) => collectors[it].read?.[2] === index);
+  const reader = askers.find((it) => collectors[it].read[4]);
+  const point = (asker) =>
+    svg("circle", { class: asker === reader ? "point granted" : "point waiting", cx: collectorX(asker), cy: y, r: 6 });
+  return svg("g", { "data-bank": index },
+    wire("", `M${width} ${y}H${right - 16}`),
+    reader !== undefined && wire("live", `M${width} ${y}H${collectorX(reader)}V${collectorTop}`),
+    askers.map(point),
+    box(reader !== undefined || write, 1, y - 20, width, 40),
+    label("title", 10, y + 4, `Bank ${index}`),
+    reader !== undefined && label("read", 66, y - 4, `read  ${wanted(collectors[reader])} ${threadsFrom(collectors[reader].read[3])}`),
+    write && label("write", 66, y + 12, `write w${write[1]} r${write[2]} ${threadsFrom(write[3])}`));
+}
+
+function collectorPart(index, collector, { collectorX, collectorTop: top, pitch, bankY, unitX, unitTop }) {
+  const { slots, read, shown } = collector;
+  const [x, width] = [collectorX(index), pitch - 12];
+  const [left, bottom] = [x - width / 2, top + DATAPATH.collector];
+  const slotPart = (held, slot) => {
+    const y = top + 26 + 42 * slot;
+    const [warp, pc] = held ?? [];
+    const [kind, status] =
+      read?.[0] === slot ? (read[4] ? ["read", `reads ${wanted(collector)}`] : ["conflict", `waits for bank ${read[2]}`])
+      : shown === slot ? ["send", "sends beats"]
+      : ["faint", "waits for its unit"];
+    return [
+      svg("rect", { class: "slot", x: left + 6, y, width: width - 12, height: 38, rx: 4 }),
+      held && label("code", left + 12, y + 15, `w${warp} ${assembly(pc)}`, width - 22),
+      held && label(kind, left + 12, y + 31, status, width - 22),
+    ];
+  };
+  const unit = slots[shown] && (code.get(slots[shown][1])?.isMemory ? 0 : 1);
+  return svg("g", { "data-collector": index },
+    wire("", `M${x} ${bankY(0) - 12}V${top}`),
+    slots[shown] && wire("sending", `M${x} ${bottom}C${x} ${bottom + 26} ${unitX(unit)} ${unitTop - 26} ${unitX(unit)} ${unitTop}`),
+    box(slots.some(Boolean), left, top, width, DATAPATH.collector),
+    label("title", left + 10, top + 17, `Collector ${index}`),
+    slots.map(slotPart));
+}
+
+function unitPart(unit, beat, { unitX, unitTop: top }) {
+  const [warp, pc, first, isTaken] = beat ?? [];
+  const [width, left] = [380, unitX(unit) - 190];
+  return svg("g", { "data-unit": unit },
+    box(beat, left, top, width, DATAPATH.unit),
+    label("title", left + 10, top + 20, UNITS[unit]),
+    beat && label(isTaken ? "send" : "conflict", left + 150, top + 20, `${isTaken ? "takes" : "holds up"} ${threadsFrom(first)}`),
+    beat && label("code", left + 10, top + 42, `w${warp} ${assembly(pc)}`, width - 20));
+}

@@ -1,0 +1,99 @@
+// The core in one cycle.
+
+/** How many instructions are listed on each side of the chosen warp's. */
+const NEAR_PCS = 5;
+
+class Stepper {
+  constructor(section) {
+    this.section = section;
+  }
+
+  update() {
+    const { cycle, slot } = place;
+    const use = USES[detail.slot.at(cycle)[0]];
+    const headings = [">Slot", "Warp", "State", "Active threads", "Instruction buffer", "", "Scoreboard"];
+    this.section.replaceChildren(
+      html("div.columns.stepper", {},
+        html("div", {},
+          html("div.card", { id: "warp-table" },
+            html("div.toolbar", {}, html("h2", {}, "Warps"), html("span.faint", {}, "The scheduler is"), chip(use)),
+            table(headings, usedSlots.map((it) => warpRow(it, cycle)))),
+          card("Register banks, crossbar and collectors", datapath(cycle))),
+        html("div", {}, stackCard(slot, cycle), codeCard(slot, cycle))));
+  }
+}
+
+/** The stack, bottom first, with the top's PC brought up to date. */
+function stackAt(warp, cycle) {
+  const numbers = warp.stack.at(cycle) ?? [];
+  const entries = range(numbers.length / 3).map((level) => numbers.slice(3 * level, 3 * level + 3));
+  if (entries.length > 0) entries.at(-1)[1] = warp.next.at(cycle)[0];
+  return entries;
+}
+
+/** The instructions that have issued and have yet to write their results. */
+function reservations(warp, cycle) {
+  const holds = (it) => it.entry >= 0 && it.entered[QUEUE] <= cycle;
+  return warp.between(cycle, cycle + 1).filter(holds);
+}
+
+function warpRow(slot, cycle) {
+  const warp = detail.warps[slot];
+  const [state] = warp.state.at(cycle) ?? [];
+  const [next, isBuffered] = warp.next.at(cycle) ?? [];
+  const top = stackAt(warp, cycle).at(-1);
+  const { writes = [] } = (isBuffered && code.get(next)) || {};
+  const words = isBuffered ? assembly(next).split(/\W+/) : [];
+  const reservation = ({ pc, entry }) => {
+    const names = code.get(pc)?.writes ?? [];
+    const where = data.config.scoreboard === "entries" ? `Entry ${entry}: ` : "";
+    const isAwaited = names.some((name) => words.includes(name) || writes.includes(name));
+    return html(isAwaited ? "code.pending.needed" : "code.pending", { title: `${where}${assembly(pc)}` }, names.join(" "));
+  };
+  const buffered = (pc) => html("td.code", { title: assembly(pc) }, isBuffered === 1 && pc >= next && instruction(pc));
+  return html(slot === place.slot ? "tr.chosen" : "tr", { "data-slot": slot, onclick: () => go({ slot }) },
+    html("td.number", {}, slot),
+    html("td.faint.name", {}, warp.name(cycle)),
+    html("td.state", {}, state !== undefined && chip(STATES[state])),
+    html("td.threads", {}, top && mask(top[2])),
+    buffered(next & ~1),
+    buffered(next | 1),
+    html("td.scoreboard", {}, reservations(warp, cycle).map(reservation)));
+}
+
+function stackCard(slot, cycle) {
+  const entries = stackAt(detail.warps[slot], cycle);
+  const row = ([point, next, threads], level) =>
+    html(level === entries.length - 1 ? "tr.chosen" : "tr", {},
+      html("td.number", {}, point === data.noReconvergence ? "–" : point),
+      html("td.number", {}, next),
+      html("td", {}, mask(threads)));
+  return html("div.card", { id: "stack" },
+    html("h2", {}, `SIMT stack of slot ${slot}`),
+    entries.length ? table([">Rejoin", ">Next", "Threads"], entries.map(row).reverse()) : hint("No warp is running here."),
+    entries.length > 0 && hint("The top entry runs from its next PC until it reaches the one at which it rejoins."));
+}
+
+function codeCard(slot, cycle) {
+  const warp = detail.warps[slot];
+  const [, pc] = warp.state.at(cycle) ?? [];
+  const passages = warp.between(cycle, cycle + 1);
+  const near = pc === undefined ? [] : range(2 * NEAR_PCS + 1).map((at) => Math.max(pc, NEAR_PCS) - NEAR_PCS + at);
+  const pcs = [...new Set([...near, ...passages.map((it) => it.pc)])].filter((it) => code.has(it)).sort((a, b) => a - b);
+  const stage = (passage) => {
+    const { label, colour, about } = STAGES[passage.stageAt(cycle)];
+    return html("span.stage", { title: about, style: { background: colour } }, label);
+  };
+  const row = (at) =>
+    html(at === pc ? "tr.chosen" : "tr", {},
+      html("td.code", { title: assembly(at) }, instruction(at)),
+      html("td.number", {}, passages.filter((it) => it.pc === at).map(stage)));
+  const [file, number] = code.get(pc)?.place ?? [];
+  const source = data.listing.files[file];
+  return html("div.card", { id: "near" },
+    html("h2", {}, "Its instructions"),
+    table([], pcs.map(row)),
+    source && html("pre.line", {},
+      html("small", {}, `${source.name}:${number}`),
+      source.lines.find(([at]) => at === number)?.[1].trim()));
+}

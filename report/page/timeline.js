@@ -1,0 +1,241 @@
+// Every warp's state over time, and beneath them the chosen warp's instructions.
+
+/** In pixels. */
+const TIMELINE = { labels: 250, ruler: 24, row: 17, gap: 2, waterfall: 400, longestCycle: 64 };
+
+class Timeline {
+  constructor(section) {
+    /** The cycle at the left edge, and how many fit. */
+    this.from = 0;
+    this.span = detail.cycles;
+    this.warps = this.canvas("warps", (y) => this.chooseWarp(y), (cycle, y) => this.describeWarp(cycle, y));
+    this.waterfall = this.canvas("waterfall", () => {}, (cycle, y) => this.describePassage(cycle, y));
+    this.title = html("h2");
+    this.range = html("span.faint", { id: "range" });
+    const button = (id, label, title, onclick) => html("button", { id, title, onclick }, label);
+    section.append(
+      html("div.card", {},
+        html("div.toolbar", {},
+          html("h2", {}, "Warps"),
+          this.range,
+          button("zoom-out", "−", "Zoom out (−)", () => this.zoom(2)),
+          button("zoom-in", "+", "Zoom in (+)", () => this.zoom(1 / 2)),
+          button("zoom-all", "All", "Show every cycle", () => this.zoom(Infinity))),
+        this.warps,
+        legend(STATES),
+        hint("Scroll to zoom and drag to move. Click to choose a cycle and a warp, or double-click to open them in the stepper.")),
+      html("div.card", {},
+        this.title,
+        this.waterfall,
+        legend(STAGES.map((stage) => ({ colour: stage.colour, label: `${stage.label}: ${stage.about}` })))));
+    new ResizeObserver(() => section.hidden || this.draw()).observe(section);
+    this.zoom(Math.min(1, 400 / detail.cycles));
+  }
+
+  canvas(id, choose, describe) {
+    let drag = null;
+    const canvas = html("canvas", {
+      id,
+      onwheel: (event) => {
+        if (event.offsetX < TIMELINE.labels) return;
+        event.preventDefault();
+        this.from += event.deltaX / this.scale;
+        this.zoom(Math.exp(clamp(event.deltaY, -100, 100) / 400), this.cycleAt(event.offsetX));
+      },
+      onpointerdown: (event) => {
+        drag = { x: event.clientX, from: this.from, hasMoved: false };
+        canvas.setPointerCapture(event.pointerId);
+      },
+      onpointermove: (event) => {
+        if (!drag) return showTip(event, ...describe(Math.floor(this.cycleAt(event.offsetX)), event.offsetY));
+        drag.hasMoved ||= Math.abs(event.clientX - drag.x) > 3;
+        this.from = drag.from - (event.clientX - drag.x) / this.scale;
+        this.zoom(1);
+      },
+      onpointerup: (event) => {
+        if (drag?.hasMoved === false) {
+          choose(event.offsetY);
+          if (event.offsetX >= TIMELINE.labels) go({ cycle: Math.floor(this.cycleAt(event.offsetX)) });
+        }
+        drag = null;
+      },
+      onpointerleave: (event) => showTip(event),
+      ondblclick: () => (location.hash = "stepper"),
+    });
+    return canvas;
+  }
+
+  get width() {
+    return Math.max(this.warps.clientWidth - TIMELINE.labels, 100);
+  }
+
+  /** Pixels a cycle. */
+  get scale() {
+    return this.width / this.span;
+  }
+
+  x(cycle) {
+    return TIMELINE.labels + (cycle - this.from) * this.scale;
+  }
+
+  cycleAt(x) {
+    return this.from + (x - TIMELINE.labels) / this.scale;
+  }
+
+  /** Multiplies the span, and leaves the cycle `anchor` where it is. */
+  zoom(factor, anchor = clamp(place.cycle + 0.5, this.from, this.from + this.span)) {
+    const share = (anchor - this.from) / this.span;
+    this.span = clamp(this.span * factor, Math.min(this.width / TIMELINE.longestCycle, detail.cycles), detail.cycles);
+    this.from = clamp(anchor - share * this.span, 0, detail.cycles - this.span);
+    this.draw();
+  }
+
+  /** Brings the chosen cycle into view. */
+  update() {
+    if (place.cycle < this.from || place.cycle + 1 > this.from + this.span) this.from = place.cycle - this.span / 2;
+    this.zoom(1);
+  }
+
+  draw() {
+    const [first, last] = [this.from, this.from + this.span - 1].map((cycle) => count(detail.start + Math.round(cycle)));
+    this.range.textContent = `cycles ${first} to ${last}`;
+    this.title.textContent = `Instructions in slot ${place.slot}`;
+    this.drawWarps();
+    this.drawWaterfall();
+  }
+
+  /** Clears a canvas, and draws the ruler. */
+  begin(canvas, height) {
+    canvas.style.height = `${height}px`;
+    [canvas.width, canvas.height] = [canvas.clientWidth, height].map((size) => size * devicePixelRatio);
+    const pen = canvas.getContext("2d");
+    const style = getComputedStyle(canvas);
+    this.colours = Object.fromEntries(["ink", "faint", "line", "card", "chosen"].map((name) => [name, style.getPropertyValue(`--${name}`)]));
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    pen.font = `11.5px ${style.getPropertyValue("--mono")}`;
+    pen.textBaseline = "middle";
+
+    const step = range(8).flatMap((power) => [1, 2, 5].map((digit) => digit * 10 ** power)).find((it) => it * this.scale > 80);
+    const start = detail.start + this.from;
+    for (let tick = Math.ceil(start / step) * step; tick < start + this.span; tick += step) {
+      const x = Math.round(this.x(tick - detail.start));
+      paint(pen, this.colours.line, x, 4, 1, height);
+      write(pen, this.colours.faint, count(tick), x + 4, 11);
+    }
+    return pen;
+  }
+
+  /** Draws the chosen cycle, and clears the margin for the labels. */
+  finish(pen, height) {
+    const [x, width] = [this.x(place.cycle), Math.max(this.scale, 1)];
+    pen.strokeStyle = this.colours.ink;
+    pen.lineWidth = 1.5;
+    pen.strokeRect(x, TIMELINE.ruler - 4, width, height - TIMELINE.ruler + 3);
+    paint(pen, this.colours.card, 0, 0, TIMELINE.labels, height);
+  }
+
+  /** The issue slot's row comes first. */
+  rowTop(row) {
+    return TIMELINE.ruler + row * (TIMELINE.row + TIMELINE.gap) + (row > 0 ? 8 : 0);
+  }
+
+  slotAt(y) {
+    return usedSlots.find((_, index) => y >= this.rowTop(index + 1) && y < this.rowTop(index + 2));
+  }
+
+  drawWarps() {
+    const height = this.rowTop(usedSlots.length + 1) + 4;
+    const pen = this.begin(this.warps, height);
+    this.drawTrack(pen, detail.slot, USES, this.rowTop(0));
+    usedSlots.forEach((slot, index) => this.drawTrack(pen, detail.warps[slot].state, STATES, this.rowTop(index + 1)));
+    this.finish(pen, height);
+    write(pen, this.colours.ink, `Issue: ${USES[detail.slot.at(place.cycle)[0]].label}`, 6, this.rowTop(0) + TIMELINE.row / 2);
+    usedSlots.forEach((slot, index) => {
+      const top = this.rowTop(index + 1);
+      if (slot === place.slot) paint(pen, this.colours.chosen, 0, top, TIMELINE.labels - 8, TIMELINE.row);
+      write(pen, this.colours.ink, `Slot ${slot}`, 6, top + TIMELINE.row / 2);
+      write(pen, this.colours.faint, detail.warps[slot].name(place.cycle), 68, top + TIMELINE.row / 2, TIMELINE.labels - 80);
+    });
+  }
+
+  /** Where several cycles share a pixel, it is split among their kinds from the bottom up. */
+  drawTrack(pen, track, kinds, top) {
+    const [from, to, columns] = [this.from, this.from + this.span, Math.ceil(this.width)];
+    if (this.scale >= 1) {
+      return track.each(Math.floor(from), to, (start, end, [kind]) => {
+        const [left, right] = [start, end].map((cycle) => Math.round(this.x(cycle)));
+        paint(pen, kinds[kind].colour, left, top, right - left, TIMELINE.row);
+      });
+    }
+    const shares = kinds.map(() => new Float32Array(columns));
+    track.each(Math.floor(from), to, (start, end, [kind]) => {
+      const [left, right] = [Math.max(start, from), Math.min(end, to)].map((cycle) => (cycle - from) * this.scale);
+      for (let column = Math.floor(left); column < right; column++) {
+        shares[kind][column] += Math.min(right, column + 1) - Math.max(left, column);
+      }
+    });
+    const bottoms = new Float32Array(columns).fill(top + TIMELINE.row);
+    shares.forEach((share, kind) => {
+      pen.fillStyle = kinds[kind].colour;
+      share.forEach((part, column) => {
+        bottoms[column] -= part * TIMELINE.row;
+        if (part > 0) pen.fillRect(TIMELINE.labels + column, bottoms[column], 1, part * TIMELINE.row);
+      });
+    });
+  }
+
+  drawWaterfall() {
+    this.passages = detail.warps[place.slot].between(this.from, this.from + this.span);
+    this.pitch = Math.min(TIMELINE.row + TIMELINE.gap, TIMELINE.waterfall / this.passages.length);
+    const [height, hasText] = [TIMELINE.ruler + TIMELINE.waterfall + 4, this.pitch >= 11];
+    const pen = this.begin(this.waterfall, height);
+    const [topOf, thickness] = [(index) => TIMELINE.ruler + index * this.pitch, Math.max(this.pitch - TIMELINE.gap, 1.5)];
+    this.passages.forEach((passage, index) => {
+      pen.globalAlpha = passage.isDropped ? 0.4 : 1;
+      for (const [stage, start, end] of passage.spans()) {
+        const [left, right] = [Math.max(this.x(start), TIMELINE.labels), this.x(end)];
+        paint(pen, STAGES[stage].colour, left, topOf(index), Math.max(right - left, 0.5), thickness);
+        if (hasText && right - left > 26) write(pen, "#10151c", STAGES[stage].label, left + 3, topOf(index) + thickness / 2);
+      }
+    });
+    pen.globalAlpha = 1;
+    this.finish(pen, height);
+    if (!hasText) return write(pen, this.colours.faint, `${plural(this.passages.length, "instruction")}: zoom in`, 6, TIMELINE.ruler + 8);
+    this.passages.forEach(({ pc, isDropped }, index) => {
+      const middle = topOf(index) + thickness / 2;
+      write(pen, this.colours.faint, String(pc), 6, middle);
+      write(pen, this.colours[isDropped ? "faint" : "ink"], assembly(pc), 40, middle, TIMELINE.labels - 48);
+    });
+  }
+
+  chooseWarp(y) {
+    go({ slot: this.slotAt(y) ?? place.slot });
+  }
+
+  describeWarp(cycle, y) {
+    if (cycle < Math.floor(this.from) || cycle >= detail.cycles) return [];
+    const [when, slot] = [`Cycle ${count(detail.start + cycle)}`, this.slotAt(y)];
+    if (slot === undefined) return [when, chip(USES[detail.slot.at(cycle)[0]])];
+    const [state, pc] = detail.warps[slot].state.at(cycle) ?? [];
+    if (state === undefined) return [];
+    return [`${when}, ${detail.warps[slot].name(cycle)}`, instruction(pc), chip(STATES[state]), STATES[state].about];
+  }
+
+  describePassage(cycle, y) {
+    const passage = this.passages[Math.floor((y - TIMELINE.ruler) / this.pitch)];
+    if (!passage) return [];
+    const stage = ([kind, start, end]) => chip({ ...STAGES[kind], label: `${STAGES[kind].about}: ${plural(end - start, "cycle")}` });
+    const threads = passage.isDropped ? "Dropped before it finished" : mask(passage.active, passage.execute);
+    return [instruction(passage.pc), threads, ...passage.spans().map(stage)];
+  }
+}
+
+function paint(pen, colour, x, y, width, height) {
+  pen.fillStyle = colour;
+  pen.fillRect(x, y, width, height);
+}
+
+function write(pen, colour, text, x, y, room = Infinity) {
+  pen.fillStyle = colour;
+  pen.fillText(shorten(text, room / pen.measureText("0").width), x, y + 0.5);
+}

@@ -1,0 +1,120 @@
+//! Totals of a whole launch, which take the same room however long it is.
+
+use heddle_hw::control::COUNTER_NAMES;
+use heddle_hw::trace::{AccessKind, Space};
+use heddle_isa::{Kernel, Opcode};
+use serde_json::{Value, json};
+
+use crate::signals::Cycle;
+use crate::uses::{self, CYCLE_USES};
+use crate::warps::{STATES, Warp};
+
+/// The most slices of time in the history.
+const MOST_SLICES: usize = 512;
+
+/// What happened at one PC.
+#[derive(Clone, Default)]
+pub(crate) struct Tally {
+    issues: u64,
+    /// The active threads of those.
+    threads: u64,
+    divergences: u64,
+    /// To the caches.
+    requests: u64,
+    /// Of shared memory.
+    replays: u64,
+    /// The cycles that warps spent here, by their state.
+    states: [u64; STATES.len()],
+}
+
+impl Tally {
+    /// `None` if no warp came here.
+    pub fn json(&self) -> Option<Value> {
+        self.states.iter().any(|&cycles| cycles > 0).then(|| {
+            json!({
+                "issues": self.issues,
+                "threads": self.threads,
+                "divergences": self.divergences,
+                "requests": self.requests,
+                "replays": self.replays,
+                "states": self.states,
+            })
+        })
+    }
+}
+
+pub(crate) struct Profile {
+    /// By PC, with one more for all those past the end.
+    pub tallies: Vec<Tally>,
+    counters: [u64; COUNTER_NAMES.len()],
+    /// How the issue stage spent each slice of the launch.
+    history: Vec<[u64; CYCLE_USES.len()]>,
+    slice_cycles: u64,
+}
+
+impl Profile {
+    pub fn new(kernel: &Kernel) -> Self {
+        Self {
+            tallies: vec![Tally::default(); kernel.words().len() + 1],
+            counters: [0; _],
+            history: Vec::new(),
+            slice_cycles: 1,
+        }
+    }
+
+    /// The counters hear of a cycle late, so this goes on after the core has stopped.
+    pub fn count(&mut self, cycle: &Cycle) {
+        for (total, step) in self.counters.iter_mut().zip(&cycle.steps) {
+            *total += step.amount;
+        }
+    }
+
+    /// Adds a cycle in which the core runs.
+    pub fn add(&mut self, now: u64, cycle: &Cycle, warps: &[Warp], kernel: &Kernel) {
+        for (slot, warp) in warps.iter().enumerate() {
+            if let Some((state, pc)) = warp.state(slot, &cycle.selector) {
+                self.at(pc).states[state as usize] += 1;
+            }
+        }
+        let (issue, access) = (cycle.issue, cycle.access);
+        if issue.valid {
+            let splits = ![0, issue.active].contains(&issue.execute)
+                && (kernel.instruction(issue.pc)).is_some_and(|it| it.opcode == Opcode::Branch);
+            let tally = self.at(issue.pc);
+            tally.issues += 1;
+            tally.threads += u64::from(issue.active.count_ones());
+            tally.divergences += u64::from(splits);
+        }
+        if access.valid {
+            let is_shared = access.space == Space::Shared as u32;
+            let is_plain = [AccessKind::Load, AccessKind::Store].map(|it| it as u32);
+            let tally = self.at(access.pc);
+            tally.requests += u64::from(!is_shared);
+            tally.replays +=
+                u64::from(is_shared && access.replay && is_plain.contains(&access.kind));
+        }
+
+        if now / self.slice_cycles >= MOST_SLICES as u64 {
+            let sum =
+                |pair: &[[u64; _]]| std::array::from_fn(|at| pair.iter().map(|it| it[at]).sum());
+            self.history = self.history.chunks(2).map(sum).collect();
+            self.slice_cycles *= 2;
+        }
+        let slice = (now / self.slice_cycles) as usize;
+        self.history.resize(slice + 1, [0; _]);
+        self.history[slice][uses::position(cycle.selector.slot)] += 1;
+    }
+
+    fn at(&mut self, pc: u32) -> &mut Tally {
+        let last = self.tallies.len() - 1;
+        &mut self.tallies[last.min(pc as usize)]
+    }
+
+    pub fn json(&self) -> Value {
+        json!({
+            "counters": Vec::from_iter(COUNTER_NAMES.iter().zip(self.counters)),
+            "history": self.history,
+            "sliceCycles": self.slice_cycles,
+        })
+    }
+}

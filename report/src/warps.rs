@@ -1,0 +1,135 @@
+//! What each warp slot is doing, and where in the code.
+
+use crate::signals::{Cycle, Selector, StackWrite};
+
+/// Why a resident warp does or does not issue. The first that applies is the one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum State {
+    Draining,
+    Issuing,
+    Barrier,
+    Fetch,
+    Scoreboard,
+    Memory,
+    Collector,
+    UnitBusy,
+    Ready,
+}
+
+/// In the order of [`State`]: a label, a colour and what it means.
+pub(crate) const STATES: [[&str; 3]; 9] = [
+    [
+        "draining",
+        "#aab2bd",
+        "Its threads have exited, and its last instructions are finishing",
+    ],
+    [
+        "issuing",
+        "#2f9e6e",
+        "Its instruction is passing through the issue stage",
+    ],
+    [
+        "at a barrier",
+        "#9467c9",
+        "It waits at a barrier or a fence",
+    ],
+    [
+        "fetching",
+        "#a98a68",
+        "Its buffer is empty: it waits for the SIMT stack or for fetch",
+    ],
+    [
+        "waiting for a result",
+        "#e9b53b",
+        "The scoreboard holds it, with arithmetic in flight",
+    ],
+    [
+        "waiting for memory",
+        "#dd5f4b",
+        "The scoreboard holds it, with only loads and stores in flight",
+    ],
+    [
+        "reading operands",
+        "#6cc3dd",
+        "Its previous instruction has yet to read its operands",
+    ],
+    [
+        "waiting for a unit",
+        "#3f7fd4",
+        "It is ready, but the queue to its unit is full",
+    ],
+    [
+        "ready",
+        "#a5d9b9",
+        "It could issue, and waits for the scheduler to pick it",
+    ],
+];
+
+#[derive(Clone, Default)]
+pub(crate) struct Warp {
+    /// The block's coordinates, and the warp's number within it.
+    pub identity: [u32; 4],
+    /// The PC of the pair in its buffer.
+    pub pair: u32,
+    /// Each entry's reconvergence PC, next PC and mask, bottom first. The top's PC is stale.
+    pub stack: Vec<[u32; 3]>,
+    /// The entries of a branch that has yet to write the top.
+    pushed: Vec<StackWrite>,
+    pub next_pc: u32,
+    latest_pc: u32,
+}
+
+impl Warp {
+    /// Its state in the cycle of `selector`, and the PC to charge that to. `None` if the slot is free.
+    pub fn state(&self, slot: usize, selector: &Selector) -> Option<(State, u32)> {
+        let is = |set: u64| set >> slot & 1 == 1;
+        let state = match () {
+            _ if !is(selector.resident) => return None,
+            _ if !is(selector.running) => return Some((State::Draining, self.latest_pc)),
+            _ if is(selector.in_pipeline) => State::Issuing,
+            _ if is(selector.waiting) => return Some((State::Barrier, self.latest_pc)),
+            _ if !is(selector.occupied) => State::Fetch,
+            _ if !is(selector.clear) && is(selector.computing) => State::Scoreboard,
+            _ if !is(selector.clear) => State::Memory,
+            _ if is(selector.reading & (selector.arithmetic | selector.memory)) => State::Collector,
+            _ if is(selector.unblocked & !selector.candidates) => State::UnitBusy,
+            _ => State::Ready,
+        };
+        Some((state, self.next_pc))
+    }
+}
+
+/// Makes the changes that take effect at the end of `cycle`.
+pub(crate) fn advance(warps: &mut [Warp], cycle: &Cycle) {
+    let Cycle {
+        launch,
+        fill,
+        issue,
+        stack,
+        ..
+    } = cycle;
+    if let Some(warp) = warps.get_mut(launch.warp).filter(|_| launch.valid) {
+        *warp = Warp {
+            identity: [launch.x, launch.y, launch.z, launch.warp_in_block],
+            ..Warp::default()
+        };
+    }
+    if let Some(warp) = warps.get_mut(fill.warp).filter(|_| fill.valid) {
+        warp.pair = fill.pc & !1;
+    }
+    if let Some(warp) = warps.get_mut(issue.warp).filter(|_| issue.valid) {
+        // After a flush, it is the stack that says where the warp goes on.
+        (warp.latest_pc, warp.next_pc) = (issue.pc, issue.pc + u32::from(!issue.flush));
+    }
+    if let Some(warp) = warps.get_mut(stack.warp).filter(|_| stack.valid) {
+        warp.pushed.push(*stack);
+        if stack.top {
+            for entry in warp.pushed.drain(..) {
+                warp.stack.truncate(entry.level);
+                warp.stack
+                    .push([entry.reconvergence_pc, entry.next_pc, entry.mask]);
+            }
+            warp.next_pc = stack.next_pc;
+        }
+    }
+}

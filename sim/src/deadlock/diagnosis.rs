@@ -1,0 +1,90 @@
+//! Says what each warp of a deadlock waits for, and what to do about it.
+
+use std::collections::BTreeMap;
+
+use super::Standing;
+use super::spin::Spin;
+use crate::job::Job;
+use crate::{Awaited, Cause, Fault, Wait};
+
+/// The fault, unless a warp that did not run in the stretch may still do so.
+pub(super) fn explain(
+    job: &Job,
+    spins: &BTreeMap<usize, Spin>,
+    mut standings: Vec<Standing>,
+) -> Option<Box<Fault>> {
+    standings.sort_by_key(|Standing { id, .. }| (id.block.z, id.block.y, id.block.x, id.warp));
+    let mut waits = Vec::new();
+    for warp in &standings {
+        let mut wait = |(pc, lanes), awaited| {
+            let site = job.site(warp.id, pc, lanes);
+            waits.push(Wait { site, awaited });
+        };
+        let Some(spin) = spins.get(&warp.slot) else {
+            let is_late = |other: &&Standing| {
+                other.id.block == warp.id.block
+                    && (spins.contains_key(&other.slot) || !other.has_arrived)
+            };
+            let late = Vec::from_iter(standings.iter().filter(is_late).map(|it| it.id.warp));
+            match warp.has_arrived && !late.is_empty() {
+                true => wait(warp.latest, Awaited::Barrier { warps: late }),
+                false if warp.is_starved => wait(warp.latest, Awaited::Turn),
+                false => return None,
+            }
+            continue;
+        };
+
+        let mut accounted = spin.turn.iter().fold(0, |all, issue| all | issue.active);
+        // The branch that closes the loop comes last in the code.
+        let last = spin.turn.iter().map(|issue| issue.pc).max()?;
+        let awaited = match spin.watched.first() {
+            Some(&address) => Awaited::Write {
+                address,
+                place: job.describe_address(address),
+                other_words: spin.watched.len() - 1,
+            },
+            None => Awaited::Nothing,
+        };
+        wait((last, accounted), awaited);
+        for entry in warp.stored.iter().rev() {
+            if let lanes @ 1.. = entry.mask & warp.live & !accounted {
+                wait((entry.pc, lanes), Awaited::OwnWarp);
+            }
+            accounted |= entry.mask;
+        }
+    }
+
+    let any = |test: fn(&Awaited) -> bool| waits.iter().any(|wait| test(&wait.awaited));
+    let last = standings.last()?.id.block;
+    let grid = job.launch.grid;
+    let has_more_blocks = [last.x + 1, last.y + 1, last.z + 1] != [grid.x, grid.y, grid.z];
+    let detail = if !any(|it| matches!(it, Awaited::Write { .. })) {
+        "a loop can never end, since nothing that decides it changes".to_owned()
+    } else if any(|it| *it == Awaited::OwnWarp) {
+        "threads spin on memory, while the SIMT stack holds back others of their warp\n\
+         A warp runs one side of a branch at a time, as before Volta, so its threads cannot wait for \
+         each other.\nLet one thread of each warp take the lock, or release it inside the loop."
+            .to_owned()
+    } else if any(|it| *it == Awaited::Turn) {
+        "warps spin on memory, and leave others no turn\nTry `--set scheduler=lrr`.".to_owned()
+    } else if any(|it| matches!(it, Awaited::Barrier { .. })) {
+        "warps spin on memory, while others wait for them at a barrier".to_owned()
+    } else if has_more_blocks {
+        format!(
+            "every warp spins on memory that none of them changes\nThe core holds {} of the {} \
+             blocks at once, and no other starts until one of these ends.",
+            job.occupancy.blocks,
+            grid.count()
+        )
+    } else {
+        "every warp spins on memory that none of them changes".to_owned()
+    };
+    let spins = |wait: &&Wait| matches!(wait.awaited, Awaited::Write { .. } | Awaited::Nothing);
+    let mut fault = Fault::new(
+        Cause::Deadlock,
+        detail,
+        Some(waits.iter().find(spins)?.site.clone()),
+    );
+    fault.waits = waits;
+    Some(fault)
+}

@@ -1,0 +1,70 @@
+//! Shows the [`Detective`] what the trace port would, when the model runs alone.
+
+use super::{Access, GlobalMemory, Kind, Warp};
+use crate::deadlock::Detective;
+use crate::job::Job;
+use crate::{Event, lanes};
+
+/// Serves one part of an access, and shows it. An atomic goes a thread at a time.
+#[cold]
+pub(super) fn serve(
+    detective: &mut Detective,
+    slot: usize,
+    (access, part): (&Access, u8),
+    warp: &mut Warp,
+    memory: &mut GlobalMemory,
+) {
+    let mut show = |mask, stored: Option<lanes::Words>| {
+        detective.event(&Event::Access {
+            slot,
+            pc: access.pc,
+            store: stored.is_some(),
+            atomic: access.kind == Kind::Atomic,
+            part,
+            mask,
+            addresses: lanes::words(|lane| access.address(part, lane)),
+            data: stored.unwrap_or_default(),
+        });
+    };
+    if access.kind != Kind::Atomic {
+        access.serve(part, access.mask, warp, memory);
+        let data = access.data.get(usize::from(part));
+        return show(access.mask, data.map(|it| it.values));
+    }
+    for mask in lanes::each(access.mask).map(|lane| 1 << lane) {
+        let left = access.serve(part, mask, warp, memory);
+        show(mask, None);
+        show(mask, Some([left.value; _]));
+    }
+}
+
+/// Shows the results of the instruction at `pc`, which the threads of `mask` have executed.
+#[cold]
+pub(super) fn results(
+    detective: &mut Detective,
+    job: &Job,
+    slot: usize,
+    (pc, mask): (u32, u32),
+    warp: &Warp,
+) {
+    let Some(instruction) = job.instruction(pc) else {
+        return;
+    };
+    for dest in instruction.writes() {
+        detective.event(&Event::RegisterWrite {
+            slot,
+            bank: 0,
+            register: dest.index().unwrap_or_default(),
+            mask,
+            values: warp.registers.get(dest).values,
+        });
+    }
+    if let Some(predicate) = instruction.predicate_dest.index() {
+        detective.event(&Event::PredicateWrite {
+            slot,
+            predicate,
+            mask,
+            values: warp.registers.predicate(instruction.predicate_dest).values,
+        });
+    }
+}
