@@ -117,6 +117,13 @@ const usedSlots = range(detail.warps.length).filter((slot) => detail.warps[slot]
 
 const assembly = (pc) => code.get(pc)?.text ?? "(not run)";
 
+/** The file, line and text that an instruction came from, if they are known. */
+function sourceOf(pc) {
+  const [number, line] = code.get(pc)?.place ?? [];
+  const file = data.listing.files[number];
+  return file && { file: file.name, line, text: file.lines.find(([at]) => at === line)?.[1] ?? "" };
+}
+
 /** Adds up the tallies of some instructions. */
 function total(instructions) {
   const tallies = instructions.map((it) => it.tally).filter(Boolean);

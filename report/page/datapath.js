@@ -26,6 +26,7 @@ function datapath(cycle) {
   return svg("svg", { id: "datapath", viewBox: `0 0 ${layout.right} ${layout.unitTop + DATAPATH.unit + 2}` },
     svg("rect", { class: "crossbar", x: left, y: top - 20, width: layout.right - left - 4, height: collectorTop - top + 10, rx: 8 }),
     label("faint", left + 10, top - 4, "Crossbar"),
+    keyPart(collectorTop + 16),
     detail.writes.map((write, index) => bankPart(index, write.at(cycle), collectors, layout)),
     collectors.map((collector, index) => collectorPart(index, collector, layout)),
     detail.beats.map((beat, unit) => unitPart(unit, beat.at(cycle), layout)));
@@ -35,6 +36,14 @@ const label = (kind, x, y, text, room = Infinity) => svg("text", { class: kind, 
 const box = (isBusy, x, y, width, height) => svg("rect", { class: isBusy ? "box busy" : "box", x, y, width, height, rx: 6 });
 const wire = (kind, d) => svg("path", { class: `wire ${kind}`, d });
 const threadsFrom = (first) => (lanes === 1 ? `t${first}` : `t${first}–${first + lanes - 1}`);
+
+function keyPart(top) {
+  const point = (kind, y, text) => [svg("circle", { class: `point ${kind}`, cx: 16, cy: y - 4, r: 6 }), label("faint", 30, y, text)];
+  return svg("g", { id: "key" },
+    point("granted", top, "a row passes"),
+    point("waiting", top + 22, "a read must wait"),
+    ["w  the warp's slot", "r  register", "t  threads"].map((text, line) => label("faint", 11, top + 50 + 18 * line, text)));
+}
 
 /** The register that a collector asks for. The later parts of a wide store read the next ones. */
 function wanted({ slots, read: [slot, operand] }) {

@@ -18,7 +18,7 @@ function sourceView(section) {
       const [key, isAfterGap] = [keyOf([file, number]), index > 0 && lines[index - 1][0] + 1 < number];
       return html(isAfterGap ? "tr.gap" : "tr", { "data-line": byLine.has(key) && key },
         html("td.number.faint", {}, number),
-        html("td.code", { title: text }, text),
+        html("td.code", {}, text),
         countCells(byLine.get(key) ?? [], longestLine, whole));
     }),
   ]);
@@ -30,7 +30,7 @@ function sourceView(section) {
 
   const headings = [">Issued", ">Lanes", ">Splits", "Warps' time", ">"];
   const pane = (id, first, rows) => html("div.card.pane", { id }, table([...first, ...headings], rows));
-  const panes = html(files.length ? "div.columns.tops" : "div", { onclick: (event) => chooseLine(event.target, panes) },
+  const panes = html(files.length ? "div.columns.source.tops" : "div", { onclick: (event) => chooseLine(event.target, panes) },
     files.length > 0 && pane("source-lines", [">Line", "Source"], sourceRows),
     pane("assembly", [">PC", "Assembly"], assemblyRows));
   section.append(

@@ -61,12 +61,19 @@ function warpRow(slot, cycle) {
     html("td.scoreboard", {}, reservations(warp, cycle).map(reservation)));
 }
 
+/** A PC, with its label if the source is assembly that gives it one. */
+function labelled(pc) {
+  const { file, text } = sourceOf(pc) ?? {};
+  const name = file?.endsWith(".s") && text.match(/^\s*(\w+):/)?.[1];
+  return html("span", { title: assembly(pc) }, name && html("b", {}, `${name} `), pc);
+}
+
 function stackCard(slot, cycle) {
   const entries = stackAt(detail.warps[slot], cycle);
   const row = ([point, next, threads], level) =>
     html(level === entries.length - 1 ? "tr.chosen" : "tr", {},
-      html("td.number", {}, point === data.noReconvergence ? "–" : point),
-      html("td.number", {}, next),
+      html("td.number", {}, point === data.noReconvergence ? "–" : labelled(point)),
+      html("td.number", {}, labelled(next)),
       html("td", {}, mask(threads)));
   return html("div.card", { id: "stack" },
     html("h2", {}, `SIMT stack of slot ${slot}`),
@@ -88,12 +95,9 @@ function codeCard(slot, cycle) {
     html(at === pc ? "tr.chosen" : "tr", {},
       html("td.code", { title: assembly(at) }, instruction(at)),
       html("td.number", {}, passages.filter((it) => it.pc === at).map(stage)));
-  const [file, number] = code.get(pc)?.place ?? [];
-  const source = data.listing.files[file];
+  const source = sourceOf(pc);
   return html("div.card", { id: "near" },
     html("h2", {}, "Its instructions"),
     table([], pcs.map(row)),
-    source && html("pre.line", {},
-      html("small", {}, `${source.name}:${number}`),
-      source.lines.find(([at]) => at === number)?.[1].trim()));
+    source && html("pre.line", {}, html("small", {}, `${source.file}:${source.line}`), source.text.trim()));
 }

@@ -77,7 +77,7 @@ function occupancyCard() {
       html("td.wide", {}, bar([kind], [resident * needed], available)),
       html("td.number", {}, percent(resident * needed, available)));
   };
-  const cause = resident < blocks ? `the grid: the core has room for ${blocks}` : html("code", {}, limit);
+  const cause = resident < blocks ? `the grid (${blocks} would fit)` : html("code", {}, limit);
   return card("Occupancy",
     html("p", { id: "limit" }, `${plural(resident, "block")} at once, limited by `, cause, "."),
     table([], ["warps", "registers", "shared_bytes"].map(row)),
@@ -94,7 +94,7 @@ function memoryCard() {
   const shared = counters.shared_loads + counters.shared_stores;
   const rows = [
     globalRequests > 0 && fact("Coalescing", (globalSectors / globalRequests).toFixed(1), `32-byte sectors for each of ${plural(globalRequests, "warp request")}`),
-    requests > 0 && fact("Requests to the caches", count(requests), `for ${plural(counters.thread_loads, "load")} and ${plural(counters.thread_stores, "store")}`),
+    requests > 0 && fact("Requests to the caches", count(requests), `for ${plural(counters.thread_loads, "load")}, ${plural(counters.thread_stores, "store")} and any atomics`),
     cache("Data cache hits", counters.dcache_hits, counters.dcache_misses),
     cache("Constant cache hits", counters.ccache_hits, counters.ccache_misses),
     shared > 0 && fact("Shared memory replays", count(counters.shared_replays), `for ${plural(shared, "word")}, on ${plural(lanes, "bank")}`),

@@ -1,13 +1,13 @@
 // Every warp's state over time, and beneath them the chosen warp's instructions.
 
-/** In pixels. */
-const TIMELINE = { labels: 250, ruler: 24, row: 17, gap: 2, waterfall: 400, longestCycle: 64 };
+/** In pixels, but for the cycles that are shown at first. */
+const TIMELINE = { firstSpan: 400, labels: 290, ruler: 24, row: 17, gap: 2, waterfall: 400, longestCycle: 64 };
 
 class Timeline {
   constructor(section) {
     /** The cycle at the left edge, and how many fit. */
-    this.from = 0;
-    this.span = detail.cycles;
+    this.span = Math.min(TIMELINE.firstSpan, detail.cycles);
+    this.from = place.cycle - this.span / 8;
     this.warps = this.canvas("warps", (y) => this.chooseWarp(y), (cycle, y) => this.describeWarp(cycle, y));
     this.waterfall = this.canvas("waterfall", () => {}, (cycle, y) => this.describePassage(cycle, y));
     this.title = html("h2");
@@ -22,14 +22,13 @@ class Timeline {
           button("zoom-in", "+", "Zoom in (+)", () => this.zoom(1 / 2)),
           button("zoom-all", "All", "Show every cycle", () => this.zoom(Infinity))),
         this.warps,
-        legend(STATES),
+        legend([...STATES, BANK_CONFLICT]),
         hint("Scroll to zoom and drag to move. Click to choose a cycle and a warp, or double-click to open them in the stepper.")),
       html("div.card", {},
         this.title,
         this.waterfall,
         legend(STAGES.map((stage) => ({ colour: stage.colour, label: `${stage.label}: ${stage.about}` })))));
     new ResizeObserver(() => section.hidden || this.draw()).observe(section);
-    this.zoom(Math.min(1, 400 / detail.cycles));
   }
 
   canvas(id, choose, describe) {
@@ -120,7 +119,7 @@ class Timeline {
     for (let tick = Math.ceil(start / step) * step; tick < start + this.span; tick += step) {
       const x = Math.round(this.x(tick - detail.start));
       paint(pen, this.colours.line, x, 4, 1, height);
-      write(pen, this.colours.faint, count(tick), x + 4, 11);
+      if (x + 60 < canvas.clientWidth) write(pen, this.colours.faint, count(tick), x + 4, 11);
     }
     return pen;
   }

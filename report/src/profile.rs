@@ -10,7 +10,7 @@ use crate::uses::{self, CYCLE_USES};
 use crate::warps::{STATES, Warp};
 
 /// The most slices of time in the history.
-const MOST_SLICES: usize = 512;
+const MOST_SLICES: usize = 256;
 
 /// What happened at one PC.
 #[derive(Clone, Default)]

@@ -49,7 +49,7 @@ macro_rules! configurations {
         #[test]
         fn $name() {
             let builder = Device::builder(&config(&[$($setting),*])).scramble_collisions();
-            check(&mut builder.build().unwrap(), &[33, 500], 3);
+            check(&mut builder.build().unwrap(), &[33, 500], 6);
         }
     )+};
 }

@@ -196,7 +196,10 @@ fn a_testbench_runs_by_name_and_leaves_its_waveform() {
     assert_eq!(list.lines().count(), heddle_testbenches::all().len());
     let outcome = folder.run(0, "testbench nested-branch --vcd waves");
     assert_contains(&outcome.stdout, &["nested-branch", "1 of 1 passed"]);
-    assert_eq!(folder.list("waves"), ["nested-branch.vcd"]);
+    assert_eq!(
+        folder.list("waves"),
+        ["nested-branch.gtkw", "nested-branch.vcd"]
+    );
     assert_contains(
         &folder.read("waves/nested-branch.vcd"),
         &["$enddefinitions", "\n#100\n"],

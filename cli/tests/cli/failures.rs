@@ -164,7 +164,10 @@ fn a_fault_exits_3_and_keeps_only_its_records() {
         &folder.read("w.vcd"),
         &[&format!("\n#{}0\n", error["cycle"])],
     );
-    assert_eq!(folder.list("."), ["axpy.s", "t.txt", "w.vcd", "y.txt"]);
+    assert_eq!(
+        folder.list("."),
+        ["axpy.s", "t.txt", "w.gtkw", "w.vcd", "y.txt"]
+    );
 }
 
 #[test]

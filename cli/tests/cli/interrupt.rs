@@ -12,12 +12,15 @@ use serialport::{SerialPort, TTYPort};
 
 use crate::{Folder, Outcome, assert_contains};
 
-/// Warp 0 waits at a barrier for warp 1, which spins.
+/// Warp 0 waits at a barrier for warp 1, which counts to 2^32.
 const STUCK: &str = ".kernel stuck
     .param u64 result
     s2r r0, %warpid
     setp.eq.u32 p0, r0, 1
+    mov r1, 0
 spin:
+    add r1, r1, 1
+    setp.ne.u32.and p0, r1, 0, p0
     @p0 bra spin
     bar
     exit";
@@ -26,8 +29,8 @@ const RUN: &str = "run stuck.s --block 64 --arg out:u32:1:result.bin --max-cycle
                    --set lanes=2 --set warps=2 --set icache_bytes=64";
 
 const WARPS: [&str; 2] = [
-    "block (0, 0, 0), warp 0, lanes 0-31, at PC 3: bar",
-    "block (0, 0, 0), warp 1, lanes 0-31, at PC 2: @p0 bra",
+    "block (0, 0, 0), warp 0, lanes 0-31, at PC 6: bar",
+    "block (0, 0, 0), warp 1, lanes 0-31, at PC ",
 ];
 
 /// A run that is killed if its test fails.
@@ -128,11 +131,12 @@ fn an_interrupted_launch_keeps_its_waveform_and_trace_and_lists_its_warps() {
             .stderr
             .starts_with("error: interrupted: 0 of 2 warps")
     );
-    assert_leaves_only(&folder, &["run.txt", "run.vcd"]);
+    assert_leaves_only(&folder, &["run.gtkw", "run.txt", "run.vcd"]);
 
     let error = &outcome.json()["error"];
     assert_eq!(error["status"], 130);
-    assert_eq!([&error["warps"][0]["pc"], &error["warps"][1]["pc"]], [3, 2]);
+    assert_eq!(error["warps"][0]["pc"], 6);
+    assert!((3..=5).contains(&error["warps"][1]["pc"].as_u64().unwrap()));
     let trace = folder.read("run.txt");
     assert!(trace.ends_with('\n'));
     let count = format!("after {} warp instructions", trace.lines().count());

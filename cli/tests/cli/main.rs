@@ -6,10 +6,12 @@ mod commands;
 mod cuda;
 mod failures;
 mod fuzz;
+mod inspect;
 #[cfg(unix)]
 mod interrupt;
 mod run;
 mod storage;
+mod sweep;
 #[cfg(unix)]
 mod synth;
 mod targets;

@@ -39,6 +39,8 @@ pub(crate) struct Core {
     pins: Pins,
     trace: TracePort,
     pub probe: Option<Box<dyn Probe>>,
+    /// The launch's cycle, which goes on while it is being aborted.
+    cycle: u64,
     check: bool,
     pub stalls: Option<fastrand::Rng>,
 }
@@ -58,6 +60,7 @@ impl Core {
             trace: TracePort::new(simulator.ports(), config)?,
             simulator,
             probe,
+            cycle: 0,
             check,
             stalls: stalls.map(fastrand::Rng::with_seed),
         })
@@ -109,6 +112,7 @@ impl Core {
         if let Some(probe) = &mut self.probe {
             probe.start(job.config, job.kernel, job.launch);
         }
+        self.cycle = 0;
         Ok(())
     }
 
@@ -124,14 +128,12 @@ impl Core {
         watcher: &mut Watcher,
     ) -> Result<(), Error> {
         let mut events = Vec::new();
-        for cycle in 0.. {
+        loop {
+            let cycle = self.cycle;
             self.pins.drive_memory(self.simulator.ports(), Some(dram));
             let ports = self.simulator.settle()?;
             if ports.get(self.pins.busy) == 0 {
                 break;
-            }
-            if let Some(probe) = &mut self.probe {
-                probe.sample(cycle, ports);
             }
             if ports.get(self.trace.running) != 0 {
                 *stopped = cycle;
@@ -171,6 +173,10 @@ impl Core {
     /// the byte enables of the write that memory took, if it took one.
     fn end_cycle(&mut self, dram: &mut Dram) -> Result<Option<(u32, u32)>, Error> {
         let ports = self.simulator.ports();
+        if let Some(probe) = &mut self.probe {
+            probe.sample(self.cycle, ports);
+        }
+        self.cycle += 1;
         let request = dram.is_ready().then(|| self.pins.request(ports)).flatten();
         if let Some(request) = &request {
             dram.take(request);

@@ -3,6 +3,7 @@
 mod backends;
 mod caches;
 mod data;
+mod deadlock;
 mod device;
 mod faults;
 mod opcodes;

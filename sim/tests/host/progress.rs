@@ -8,6 +8,7 @@ use heddle_sim::{Backend, Cause, Device, Progress};
 use crate::{config, fault, kernel};
 
 /// Block 0 ends at once. In the others, warp 0 waits at a barrier for warp 1, whose odd lanes spin.
+/// The watcher stops it before it is found to be a deadlock.
 const STUCK: &str = "
     s2r r0, %ctaid.x
     setp.eq.u32 p0, r0, 0
@@ -36,21 +37,21 @@ fn a_watcher_sees_progress_and_stops_the_launch_with_every_warp_listed() {
         let pending = pending.watch(|progress| {
             seen.push(progress);
             match seen.len() {
-                20 => ControlFlow::Break(()),
+                8 => ControlFlow::Break(()),
                 _ => ControlFlow::Continue(()),
             }
         });
         let fault = fault(pending.wait(), Cause::Interrupted);
 
-        assert_eq!(seen.len(), 20);
+        assert_eq!(seen.len(), 8);
         for (calls, progress) in (1..).zip(&seen) {
             match backend {
                 Backend::Model => assert_eq!(progress.warp_instructions, 16_384 * calls),
                 _ => assert_eq!(progress.cycles, Some(64 * calls)),
             }
         }
-        assert_eq!((seen[19].finished_warps, seen[19].warps), (2, 10));
-        assert_eq!(fault.cycle, seen[19].cycles);
+        assert_eq!((seen[7].finished_warps, seen[7].warps), (2, 10));
+        assert_eq!(fault.cycle, seen[7].cycles);
         let places = (fault.warps.iter()).map(|site| (site.block, site.warp, site.pc, site.lanes));
         let expected = [1, 2].map(|x| Dim3::new(x, 0, 0)).into_iter();
         let expected = expected.flat_map(|it| [(it, 0, 7, u32::MAX), (it, 1, 6, 0xaaaa_aaaa)]);
