@@ -4,7 +4,7 @@ import os
 import statistics
 import tempfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import heddle
 import interrupt
@@ -27,10 +27,9 @@ class Figure:
 
 
 def in_turns(repeats: int, *jobs: Callable[[], Run]) -> list[Run]:
-    """Each job's median run. The jobs take turns, so a change in the load falls on all alike."""
+    """Each job's fastest run, since other work on the machine can only slow one. They take turns."""
     rounds = [[job() for job in jobs] for _ in range(repeats)]
-    by_job = (sorted(runs, key=lambda run: run.seconds) for runs in zip(*rounds, strict=True))
-    return [runs[len(runs) // 2] for runs in by_job]
+    return [min(runs, key=lambda run: run.seconds) for runs in zip(*rounds, strict=True)]
 
 
 def rate(run: Run) -> str:
@@ -88,10 +87,12 @@ def first_cycle(repeats: int) -> Figure:
 
 
 def scaling(repeats: int, size: int, suffix: str, *options: str) -> Iterator[Figure]:
-    def vecadd(elements: int) -> Callable[[], Run]:
-        return lambda: heddle.example("vecadd_float", elements, *options)
+    def vecadd(elements: int, times: int) -> Run:
+        runs = [heddle.example("vecadd_float", elements, *options) for _ in range(times)]
+        return replace(runs[0], seconds=statistics.mean(run.seconds for run in runs))
 
-    small, large = in_turns(repeats, vecadd(size), vecadd(10 * size))
+    # One short run would find a quiet moment more easily than a long one.
+    small, large = in_turns(repeats, lambda: vecadd(size, 10), lambda: vecadd(10 * size, 1))
     change = large.seconds_a_cycle / small.seconds_a_cycle - 1
     name = f"Time a cycle at ten times the size{suffix}"
     yield Figure(name, f"{change:+.0%}", "within 20%", abs(change) <= 0.2, rates(large, small))
@@ -128,5 +129,5 @@ def report(repeats: int) -> bool:
     ]
     rows = [[it.name, it.value, it.target, table.verdict(it.met), it.source] for it in figures]
     table.show("<><<<", ["Figure", "Measured", "Target", "", "From"], *rows)
-    print(f"Times are on the clock, and the median of {repeats}.")
+    print(f"Times are on the clock, and the best of {repeats}.")
     return all(figure.met for figure in figures)

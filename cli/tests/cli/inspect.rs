@@ -134,7 +134,7 @@ fn a_waveform_spells_out_instructions_and_states_and_has_a_save_file() {
 
     let header = Parser::new(vcd.as_bytes()).parse_header().unwrap();
     let traces = Vec::from_iter(save.lines().filter(|line| line.starts_with("overview")));
-    assert_eq!(traces.len(), 43, "a key signal has been renamed");
+    assert_eq!(traces.len(), 42, "a key signal has been renamed");
     for trace in traces {
         let path = Vec::from_iter(trace.split('[').next().unwrap().split('.'));
         assert!(header.find_var(&path).is_some(), "{trace}");

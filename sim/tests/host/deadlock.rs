@@ -161,18 +161,17 @@ fn a_loop_that_could_yet_end_runs_on() {
 
 #[test]
 fn warps_that_greedy_spinners_crowd_out_are_named() {
-    let settings = ["lanes=1", "warps=8", "registers=2048", "memory_latency=1"];
+    let settings = ["lanes=1", "memory_latency=1"];
     let text = ".param u64 data
         s2r r0, %warpid
         mov r1, c[data]
-        setp.eq.u32 p0, r0, 7
-        bar
+        setp.eq.u32 p0, r0, 15
         @p0 bra late
         spin: ld.b32 r2, [r1]
         setp.eq.u32 p0, r2, 0
         @p0 bra spin
         exit
-        late: mov r3, 200
+        late: mov r3, 20
         work: ld.b32 r2, [r1]
         sub r3, r3, 1
         setp.ne.u32 p0, r3, 0
@@ -183,14 +182,14 @@ fn warps_that_greedy_spinners_crowd_out_are_named() {
         let config = config(&settings).with([scheduler]).unwrap();
         let mut device = Device::new(&config, Backend::Rtl).unwrap();
         let (kernel, data) = (kernel(text), device.alloc::<u32>(1).unwrap());
-        let pending = device.launch(&kernel, Launch::new(1, 256), &[(&data).into()]);
+        let pending = device.launch(&kernel, Launch::new(1, 512), &[(&data).into()]);
         pending.unwrap().max_cycles(1_000_000).wait()
     };
     let found = fault(run("scheduler=gto"), Cause::Deadlock);
     let last = found.waits.last().unwrap();
     assert_eq!(
         (last.site.warp, &last.awaited),
-        (7, &Awaited::Turn),
+        (15, &Awaited::Turn),
         "{found}"
     );
     assert!(found.to_string().contains("scheduler=lrr"), "{found}");

@@ -5,8 +5,9 @@ use std::fs::File;
 use std::io::{self, BufReader};
 use std::path::Path;
 
-use vcd::{ScopeItem, VarType};
+use vcd::{Command, IdCode, ScopeItem, Value, VarType};
 
+use super::PERIOD;
 use super::overview::SCOPE;
 
 /// GTKWave drops this line when it saves over the file, so one that has it is nobody's own work.
@@ -19,12 +20,21 @@ const DECIMAL: &str = "@24";
 const HEXADECIMAL: &str = "@22";
 const ASCII: &str = "@800";
 
+/// About 130 pixels a cycle, which most instructions fit.
+const ZOOM: &str = "-4.0";
+
+/// How far into a waveform to look for the first issue.
+const MOST_CHANGES: usize = 1 << 22;
+
 /// A wider signal is a word or a mask.
 const WIDEST_NUMBER: u32 = 20;
 
 /// The text of the save file at `own_path`, for the waveform that Heddle has written at `vcd`.
 pub fn save_file(vcd: &Path, own_path: &Path) -> io::Result<String> {
-    let header = vcd::Parser::new(BufReader::new(File::open(vcd)?)).parse_header()?;
+    let mut parser = vcd::Parser::new(BufReader::new(File::open(vcd)?));
+    let header = parser.parse_header()?;
+    let issues = header.find_var(&[SCOPE, "issue", "valid"]);
+    let time = issues.and_then(|it| first_high(parser, it.code));
     let mut text = format!("{SAVE_FILE_MARK}\n");
     // With both, GTKWave finds the waveform again after the two have been moved. The format has no
     // way to escape a name.
@@ -35,7 +45,9 @@ pub fn save_file(vcd: &Path, own_path: &Path) -> io::Result<String> {
             _ = writeln!(text, "[{key}] \"{name}\"");
         }
     }
-    text += "[size] 1500 1000\n*-3.5 -1\n[signals_width] 260\n[sst_expanded] 1\n";
+    // A launch's first cycles only empty the caches, so it opens shortly before the first issue.
+    let (start, marker) = time.map_or((0, -1), |time| (time.saturating_sub(2 * PERIOD), time as i64));
+    _ = writeln!(text, "[timestart] {start}\n[size] 1500 1000\n*{ZOOM} {marker}");
 
     for item in header.find_scope(&[SCOPE]).iter().flat_map(|it| &it.items) {
         let (group, items) = match item {
@@ -59,4 +71,16 @@ pub fn save_file(vcd: &Path, own_path: &Path) -> io::Result<String> {
         }
     }
     Ok(text)
+}
+
+fn first_high(changes: impl Iterator<Item = io::Result<Command>>, code: IdCode) -> Option<u64> {
+    let mut now = 0;
+    for change in changes.take(MOST_CHANGES) {
+        match change.ok()? {
+            Command::Timestamp(time) => now = time,
+            Command::ChangeScalar(id, Value::V1) if id == code => return Some(now),
+            _ => {}
+        }
+    }
+    None
 }
