@@ -12,6 +12,9 @@ use heddle_synth::Collisions;
 use crate::gates::Analysis;
 use crate::workload;
 
+/// In the Verilog, an instance's name starts so.
+const INSTANCE_PREFIX: &str = ".u_";
+
 /// Points, and whether each was reached.
 #[derive(Debug, Default)]
 pub struct Points(pub BTreeMap<String, bool>);
@@ -74,6 +77,7 @@ impl Coverage {
                 // Newer versions have a point for each direction.
                 let bit = field("o").split(':').next().unwrap_or_default();
                 let instance = field("h").split_once(&top).map_or("", |(_, path)| path);
+                let instance = instance.replace(INSTANCE_PREFIX, ".");
                 if constants.get(&format!("{instance}.{bit}")) == Some(&false) {
                     this.toggles
                         .note(format!("{instance}.{}", field("o")), count != "0");

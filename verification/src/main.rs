@@ -25,7 +25,7 @@ enum Check {
     /// Measures Verilator's line and toggle coverage
     Lines {
         /// How many random programs to run
-        #[arg(long, default_value_t = 40)]
+        #[arg(long, default_value_t = 20)]
         programs: u64,
         /// Changes one key of the configuration
         #[arg(long, value_name = "KEY=VALUE")]

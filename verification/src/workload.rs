@@ -3,7 +3,8 @@
 use anyhow::{Result, bail, ensure};
 use heddle_compiler::Options;
 use heddle_isa::abi::MAX_PARAMETER_BYTES;
-use heddle_isa::{Launch, assemble};
+use heddle_isa::encoding::OPCODE;
+use heddle_isa::{Launch, Opcode, assemble};
 use heddle_sim::{Argument, Cause, Device, Error};
 use heddle_testbenches::kernels::Example;
 use heddle_testbenches::system::run_random_program;
@@ -15,6 +16,8 @@ pub enum Job {
     Example(&'static str),
     /// Each fault, in a block and at a PC with many bits set, and then an abort.
     Faults,
+    /// Each opcode that is not assigned.
+    Unassigned,
     /// The far end of memory and of the constant bank.
     Extremes,
     /// Branches within branches, deeper than random programs go.
@@ -25,7 +28,7 @@ pub enum Job {
 pub fn jobs(first_seed: u64, programs: u64) -> impl Iterator<Item = Job> {
     let mut random = (first_seed..first_seed + programs).map(Job::Random);
     let examples = ["reduce", "histogram", "softmax", "hash64", "stencil"].map(Job::Example);
-    let directed = [Job::Faults, Job::Extremes, Job::Nesting]
+    let directed = [Job::Faults, Job::Unassigned, Job::Extremes, Job::Nesting]
         .into_iter()
         .chain(examples);
     random.next().into_iter().chain(directed).chain(random)
@@ -37,6 +40,7 @@ impl Job {
             Self::Random(seed) => run_random_program(device, seed),
             Self::Example(name) => example(name, device),
             Self::Faults => faults(device),
+            Self::Unassigned => unassigned(device),
             Self::Extremes => extremes(device),
             Self::Nesting => nesting(device),
         }
@@ -85,6 +89,20 @@ fn faults(device: &mut Device) -> Result<()> {
             Err(Error::Fault(fault)) if fault.cause == cause => {}
             Err(error) => return Err(error.into()),
             Ok(_) => bail!("`{instruction}` does not fault"),
+        }
+    }
+    Ok(())
+}
+
+fn unassigned(device: &mut Device) -> Result<()> {
+    for code in (0..1 << OPCODE.width).filter(|&code| Opcode::from_code(code).is_none()) {
+        // The guard is `pt`, as for `exit`.
+        let word = assemble("exit.s", "exit")?.words()[0] ^ Opcode::Exit as u64 ^ code;
+        let kernel = assemble("unassigned.s", &format!(".word {word:#x}\nexit"))?;
+        match device.launch(&kernel, Launch::new(1, 1), &[])?.wait() {
+            Err(Error::Fault(fault)) if fault.cause == Cause::IllegalInstruction => {}
+            Err(error) => return Err(error.into()),
+            Ok(_) => bail!("opcode {code:#x} does not fault"),
         }
     }
     Ok(())

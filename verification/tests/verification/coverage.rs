@@ -1,5 +1,6 @@
-use heddle_hw::common::FifoPointers;
+use heddle_hw::common::Fifo;
 use heddle_verification::{functional, lines};
+use rust_hdl_core::prelude::Bits;
 
 #[test]
 fn the_plan_names_real_signals_and_a_short_run_reaches_most_of_it() {
@@ -29,11 +30,11 @@ fn the_plan_names_real_signals_and_a_short_run_reaches_most_of_it() {
 fn verilator_counts_the_lines_and_bits_that_a_run_reaches() {
     use heddle_sim::rtl::{Simulator, Verilator};
 
-    let design = heddle_synth::lower(&FifoPointers::new(4)).unwrap();
+    let design = heddle_synth::lower(&Fifo::<Bits<8>>::new(4)).unwrap();
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("coverage.dat");
     let mut model = Verilator::with_coverage(&design, &path).unwrap();
-    model.set(model.input("push").unwrap(), 1);
+    model.set(model.input("push.valid").unwrap(), 1);
     (0..6).for_each(|_| model.tick().unwrap());
     drop(model);
 
@@ -49,7 +50,12 @@ fn verilator_counts_the_lines_and_bits_that_a_run_reaches() {
             .map(|(_, &first)| first || points.any(|(_, &other)| other))
     };
     // Nothing is popped, and a queue of four has no use for the high bits.
-    let bits = [".tail[1]", ".full", ".head[0]", ".tail[2]"];
+    let bits = [
+        ".pointers.tail[1]",
+        ".pointers.full",
+        ".pointers.head[0]",
+        ".pointers.tail[2]",
+    ];
     assert_eq!(
         bits.map(toggled),
         [Some(true), Some(true), Some(false), None]

@@ -46,8 +46,13 @@ pub fn save_file(vcd: &Path, own_path: &Path) -> io::Result<String> {
         }
     }
     // A launch's first cycles only empty the caches, so it opens shortly before the first issue.
-    let (start, marker) = time.map_or((0, -1), |time| (time.saturating_sub(2 * PERIOD), time as i64));
-    _ = writeln!(text, "[timestart] {start}\n[size] 1500 1000\n*{ZOOM} {marker}");
+    let (start, marker) = time.map_or((0, -1), |time| {
+        (time.saturating_sub(2 * PERIOD), time as i64)
+    });
+    _ = writeln!(
+        text,
+        "[timestart] {start}\n[size] 1500 1000\n*{ZOOM} {marker}"
+    );
 
     for item in header.find_scope(&[SCOPE]).iter().flat_map(|it| &it.items) {
         let (group, items) = match item {
