@@ -59,8 +59,10 @@ fn example(name: &str, device: &mut Device) -> Result<()> {
 }
 
 fn faults(device: &mut Device) -> Result<()> {
+    let after_stores = "st.b32 [rz + local], r0\n".repeat(8) + "trap";
     let cases = [
         ("trap", Cause::Trap),
+        (&after_stores, Cause::Trap),
         (".word 0", Cause::IllegalInstruction),
         ("ld.b32 r0, [rz + 0x7fffe]", Cause::Misaligned),
         ("st.b32 [rz - 4], r0", Cause::OutOfRange),
@@ -68,7 +70,8 @@ fn faults(device: &mut Device) -> Result<()> {
     ];
     for (instruction, cause) in cases {
         let text = format!(
-            "s2r r0, %ctaid.x
+            ".local 4
+            s2r r0, %ctaid.x
             s2r r1, %ctaid.y
             s2r r2, %ctaid.z
             s2r r3, %tid.x
