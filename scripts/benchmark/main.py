@@ -12,7 +12,12 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         prog="scripts/bench", description="Measures cycles and simulation speed against targets."
     )
-    parser.add_argument("table", nargs="?", choices=["cycles", "speed"], help="by default, both")
+    parser.add_argument(
+        "table",
+        nargs="?",
+        choices=["cycles", "speed", "report"],
+        help="by default, cycles and speed",
+    )
     parser.add_argument(
         "--repeats", type=int, default=5, metavar="N", help="runs for each time (default: 5)"
     )
@@ -27,10 +32,14 @@ def main() -> int:
 
     met = True
     try:
-        if arguments.table != "speed":
+        if arguments.table in (None, "cycles"):
             met &= cycles.report(with_board=not arguments.no_board)
-        if arguments.table != "cycles":
+        if arguments.table in (None, "speed"):
             met &= speed.report(arguments.repeats)
+        if arguments.table == "report":
+            import page  # The others work without Playwright.
+
+            met &= page.report()
     except (Failure, OSError) as error:
         print(f"scripts/bench: {error}", file=sys.stderr)
         return 2

@@ -69,7 +69,10 @@ class Report(unittest.TestCase):
     def test_the_source_adds_up_and_finds_its_assembly(self) -> None:
         page, run = self.open("reduce", "source")
         for pane in ["#source-lines", "#assembly"]:
-            for cell, counter in [("issues", "warp_instructions"), ("splits", "divergent_branches")]:
+            for cell, counter in [
+                ("issues", "warp_instructions"),
+                ("splits", "divergent_branches"),
+            ]:
                 counts = page.locator(f"{pane} td.{cell}").all_text_contents()
                 self.assertEqual(sum(map(number, counts)), run["counters"][counter])
         page.locator("#source-lines tr", has_text="atomicAdd").click()

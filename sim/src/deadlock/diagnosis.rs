@@ -22,11 +22,10 @@ pub(super) fn explain(
         };
         let Some(spin) = spins.get(&warp.slot) else {
             let is_late = |other: &&Standing| {
-                other.id.block == warp.id.block
-                    && (spins.contains_key(&other.slot) || !other.has_arrived)
+                other.id.block == warp.id.block && other.live != 0 && other.barriers < warp.barriers
             };
             let late = Vec::from_iter(standings.iter().filter(is_late).map(|it| it.id.warp));
-            match warp.has_arrived && !late.is_empty() {
+            match !late.is_empty() {
                 true => wait(warp.latest, Awaited::Barrier { warps: late }),
                 false if warp.is_starved => wait(warp.latest, Awaited::Turn),
                 false => return None,
@@ -57,7 +56,9 @@ pub(super) fn explain(
     let any = |test: fn(&Awaited) -> bool| waits.iter().any(|wait| test(&wait.awaited));
     let last = standings.last()?.id.block;
     let grid = job.launch.grid;
-    let has_more_blocks = [last.x + 1, last.y + 1, last.z + 1] != [grid.x, grid.y, grid.z];
+    let blocks = standings.chunk_by(|first, next| first.id.block == next.id.block);
+    let has_more_blocks = blocks.count() == job.occupancy.blocks as usize
+        && [last.x + 1, last.y + 1, last.z + 1] != [grid.x, grid.y, grid.z];
     let detail = if !any(|it| matches!(it, Awaited::Write { .. })) {
         "a loop can never end, since nothing that decides it changes".to_owned()
     } else if any(|it| *it == Awaited::OwnWarp) {

@@ -34,8 +34,8 @@ pub(crate) struct Standing {
     pub stored: Vec<StackEntry>,
     /// The threads that have not exited.
     pub live: u32,
-    /// Its latest instruction made it arrive at a barrier.
-    pub has_arrived: bool,
+    /// How many barriers it has arrived at.
+    pub barriers: u64,
     /// The scheduler has passed it over for so long that it is not expected to run again.
     pub is_starved: bool,
 }

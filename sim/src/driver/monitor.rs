@@ -34,6 +34,8 @@ struct Resident {
     /// That instruction's cycle, and whether it made the warp arrive at a barrier.
     issued: u64,
     has_arrived: bool,
+    /// How many barriers it has arrived at.
+    barriers: u64,
     /// The threads that have not exited.
     live: u32,
     /// The SIMT stack beneath its top.
@@ -91,6 +93,7 @@ impl<'a> Monitor<'a> {
                     active: mask,
                     issued: cycle,
                     has_arrived: false,
+                    barriers: 0,
                     live: mask,
                     stored: Vec::new(),
                 });
@@ -108,6 +111,7 @@ impl<'a> Monitor<'a> {
                 (warp.pc, warp.active, warp.issued) = (pc, active, cycle);
                 warp.has_arrived =
                     matches!(opcode, Some(Opcode::Barrier | Opcode::BarrierCount)) && execute != 0;
+                warp.barriers += u64::from(warp.has_arrived);
                 if opcode == Some(Opcode::Exit) {
                     warp.live &= !execute;
                 }
@@ -181,7 +185,7 @@ impl<'a> Monitor<'a> {
                 latest: (warp.pc, warp.active),
                 stored: warp.stored.clone(),
                 live: warp.live,
-                has_arrived: warp.has_arrived,
+                barriers: warp.barriers,
                 is_starved: cycle - warp.issued > starvation,
             })
         };

@@ -86,7 +86,7 @@ impl Residents {
                 latest: *latest,
                 stored: stored.to_vec(),
                 live,
-                has_arrived: warp.is_waiting(),
+                barriers: warp.barriers,
                 is_starved: false,
             })
         };

@@ -166,6 +166,7 @@ fn warps_that_greedy_spinners_crowd_out_are_named() {
         s2r r0, %warpid
         mov r1, c[data]
         setp.eq.u32 p0, r0, 15
+        bar
         @p0 bra late
         spin: ld.b32 r2, [r1]
         setp.eq.u32 p0, r2, 0
@@ -192,6 +193,10 @@ fn warps_that_greedy_spinners_crowd_out_are_named() {
         (15, &Awaited::Turn),
         "{found}"
     );
-    assert!(found.to_string().contains("scheduler=lrr"), "{found}");
+    let text = found.to_string();
+    assert!(
+        text.contains("scheduler=lrr") && !text.contains("barrier"),
+        "{text}"
+    );
     run("scheduler=lrr").unwrap();
 }
