@@ -27,7 +27,7 @@ class Figure:
 
 
 def in_turns(repeats: int, *jobs: Callable[[], Run]) -> list[Run]:
-    """Each job's fastest run, since other work on the machine can only slow one. They take turns."""
+    """Each job's fastest run, since other work can only slow one down. They take turns."""
     rounds = [[job() for job in jobs] for _ in range(repeats)]
     return [min(runs, key=lambda run: run.seconds) for runs in zip(*rounds, strict=True)]
 

@@ -20,13 +20,16 @@ fn failures(testbenches: Vec<Testbench>, options: &Options) -> Vec<String> {
     let work = || {
         while let Some(Testbench { name, run, .. }) = next() {
             let start = Instant::now();
+            let vcd = tempfile::NamedTempFile::new().unwrap();
+            let options = &options.clone().with_vcd(vcd.path());
             // A thread of its own gives a panic the testbench's name, and spares the others.
             let runner = thread::Builder::new().name(name.into());
             let result =
                 thread::scope(|scope| runner.spawn_scoped(scope, || run(options)).unwrap().join());
             println!("{name}: {:.1?}", start.elapsed());
             let failure = match result {
-                Ok(Ok(())) => continue,
+                Ok(Ok(())) if vcd.path().metadata().unwrap().len() > 0 => continue,
+                Ok(Ok(())) => format!("{name}: it writes no waveform"),
                 Ok(Err(error)) => format!("{name}: {error:#}"),
                 Err(_) => format!("{name}: panicked"),
             };

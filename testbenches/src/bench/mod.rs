@@ -108,6 +108,14 @@ impl Options {
         lock(&self.vcd).take()
     }
 
+    /// The same, as a new file.
+    pub(crate) fn create_vcd(&self) -> Result<Option<File>> {
+        let create = |path: PathBuf| {
+            File::create(&path).with_context(|| format!("cannot create {}", path.display()))
+        };
+        self.take_vcd().map(create).transpose()
+    }
+
     /// The type of each block that a bench has run with these options or a clone of them, spelled
     /// as by [`Design::block_types`](heddle_synth::Design::block_types).
     pub fn tested_types(&self) -> BTreeSet<String> {
@@ -162,16 +170,12 @@ impl<B: Block> Bench<B> {
             .verilator
             .then(|| Verilator::new(&design, Optimization::QuickBuild));
         let verilator = verilator.transpose()?;
-        let engine = match options.take_vcd() {
-            Some(path) => {
-                let file = File::create(&path)
-                    .with_context(|| format!("cannot create {}", path.display()))?;
-                BuiltIn::Recording(Box::new(Waveform::new(
-                    &design,
-                    file,
-                    &WaveformOptions::default(),
-                )?))
-            }
+        let engine = match options.create_vcd()? {
+            Some(file) => BuiltIn::Recording(Box::new(Waveform::new(
+                &design,
+                file,
+                &WaveformOptions::default(),
+            )?)),
             None => BuiltIn::Plain(Box::new(Engine::new(&design)?)),
         };
         let mut this = Self {

@@ -3,9 +3,7 @@
 mod overlap;
 mod three_simulators;
 
-use std::fs::File;
-
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use heddle_isa::Config;
 use heddle_sim::Device;
 use heddle_sim::rtl::WaveformOptions;
@@ -34,9 +32,7 @@ pub const TESTBENCHES: &[Testbench] = &[
 /// The `default` core with `settings`, in the built-in engine and in lockstep with the model.
 pub(crate) fn device(settings: &[&str], options: &Options) -> Result<Device> {
     let mut builder = Device::builder(&Config::default().with(settings)?);
-    if let Some(path) = options.take_vcd() {
-        let file =
-            File::create(&path).with_context(|| format!("cannot create {}", path.display()))?;
+    if let Some(file) = options.create_vcd()? {
         builder = builder.vcd(file, WaveformOptions::default());
     }
     Ok(options.fit(builder).build()?)

@@ -1,7 +1,7 @@
 use heddle_hw::board::{Description, System};
 use heddle_hw::control::map;
 use heddle_isa::abi::PARAMETER_OFFSET;
-use heddle_sim::rtl::{Engine, Input, Port, Simulator};
+use heddle_sim::rtl::{Engine, Input, Port, Simulator, Waveform, WaveformOptions};
 
 use super::*;
 
@@ -54,10 +54,12 @@ const CODE: u32 = 0x1000;
 const DATA: u32 = 0x1f0_0fc0;
 const SPARE: u32 = 0x2000;
 const THREADS: u32 = 40;
+/// A waveform of the whole testbench would take gigabytes.
+const RECORDED_CYCLES: u64 = 50_000;
 
 /// In the built-in engine alone, since the core is slow in rust-hdl's simulator.
 struct Rig {
-    engine: Engine,
+    engine: Box<dyn Simulator>,
     chip: Sdram,
     uart_rx: Input,
     data_in: Input,
@@ -255,10 +257,17 @@ fn press_button(host: &mut Host<Rig>) -> Result<()> {
     Ok(())
 }
 
-fn run(_: &Options) -> Result<()> {
+fn run(options: &Options) -> Result<()> {
     let (config, board) = (Config::default().with(CORE)?, quick_board());
     let system = System::new(&config, &board);
-    let engine = Engine::new(&heddle_synth::lower(&system)?)?;
+    let design = heddle_synth::lower(&system)?;
+    let engine: Box<dyn Simulator> = match options.create_vcd()? {
+        Some(file) => {
+            let start = WaveformOptions::default().cycles(0..RECORDED_CYCLES);
+            Box::new(Waveform::new(&design, file, &start)?)
+        }
+        None => Box::new(Engine::new(&design)?),
+    };
     let names = "cke cs_n ras_n cas_n we_n bank address dqm data_out data_enable_n".split(' ');
     let pins = names.map(|name| engine.port(&format!("sdram.{name}")));
     let mut host = Host::new(Rig {
