@@ -109,7 +109,7 @@ fn texts(vcd: &str, path: &str) -> Vec<String> {
             let bits = Vec::from_iter(bits.iter().map(|bit| u8::from(bit == Value::V1)));
             let byte = |bits: &[u8]| char::from(bits.iter().fold(0, |byte, bit| byte << 1 | bit));
             Some(
-                String::from_iter(bits.chunks(8).map(byte))
+                String::from_iter(bits.rchunks(8).rev().map(byte))
                     .trim()
                     .to_owned(),
             )

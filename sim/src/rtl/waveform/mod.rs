@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use heddle_isa::Kernel;
 use heddle_synth::Design;
-use vcd::{IdCode, SimulationCommand, TimescaleUnit, Value, VarType};
+use vcd::{IdCode, SimulationCommand, TimescaleUnit, VarType};
 
 pub use self::gtkwave::{SAVE_FILE_MARK, save_file};
 use self::overview::Text;
@@ -212,27 +212,22 @@ impl<W: Write> Waveform<W> {
             {
                 continue;
             }
-            let bit =
-                |position: usize| value[position / WORD_BITS] >> (position % WORD_BITS) & 1 == 1;
-            if port.width == 1 {
-                writer.change_scalar(code, bit(0))?;
-            } else {
-                // Readers supply the leading zeros.
-                let top = (0..port.width)
-                    .rfind(|&position| bit(position))
-                    .unwrap_or(0);
-                writer.change_vector(
-                    code,
-                    (0..=top).rev().map(|position| Value::from(bit(position))),
-                )?;
+            match port.width {
+                1 => writer.change_scalar(code, value[0] == 1)?,
+                _ => change_vector(writer, code, value)?,
             }
         }
         for spelled in &mut self.spelled {
             let value = spelled.text.value(spelled.port, self.engine.ports());
             if spelled.shown.replace(value) != Some(value) {
-                let bytes = spelled.text.spell(value, &self.code).into_iter();
-                let bits = bytes.flat_map(|byte| (0..8).rev().map(move |bit| byte >> bit & 1 == 1));
-                writer.change_vector(spelled.code, bits.map(Value::from))?;
+                let text = spelled.text.spell(value, &self.code);
+                let word =
+                    |bytes: &[u8]| bytes.iter().fold(0, |word, &it| word << 8 | u64::from(it));
+                change_vector(
+                    writer,
+                    spelled.code,
+                    &Vec::from_iter(text.rchunks(8).map(word)),
+                )?;
             }
         }
         if self.recorded.is_none() {
@@ -242,6 +237,22 @@ impl<W: Write> Waveform<W> {
         writer.timestamp(self.cycle * PERIOD + PERIOD / 2)?;
         writer.change_scalar(self.clock, false)
     }
+}
+
+/// Writes `words`, which start from the lowest, without the leading zeros that readers supply. The
+/// library's own formats each bit by itself, which would take most of a recorded run's time.
+fn change_vector(
+    writer: &mut vcd::Writer<impl Write>,
+    code: IdCode,
+    words: &[u64],
+) -> io::Result<()> {
+    let (output, top) = (
+        writer.writer(),
+        words.iter().rposition(|&word| word != 0).unwrap_or(0),
+    );
+    write!(output, "b{:b}", words[top])?;
+    (words[..top].iter().rev()).try_for_each(|word| write!(output, "{word:064b}"))?;
+    writeln!(output, " {code}")
 }
 
 impl<W: Write> Simulator for Waveform<W> {
