@@ -106,7 +106,7 @@ impl SourceArgs {
         let path = [named, &beside].into_iter().find(|path| path.is_file())?;
         let is_source = is_compiled || named.extension().is_some_and(is_cuda);
         let bytes = is_source.then(|| files::read(path, MAX_FILE_BYTES).ok())??;
-        Some(decode_text(&bytes).into())
+        Some(decode_text(&bytes))
     }
 
     pub fn ptx(&self) -> Result<String> {

@@ -140,7 +140,7 @@ impl Core {
                 if cycle >= limit {
                     return Err(monitor.cycle_limit(limit));
                 }
-                if cycle > 0 && cycle % WATCH_PERIOD == 0 {
+                if cycle > 0 && cycle.is_multiple_of(WATCH_PERIOD) {
                     monitor.ask(watcher, cycle)?;
                 }
                 self.trace.read(ports, &mut events);
@@ -162,7 +162,7 @@ impl Core {
                 }
                 checker.port_write(cycle, address, enabled, dram.memory);
             }
-            if cycle % WATCHDOG_PERIOD == 0 {
+            if cycle.is_multiple_of(WATCHDOG_PERIOD) {
                 monitor.check_progress(cycle)?;
             }
         }

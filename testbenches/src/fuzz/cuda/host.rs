@@ -11,11 +11,13 @@ use crate::little_endian;
 pub const FILE: &str = "host.cpp";
 pub const SOURCE: &str = include_str!("host.cpp");
 
-/// Undefined behaviour traps, and no multiplication is fused with an addition.
-const FLAGS: [&str; 6] = [
+/// Undefined behaviour traps, and no multiplication is fused with an addition. Without
+/// `-frounding-math`, GCC 12 turns `0.0 - (double)i` into a negation, which gives -0 for 0.
+const FLAGS: [&str; 7] = [
     "-std=c++17",
     "-w",
     "-ffp-contract=off",
+    "-frounding-math",
     "-fno-strict-aliasing",
     "-fsanitize=undefined,float-cast-overflow",
     "-fsanitize-undefined-trap-on-error",
@@ -58,4 +60,28 @@ fn output(command: &mut Command) -> Result<Vec<u8>> {
         output.status
     );
     Ok(output.stdout)
+}
+
+#[cfg(test)]
+mod tests {
+    use heddle_isa::Config;
+
+    use super::*;
+    use crate::fuzz::{Listing, Trial};
+
+    #[test]
+    fn zero_less_an_integer_zero_is_positive() {
+        let mut listing = Listing::default();
+        listing.push(include_str!("prelude.h").to_owned());
+        let body = "out[0] = 1 + (bits(0.0 - (f64)(i32)n) >> 63);";
+        listing.push(format!(
+            "void fuzz(const u32*, u32* out, u32 n) {{ {body} }}"
+        ));
+        let kernel = CudaKernel {
+            listing,
+            scalar: 0,
+            ..CudaKernel::generate(0, &Config::default()).unwrap()
+        };
+        assert_eq!(run(&kernel).unwrap()[0], 1);
+    }
 }
