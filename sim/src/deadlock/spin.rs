@@ -3,7 +3,8 @@
 //! A value *steers* if it reaches a guard or an address. Others, such as a count of the attempts,
 //! may change as they like. A word of memory is *watched* if a steering load reads it. If a warp's
 //! steering results are the same in two turns of its loop, then it starts the third as it started
-//! the second, and goes on so for as long as no watched word changes.
+//! the second, and goes on so for as long as no watched word changes. Where a barrier's count steers,
+//! the same holds of the block's warps together, if each takes as many barriers to repeat.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -25,6 +26,9 @@ pub(super) struct Spin {
     pub turn: Vec<Issue>,
     /// The addresses that it watches.
     pub watched: BTreeSet<u32>,
+    /// How many barriers it passes before its steering results repeat, and whether a count steers.
+    barriers: usize,
+    heeds_count: bool,
 }
 
 /// A word of memory: its address, and the block or the thread whose own it is.
@@ -87,9 +91,20 @@ pub(super) fn find(job: &Job, stretch: &Stretch) -> Option<BTreeMap<usize, Spin>
             }
         }
     }
-    (loops.into_iter())
-        .map(|(slot, looping)| Some((slot, looping.into_spin()?)))
-        .collect()
+    let spins = (loops.into_iter()).map(|(slot, looping)| Some((slot, looping.into_spin()?)));
+    let spins: BTreeMap<_, _> = spins.collect::<Option<_>>()?;
+    let is_out_of_step = |(&slot, spin): (&usize, &Spin)| {
+        let mut block = spins
+            .iter()
+            .filter(|(other, _)| place(job, **other) == place(job, slot));
+        spin.heeds_count && block.any(|(_, other)| other.barriers != spin.barriers)
+    };
+    (!spins.iter().any(is_out_of_step)).then_some(spins)
+}
+
+/// A number that the slots of one block share.
+fn place(job: &Job, slot: usize) -> usize {
+    slot / job.occupancy.warps_per_block as usize
 }
 
 /// Each lane of an access, and its word.
@@ -98,7 +113,7 @@ fn words<'a>(job: &'a Job, access: &'a Access) -> impl Iterator<Item = (usize, W
         let address = access.addresses[lane];
         let owner = match Space::of(address) {
             Space::Global => 0,
-            Space::Shared(_) => access.slot / job.occupancy.warps_per_block as usize,
+            Space::Shared(_) => place(job, access.slot),
             Space::Local(_) => access.slot * lanes::LANES + lane,
         };
         (lane, (address & !3, owner))
@@ -134,7 +149,7 @@ impl<'a> Loop<'a> {
     }
 
     /// Walks back round the loop, from each use to the results that it needs, until it finds no
-    /// more. Gives `None` if the time steers, or what other warps bring to a barrier.
+    /// more. Gives `None` if the time steers.
     fn follow_steering(&mut self) -> Option<()> {
         // The threads whose value is needed.
         let mut needed = FxHashMap::<Target, u32>::default();
@@ -163,8 +178,9 @@ impl<'a> Loop<'a> {
                     need(register(offset), issue.execute);
                 }
                 let threads = match opcode {
+                    Opcode::BarrierCount => issue.execute,
                     _ if !*steers => continue,
-                    Opcode::ClockLow | Opcode::ClockHigh | Opcode::Tally => return None,
+                    Opcode::ClockLow | Opcode::ClockHigh => return None,
                     Opcode::Shuffle => u32::MAX,
                     _ => issue.execute,
                 };
@@ -209,8 +225,14 @@ impl<'a> Loop<'a> {
             let (_, steers) = self.turn[index % length];
             (index % length, steers.then_some(result))
         });
-        period(&Vec::from_iter(steering), FEWEST_TURNS - 1)?;
+        let turns = period(&Vec::from_iter(steering), FEWEST_TURNS - 1)? / length;
+        let arrivals = (self.turn.iter().zip(&issues[self.start..])).filter(|((it, _), issue)| {
+            matches!(it.opcode, Opcode::Barrier | Opcode::BarrierCount) && issue.execute != 0
+        });
         Some(Spin {
+            barriers: turns * arrivals.count(),
+            heeds_count: (self.turn.iter())
+                .any(|&(it, steers)| steers && it.opcode == Opcode::Tally),
             turn: issues[self.start..][..length].to_vec(),
             watched: self.watched,
         })

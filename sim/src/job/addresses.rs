@@ -101,7 +101,11 @@ impl Job<'_> {
         let mut parameters = self.kernel.parameters().iter().enumerate();
         let holder = self.variable_at(start).or_else(|| {
             let (index, it) = parameters.find(|(_, it)| self.constant(it.offset) == start)?;
-            Some(format!("argument {index} ({})", it.name))
+            // A CUDA compiler names parameters only by their number.
+            Some(match it.name.ends_with(&format!("_param_{index}")) {
+                true => format!("argument {index}"),
+                false => format!("argument {index} ({})", it.name),
+            })
         });
         match holder {
             Some(holder) => format!("offset {} of {holder}", address - start),

@@ -103,6 +103,18 @@ fn each_kind_of_hang_says_what_every_warp_waits_for() {
                 (0, 2, ALL, "at a barrier, waiting for warp 1".to_owned()),
             ],
         ),
+        // The whole block goes round through a barrier, for as long as any thread sees no flag.
+        (
+            "spin: ld.b32 r2, [r1 + 8]
+            setp.eq.u32 p0, r2, 0
+            bar.count p0
+            tally r2
+            setp.ne.u32 p0, r2, 0
+            @p0 bra spin",
+            Launch::new(1, 64),
+            "every warp spins",
+            vec![(0, 0, ALL, flag.clone()), (0, 1, ALL, flag.clone())],
+        ),
         // A barrier across five blocks, of which the core holds four.
         (
             "mov r5, 1
@@ -137,6 +149,10 @@ fn a_loop_that_could_yet_end_runs_on() {
         "mov r5, 1\nspin: atom.add r2, [r1], r5\nshr.u32 r2, r2, 30\nsetp.eq.u32 p0, r2, 0\n@p0 bra spin"
             .to_owned(),
         "setp.eq.u32 p1, r0, 1\nspin: @p1 add r3, r3, 1\nshr.u32 r2, r3, 30\nshfl r2, r2, 1
+        setp.eq.u32 p0, r2, 0\n@p0 bra spin"
+            .to_owned(),
+        // The counter reaches the branch only through a barrier's count.
+        "spin: add r3, r3, 1\nsetp.lt.s32 p0, r3, 0\nbar.count p0\ntally r2
         setp.eq.u32 p0, r2, 0\n@p0 bra spin"
             .to_owned(),
         // The high word of the clock is the same throughout.
