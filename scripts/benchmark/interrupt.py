@@ -14,7 +14,7 @@ from pathlib import Path
 import heddle
 
 WARPS = 16
-"""What the `default` preset holds. The kernel keeps them all running."""
+"""What the `default` preset holds. So at least this many have started."""
 
 PATIENCE_SECONDS = 30
 
@@ -78,8 +78,10 @@ def long_run() -> Outcome:
             finally:
                 process.kill()
                 os.close(ours)
+        listed = len(re.findall(r"\bwarp \d+", after))
+        finished = sum(map(int, re.findall(r"(\d+) of \d+ warps had finished", after)))
         return Outcome(
             showed_progress=was_running and PROGRESS.search(before) is not None,
             left_waveform=was_running and is_readable(waveform),
-            listed_warps=len(re.findall(r"\bwarp \d+", after)) >= WARPS,
+            listed_warps=listed > 0 and listed + finished >= WARPS,
         )
