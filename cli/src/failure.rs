@@ -84,6 +84,11 @@ pub fn status(error: &anyhow::Error) -> u8 {
     }
 }
 
+pub fn needs_larger_core(error: &LaunchError) -> bool {
+    use LaunchError::{Registers, Shared, Warps};
+    matches!(error, Warps { .. } | Registers { .. } | Shared { .. })
+}
+
 pub fn report(error: &anyhow::Error, json: bool) -> ExitCode {
     if let Some(Shown(error)) = error.downcast_ref() {
         note(format_args!("error: {error:#}"));
@@ -99,10 +104,7 @@ pub fn report(error: &anyhow::Error, json: bool) -> ExitCode {
     };
     let (status, message) = (status(error), format!("{error:#}"));
     note(format_args!("error: {message}"));
-    if let Some(
-        LaunchError::Warps { .. } | LaunchError::Registers { .. } | LaunchError::Shared { .. },
-    ) = error.downcast_ref()
-    {
+    if error.downcast_ref().is_some_and(needs_larger_core) {
         note("Change a key with --set KEY=VALUE. --config classroom is a core for large blocks.");
     }
     let mut details = json!({ "status": status, "message": message });

@@ -25,10 +25,10 @@ pub(super) fn explain(
                 other.id.block == warp.id.block && other.live != 0 && other.barriers < warp.barriers
             };
             let late = Vec::from_iter(standings.iter().filter(is_late).map(|it| it.id.warp));
-            match !late.is_empty() {
-                true => wait(warp.latest, Awaited::Barrier { warps: late }),
-                false if warp.is_starved => wait(warp.latest, Awaited::Turn),
-                false => return None,
+            match late[..] {
+                [] if warp.is_starved => wait(warp.latest, Awaited::Turn),
+                [] => return None,
+                _ => wait(warp.latest, Awaited::Barrier { warps: late }),
             }
             continue;
         };

@@ -58,7 +58,7 @@ impl Detective {
     /// Whether [`Self::event`] has any use for events.
     #[inline]
     pub fn is_recording(&self) -> bool {
-        self.stretch.is_some()
+        self.stretch.as_ref().is_some_and(|it| !it.has_progress)
     }
 
     #[inline]

@@ -226,14 +226,13 @@ impl<'a> Loop<'a> {
             (index % length, steers.then_some(result))
         });
         let turns = period(&Vec::from_iter(steering), FEWEST_TURNS - 1)? / length;
-        let arrivals = (self.turn.iter().zip(&issues[self.start..])).filter(|((it, _), issue)| {
-            matches!(it.opcode, Opcode::Barrier | Opcode::BarrierCount) && issue.execute != 0
-        });
+        let turn = issues[self.start..][..length].to_vec();
+        let arrivals = turn.iter().filter(|it| self.job.arrives(it.pc, it.execute));
         Some(Spin {
             barriers: turns * arrivals.count(),
             heeds_count: (self.turn.iter())
                 .any(|&(it, steers)| steers && it.opcode == Opcode::Tally),
-            turn: issues[self.start..][..length].to_vec(),
+            turn,
             watched: self.watched,
         })
     }

@@ -109,8 +109,7 @@ impl<'a> Monitor<'a> {
             ) => {
                 let opcode = self.job.instruction(pc).map(|it| it.opcode);
                 (warp.pc, warp.active, warp.issued) = (pc, active, cycle);
-                warp.has_arrived =
-                    matches!(opcode, Some(Opcode::Barrier | Opcode::BarrierCount)) && execute != 0;
+                warp.has_arrived = self.job.arrives(pc, execute);
                 warp.barriers += u64::from(warp.has_arrived);
                 if opcode == Some(Opcode::Exit) {
                     warp.live &= !execute;

@@ -6,7 +6,7 @@ use std::fmt;
 use std::ops::Range;
 
 use heddle_isa::abi::WARP_SIZE;
-use heddle_isa::{Config, Dim3, Instruction, Kernel, Launch, Occupancy};
+use heddle_isa::{Config, Dim3, Instruction, Kernel, Launch, Occupancy, Opcode};
 
 use crate::memory::Allocator;
 use crate::{Cause, Fault, Site};
@@ -45,6 +45,12 @@ impl Job<'_> {
     #[inline]
     pub fn instruction(&self, pc: u32) -> Option<&Instruction> {
         self.code.get(pc as usize)?.as_ref()
+    }
+
+    /// Whether a warp arrives at a barrier when the threads of `execute` run the instruction at `pc`.
+    pub fn arrives(&self, pc: u32, execute: u32) -> bool {
+        let opcode = self.instruction(pc).map(|it| it.opcode);
+        execute != 0 && matches!(opcode, Some(Opcode::Barrier | Opcode::BarrierCount))
     }
 
     /// The size of the access at `pc`. Broken hardware may report one where there is none.

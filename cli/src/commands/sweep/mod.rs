@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
 use anyhow::{Context, Result};
-use heddle_isa::{Config, Kernel, Launch, LaunchError};
+use heddle_isa::{Config, Kernel, Launch};
 use heddle_sim::{Argument, Device, Error, Stats};
 use heddle_testbenches::kernels::Example;
 
@@ -17,7 +17,7 @@ use self::table::Table;
 use super::example::{self, SizeArgs};
 use crate::configuration::ConfigArgs;
 use crate::console::{note, print};
-use crate::failure::{Shown, bad_input};
+use crate::failure::{Shown, bad_input, needs_larger_core};
 use crate::files::Files;
 use crate::launch::LaunchArgs;
 use crate::{progress, spec};
@@ -158,16 +158,11 @@ fn measure_all(
 }
 
 fn is_about_the_core(error: &anyhow::Error) -> bool {
-    use LaunchError::{Registers, Shared, Warps};
-    let launch = match error.downcast_ref() {
-        Some(Error::Fault(_) | Error::Mismatch(_)) => return true,
-        Some(Error::Launch(launch)) => Some(launch),
-        _ => error.downcast_ref(),
-    };
-    matches!(
-        launch,
-        Some(Warps { .. } | Registers { .. } | Shared { .. })
-    )
+    match error.downcast_ref() {
+        Some(Error::Fault(_) | Error::Mismatch(_)) => true,
+        Some(Error::Launch(launch)) => needs_larger_core(launch),
+        _ => error.downcast_ref().is_some_and(needs_larger_core),
+    }
 }
 
 /// The inner error is a wrong result.
