@@ -88,6 +88,8 @@ impl Options {
 }
 
 /// Compiles one kernel of `ptx`, the contents of a file. `file` names it in messages.
+///
+/// The kernel runs on any core: see [`Kernel::for_core`].
 pub fn compile(
     file: &str,
     ptx: impl AsRef<[u8]>,
@@ -100,15 +102,23 @@ pub fn compile(
 fn compile_text(file: &str, text: &str, options: &Options) -> error::Result<Kernel> {
     let module = ptx::parse(text)?;
     let kernel = choose::kernel(&module, options.kernel.as_deref())?;
-    let blank = Draft::new(kernel.name.text, file);
-    let (mut function, mut draft) = lower::lower(&module, kernel, blank)?;
-    if !draft.variables().is_empty() {
-        draft.module = ptx::fingerprint(text);
+    let lines = ptx::Lines::new(text);
+    let build = |is_independent| -> error::Result<_> {
+        let blank = Draft::new(kernel.name.text, file);
+        let (mut function, mut draft) = lower::lower(&module, kernel, blank, is_independent)?;
+        if !draft.variables().is_empty() {
+            draft.module = ptx::fingerprint(text);
+        }
+        if let Some(limit) = options.max_registers {
+            function.limit_registers(limit);
+        }
+        optimize::run(&mut function, options.optimize)?;
+        let assignment = allocate::run(&mut function)?;
+        let kernel = emit::emit(&function, &assignment, &lines, draft)?;
+        Ok((kernel, function.has_waits))
+    };
+    match build(false)? {
+        (kernel, true) => Ok(kernel.with_independent_form(build(true)?.0)),
+        (kernel, false) => Ok(kernel),
     }
-    if let Some(limit) = options.max_registers {
-        function.limit_registers(limit);
-    }
-    optimize::run(&mut function, options.optimize)?;
-    let assignment = allocate::run(&mut function)?;
-    emit::emit(&function, &assignment, &ptx::Lines::new(text), draft)
 }

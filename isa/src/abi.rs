@@ -15,6 +15,9 @@ pub const INSTRUCTION_BYTES: u32 = 8;
 /// A warp is given registers in groups of this many: one in each bank.
 pub const REGISTER_GROUP: u32 = 4;
 
+/// Convergence barriers for each warp, with `divergence=its`.
+pub const CONVERGENCE_BARRIERS: u32 = 16;
+
 /// Addresses below this fault, so that a null pointer does.
 pub const GUARD_PAGE_BYTES: u32 = 4096;
 

@@ -218,6 +218,7 @@ impl Draft {
             symbols: self.symbols,
             shared_bytes: self.shared_bytes,
             local_bytes: self.local_bytes.next_multiple_of(4),
+            independent: None,
         })
     }
 

@@ -53,6 +53,7 @@ pub const PREDICATE_A: Field = Field::new(18, 4);
 /// 0: `b` is a register. 1: an immediate. 2: a word of the constant bank.
 pub const B_KIND: Field = Field::new(25, 2);
 pub const SHIFT: Field = Field::new(27, 5);
+pub const BARRIER: Field = Field::new(27, 4);
 pub const SPECIAL: Field = Field::new(27, 3);
 pub const COMPARE: Field = Field::new(27, 3);
 pub const COMBINE: Field = Field::new(30, 1);
@@ -96,6 +97,7 @@ impl Slot {
             Self::PredicateA => &[PREDICATE_A],
             Self::PredicateB => &[PREDICATE_B],
             Self::Shift => &[SHIFT],
+            Self::Barrier => &[BARRIER],
             Self::Special => &[SPECIAL],
             Self::Target => &[TARGET, RECONVERGENCE],
             Self::Compare => &[COMPARE],
@@ -129,6 +131,8 @@ pub enum EncodeError {
     Constant(u32),
     #[error("shift {0} is not from 0 to 31")]
     Shift(u8),
+    #[error("convergence barrier {0} is not from 0 to 15")]
+    Barrier(u8),
     #[error("PC {0} is past the limit of {MAX_INSTRUCTIONS} instructions")]
     Pc(u32),
 }
@@ -235,6 +239,8 @@ impl Instruction {
             Slot::PredicateB => PREDICATE_B.place(self.predicate_b.encode()),
             Slot::Shift if self.shift > 31 => return Err(EncodeError::Shift(self.shift)),
             Slot::Shift => SHIFT.place(self.shift),
+            Slot::Barrier if self.barrier > 15 => return Err(EncodeError::Barrier(self.barrier)),
+            Slot::Barrier => BARRIER.place(self.barrier),
             Slot::Special => SPECIAL.place(self.special as u8),
             Slot::Target => match self.target.max(self.reconvergence.unwrap_or(0)) {
                 pc if pc >> TARGET.width != 0 => return Err(EncodeError::Pc(pc)),
@@ -288,6 +294,7 @@ impl Instruction {
             Slot::PredicateA => self.predicate_a = Condition::decode(PREDICATE_A.get(word)),
             Slot::PredicateB => self.predicate_b = Condition::decode(PREDICATE_B.get(word)),
             Slot::Shift => self.shift = SHIFT.get(word) as u8,
+            Slot::Barrier => self.barrier = BARRIER.get(word) as u8,
             Slot::Special => self.special = Special::ALL[SPECIAL.get(word) as usize],
             Slot::Target => {
                 let reconvergence = RECONVERGENCE.get(word) as u32;

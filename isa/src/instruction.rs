@@ -24,6 +24,8 @@ pub struct Instruction {
     pub combine: Combine,
     /// How far `lea` shifts: 0 to 31.
     pub shift: u8,
+    /// Which convergence barrier: 0 to 15.
+    pub barrier: u8,
     pub special: Special,
     pub rounding: Rounding,
     /// Subnormal floats count as zeros of the same sign: the sources, and the result once rounded.
@@ -61,6 +63,7 @@ impl Instruction {
             compare: Compare::Never,
             combine: Combine::And,
             shift: 0,
+            barrier: 0,
             special: Special::ThreadX,
             rounding: Rounding::Nearest,
             flush: false,

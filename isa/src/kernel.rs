@@ -1,7 +1,9 @@
 //! The kernel image: code, parameters, variables, and where each instruction came from.
 
+use std::borrow::Cow;
+
 use crate::symbols::Symbols;
-use crate::{Instruction, Launch, Parameter, Variable};
+use crate::{Config, Instruction, KernelError, Launch, Parameter, Variable, convergence};
 
 /// A line of the CUDA source behind a PTX or assembly file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,9 +35,34 @@ pub struct Kernel {
     pub(crate) registers: u32,
     pub(crate) shared_bytes: u32,
     pub(crate) local_bytes: u32,
+    /// Its form for independent threads, if that takes more than placing barriers in this one.
+    pub(crate) independent: Option<Box<Kernel>>,
 }
 
 impl Kernel {
+    /// The kernel as a core with this configuration runs it, which is what a launch's PCs refer to.
+    ///
+    /// With a SIMT stack that is the kernel itself. Independent threads need convergence barriers
+    /// and yields, and these are placed here, unless the code has a `cb.add` or a `cb.wait` already.
+    pub fn for_core(&self, config: &Config) -> Result<Cow<'_, Self>, KernelError> {
+        if !config.has_independent_threads() {
+            return Ok(Cow::Borrowed(self));
+        }
+        let kernel = self.independent.as_deref().unwrap_or(self);
+        Ok(convergence::place(kernel)?.map_or(Cow::Borrowed(kernel), Cow::Owned))
+    }
+
+    /// The same kernel, with other code for [`Self::for_core`] to start from. The compiler gives it
+    /// one in which shuffles, votes and `__syncwarp` wait for their members.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_independent_form(self, form: Self) -> Self {
+        Self {
+            independent: Some(Box::new(form)),
+            ..self
+        }
+    }
+
     pub fn name(&self) -> &str {
         &self.name
     }

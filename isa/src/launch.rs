@@ -135,7 +135,7 @@ pub struct Occupancy {
     pub register_groups: u32,
     /// What each block can address, static and dynamic together, in whole words.
     pub shared_bytes: u32,
-    /// The device memory behind every warp slot's local memory.
+    /// The device memory behind the local memory of every warp slot of every core.
     pub local_area_bytes: u64,
     pub limit: Limit,
 }
@@ -178,14 +178,16 @@ impl Launch {
         }
         let register_groups = kernel.registers().div_ceil(REGISTER_GROUP).max(1);
         let each = register_groups * REGISTER_GROUP;
-        let (needed, available) = (each * WARP_SIZE * warps_per_block, config.registers());
-        let by_registers = available / needed;
+        // A warp's registers all come from its own scheduler's share.
+        let schedulers = config.schedulers();
+        let by_registers =
+            config.scheduler_register_groups() / register_groups * schedulers / warps_per_block;
         if by_registers == 0 {
             return Err(LaunchError::Registers {
                 threads,
                 each,
-                needed,
-                available,
+                needed: each * WARP_SIZE * warps_per_block.next_multiple_of(schedulers),
+                available: config.registers(),
             });
         }
         let shared = u64::from(kernel.shared_bytes()) + u64::from(self.shared_bytes);
@@ -209,7 +211,7 @@ impl Launch {
                 least = other;
             }
         }
-        let slots = config.warps().next_power_of_two();
+        let slots = config.warps().next_power_of_two() * config.cores().next_power_of_two();
         Ok(Occupancy {
             blocks: least.0,
             warps_per_block,

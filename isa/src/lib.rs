@@ -7,6 +7,7 @@
 pub mod abi;
 mod assembly;
 mod config;
+mod convergence;
 mod diagnostic;
 mod draft;
 pub mod encoding;
@@ -24,7 +25,8 @@ mod symbols;
 
 pub use assembly::assemble;
 pub use config::{
-    BankLayout, BankPorts, BranchOrder, Config, ConfigError, SchedulerKind, ScoreboardKind,
+    BankLayout, BankPorts, BranchOrder, Config, ConfigError, Divergence, SchedulerKind,
+    ScoreboardKind,
 };
 pub use diagnostic::Diagnostic;
 pub use draft::{Draft, KernelError, Word};

@@ -64,6 +64,8 @@ pub enum Slot {
     Atomic,
     /// An optional suffix of the mnemonic: `.const`.
     Constant,
+    /// The number of a convergence barrier.
+    Barrier,
 }
 
 macro_rules! opcodes {
@@ -126,6 +128,12 @@ opcodes! {
     0x06 BarrierCount "bar.count" Control [PredicateA]
         "A barrier that also counts the threads that execute it and for which `pa` holds.";
     0x07 Fence "fence" Control [] "The warp waits until its earlier instructions have completed.";
+    0x08 Join "cb.add" Control [Barrier] "The threads become members of the convergence barrier.";
+    0x09 Wait "cb.wait" Control [Barrier]
+        "The threads leave the barrier's members, and wait until none of the rest is ready to run.";
+    0x0a Yield "yield" Control [] "The threads stand back until no other thread of the warp is ready.";
+    0x0b Regroup "regroup" Control []
+        "Threads that have yielded are ready again, and the warp goes on with its lowest PC.";
 
     0x10 Move "mov" Integer [Dest WideB] "`d = b`";
     0x11 ReadSpecial "s2r" Integer [Dest Special] "`d` is the special register.";
@@ -176,6 +184,10 @@ opcodes! {
         "`pd` says whether `pa` holds for every thread that executes this.";
     0x3c Tally "tally" Integer [Dest]
         "`d` is the count of the last barrier that the warp passed. A plain `bar` counts no thread.";
+    0x3d Synchronize "warp.sync" Integer [WideB]
+        "The threads wait until each one in the mask `b` has exited or is at a `warp.sync` with that mask.";
+    0x3e Peek "vote.peek" Integer [Dest PredicateA]
+        "`d` has a bit for each thread that has not exited and for which `pa` holds, active or not.";
 
     0x40 LoadU8 "ld.u8" Memory [Constant Dest Address] "Loads a byte and extends it with zeros.";
     0x41 LoadS8 "ld.s8" Memory [Constant Dest Address] "Loads a byte and extends its sign.";
@@ -223,11 +235,7 @@ opcodes! {
 
 /// What each range of opcodes is for. 0x00 and 0x7f stay illegal, so that blank memory faults.
 pub(crate) const OPCODE_RANGES: [(u8, u8, &str); 7] = [
-    (
-        0x01,
-        0x0f,
-        "Control; room for convergence barriers and yield",
-    ),
+    (0x01, 0x0f, "Control"),
     (0x10, 0x37, "Integer and predicate"),
     (0x38, 0x3f, "Shuffles and votes"),
     (0x40, 0x4f, "Memory"),
@@ -243,6 +251,12 @@ pub(crate) const OPCODE_RANGES: [(u8, u8, &str); 7] = [
 impl Opcode {
     pub fn has(self, slot: Slot) -> bool {
         self.slots().contains(&slot)
+    }
+
+    /// Whether only a core with `divergence=its` has it. To any other it is illegal.
+    pub fn needs_independent_threads(self) -> bool {
+        use Opcode::*;
+        matches!(self, Join | Wait | Yield | Regroup | Synchronize | Peek)
     }
 
     /// Whether `value` fits as this opcode's immediate `b`.

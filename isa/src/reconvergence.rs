@@ -19,7 +19,7 @@ use crate::post_dominators::immediate_post_dominators;
 use crate::{Condition, Instruction, Opcode};
 
 /// A node for each instruction, numbered by PC.
-type Flow = DiGraph<(), ()>;
+pub(crate) type Flow = DiGraph<(), ()>;
 
 /// The reconvergence PC of each guarded branch, by PC. `code` holds `None` for an illegal word.
 /// No thread may be able to leave it.
@@ -35,9 +35,13 @@ pub(crate) fn reconvergence_points(code: &[Option<Instruction>]) -> Vec<Option<u
     flow.extend_with_edges(ends.iter().map(|&end| (end, sink)));
 
     let post_dominators = immediate_post_dominators(&flow, sink);
-    use Opcode::{Ballot, Barrier, BarrierCount, Shuffle, VoteAll, VoteAny};
+    use Opcode::{Ballot, Barrier, BarrierCount, Shuffle, Synchronize, VoteAll, VoteAny};
     let before_barrier = reaching(&whole, code, &[Barrier, BarrierCount]);
-    let before_exchange = reaching(&whole, code, &[Shuffle, Ballot, VoteAny, VoteAll]);
+    let before_exchange = reaching(
+        &whole,
+        code,
+        &[Shuffle, Ballot, VoteAny, VoteAll, Synchronize],
+    );
     let point = |(pc, instruction): (usize, &Option<Instruction>)| {
         let branch =
             instruction.filter(|i| i.opcode == Opcode::Branch && i.guard != Condition::ALWAYS)?;
@@ -53,7 +57,7 @@ pub(crate) fn reconvergence_points(code: &[Option<Instruction>]) -> Vec<Option<u
     code.iter().enumerate().map(point).collect()
 }
 
-fn control_flow(code: &[Option<Instruction>]) -> Flow {
+pub(crate) fn control_flow(code: &[Option<Instruction>]) -> Flow {
     let only_leaves = |pc: u32| {
         code[pc as usize].is_none_or(|i| i.opcode != Opcode::Branch && !i.falls_through())
     };

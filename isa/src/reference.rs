@@ -52,6 +52,7 @@ pub fn fields() -> String {
             "what `b` is: 0 a register, 1 an immediate, 2 a constant",
         ),
         (SHIFT, "`shift`"),
+        (BARRIER, "`barrier`"),
         (SPECIAL, "`special`"),
         (
             COMPARE,

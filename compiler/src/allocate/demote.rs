@@ -3,7 +3,7 @@
 //! A demoted predicate is copied to a word, as 0 or 1, right after its definition, and tested again
 //! right before each use. Block parameters are always demoted, and then those that live longest.
 
-use heddle_isa::{Compare, Opcode, Predicate};
+use heddle_isa::{Compare, Opcode};
 
 use super::colour::Canvas;
 use crate::ir::{
@@ -70,7 +70,7 @@ fn choose(function: &mut Function, liveness: &Liveness) -> Vec<Option<Value>> {
     predicates.retain(|&value| function.values.class(value) == Class::Predicate);
     predicates.sort_by_cached_key(|&value| liveness.length(value));
 
-    let mut kept = Canvas::new(liveness, Predicate::COUNT - SCRATCH);
+    let mut kept = Canvas::new(liveness, function.predicate_limit() - SCRATCH);
     let mut words = vec![None; function.values.count()];
     for value in predicates {
         if is_parameter[value.index()] || kept.paint(&[&[value]], None).is_none() {

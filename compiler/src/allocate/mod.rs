@@ -72,7 +72,10 @@ fn register(colour: usize) -> Register {
 
 pub(crate) fn run(function: &mut Function) -> Result<Assignment> {
     let limit = function.register_limit.unwrap_or(u32::MAX) as usize;
-    let limit = limit.clamp(LEAST_REGISTERS, Register::COUNT);
+    // Shuffles that wait for their members go through one more register.
+    let exchanges = function.instructions().any(|it| it.is_exchange());
+    let limit = limit.min(Register::COUNT).saturating_sub(exchanges.into());
+    let limit = limit.max(LEAST_REGISTERS);
     let runs = runs::isolate(function);
     let flow = Flow::new(function);
     let mut liveness = Liveness::new(function, &flow)?;
@@ -80,7 +83,7 @@ pub(crate) fn run(function: &mut Function) -> Result<Assignment> {
     let mut colours = vec![0; function.values.count()];
     let predicates = |function: &Function, liveness: &Liveness, colours: &mut [u32]| {
         let is_predicate = |value| function.values.class(value) == Class::Predicate;
-        task(function, liveness, &[], is_predicate).assign(Predicate::COUNT, colours)
+        task(function, liveness, &[], is_predicate).assign(function.predicate_limit(), colours)
     };
     if predicates(function, &liveness, &mut colours).is_none() {
         demote::run(function, &liveness);

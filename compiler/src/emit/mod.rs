@@ -1,6 +1,7 @@
 //! Turns allocated blocks into a kernel image.
 
 mod copies;
+mod independent;
 
 use copies::{Predicates, Source, Storage, Words};
 use heddle_isa::abi::{LOCAL_WINDOW, MAX_WINDOW_USE};
@@ -26,9 +27,14 @@ pub(crate) fn emit(
         branches: Vec::new(),
     };
     let mut starts = Vec::new();
+    let is_cyclic = independent::cyclic_blocks(function);
     for (id, block) in function.blocks.iter().enumerate() {
         starts.push(emitter.code.len() as u32);
         for instruction in &block.instructions {
+            if function.is_independent && is_cyclic[id] && instruction.is_poll() {
+                let pause = isa::Instruction::new(Opcode::Yield);
+                emitter.push(pause, Condition::ALWAYS, instruction.place);
+            }
             emitter.instruction(instruction);
         }
         emitter.terminator(&block.terminator, id + 1, block.end);
@@ -38,6 +44,9 @@ pub(crate) fn emit(
     } = emitter;
     for (pc, target) in branches {
         code[pc].0.target = starts[target];
+    }
+    if function.instructions().any(Instruction::is_exchange) {
+        independent::lower_stand_in(&mut code);
     }
 
     let line = |place: Place| SourceLine {
@@ -176,6 +185,11 @@ impl Emitter<'_> {
             match self.function.values.class(result) {
                 Class::Word => machine.dest = self.assignment.register(result),
                 Class::Predicate => machine.predicate_dest = self.assignment.predicate(result),
+            }
+        }
+        if instruction.is_exchange() || operation.opcode == Opcode::Peek {
+            for before in independent::publish(&mut machine, self.operand(c)) {
+                self.push(before, guard, place);
             }
         }
         self.push(machine, guard, place);

@@ -168,6 +168,19 @@ impl Instruction {
         Some((base, offset.immediate()?)).filter(|_| is_access)
     }
 
+    /// Whether it is a load by which a thread may wait for another.
+    pub fn is_poll(&self) -> bool {
+        let operation = self.operation;
+        operation.access == Access::Volatile
+            && operation.opcode.has(Slot::Address)
+            && operation.opcode.has(Slot::Constant)
+    }
+
+    /// Whether it is a shuffle that waits for the members in its third source.
+    pub fn is_exchange(&self) -> bool {
+        self.opcode() == Opcode::Shuffle && self.operation.access == Access::Volatile
+    }
+
     pub fn is_wide_load(&self) -> bool {
         matches!(self.opcode(), Opcode::Load64 | Opcode::Load128)
     }

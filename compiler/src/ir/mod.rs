@@ -11,7 +11,7 @@ mod operation;
 
 pub(crate) use budget::Budget;
 pub(crate) use flow::Flow;
-use heddle_isa::Origin;
+use heddle_isa::{Opcode, Origin, Predicate};
 pub(crate) use instruction::{Instruction, Operand};
 pub(crate) use liveness::Liveness;
 pub(crate) use loops::Loops;
@@ -158,12 +158,23 @@ pub(crate) struct Function {
     pub values: Values,
     /// The most registers that it may use, if that is fewer than a thread can name.
     pub register_limit: Option<u32>,
+    /// It is lowered for independent thread scheduling.
+    pub is_independent: bool,
+    /// Its threads wait for each other, so that it would be lowered differently for that.
+    pub has_waits: bool,
 }
 
 impl Function {
     /// Of several limits, the lowest holds.
     pub fn limit_registers(&mut self, limit: u32) {
         self.register_limit = Some(self.register_limit.map_or(limit, |old| old.min(limit)));
+    }
+
+    /// How many predicates its values may take. The last is set aside if it has a `vote.peek`.
+    pub fn predicate_limit(&self) -> usize {
+        let peeks =
+            self.is_independent && self.instructions().any(|it| it.opcode() == Opcode::Peek);
+        Predicate::COUNT - usize::from(peeks)
     }
 
     pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {

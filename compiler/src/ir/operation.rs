@@ -119,7 +119,7 @@ impl Operation {
             Unit::Integer | Unit::Float | Unit::Special
         ) && !matches!(
             self.opcode,
-            Ballot | VoteAny | VoteAll | Tally | ClockLow | ClockHigh
+            Ballot | VoteAny | VoteAll | Tally | ClockLow | ClockHigh | Synchronize | Peek
         )
     }
 

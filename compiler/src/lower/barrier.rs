@@ -35,11 +35,14 @@ pub(super) fn barrier(context: &mut Context) -> Result<()> {
         return Err(context.unsupported("clusters"));
     }
     if context.flag("warp") {
-        // A warp's accesses keep their order, so this only marks where it must have reconverged.
+        // A warp's accesses keep their order, so with a stack this only marks where it must have reconverged.
         context.required("sync")?;
         let [mask] = context.operands()?;
         context.word.effect(Opcode::Nop, context.guard);
-        return context.read_word(mask).map(drop);
+        context
+            .word
+            .wait_for(context.read_word(mask)?, context.guard);
+        return Ok(());
     }
     context.flag("cta");
     context.flag("aligned");
@@ -146,6 +149,7 @@ fn some_warps(
     counted: Option<Operand>,
     waits: bool,
 ) -> Operand {
+    word.wait_for(Operand::ONES, Operand::TRUE);
     let count = counted.map_or(Operand::ZERO, |counted| {
         word.unary(Opcode::PopulationCount, word.ballot(counted))
     });
@@ -184,6 +188,7 @@ fn some_warps(
     });
     // This also keeps the sides of the branch from each running on to an exit of their own.
     word.effect(Opcode::Fence, Operand::TRUE);
+    word.wait_for(Operand::ONES, Operand::TRUE);
     word.field(
         word.gather(state.get(), leader),
         LAST_TALLY,
@@ -204,7 +209,7 @@ pub(super) fn reset(word: &Builder, offset: u32) {
     word.effect(Opcode::Barrier, Operand::TRUE);
 }
 
-/// `membar` and `fence`. One core has one order of memory, so every kind is the same.
+/// `membar` and `fence`. All cores share one order of memory, so every kind is the same.
 pub(super) fn fence(context: &mut Context) -> Result<()> {
     if context.has("proxy") {
         context.skip_modifiers();

@@ -65,6 +65,7 @@ impl State {
     }
 
     fn push(&mut self, instruction: Instruction) {
+        self.function.has_waits |= instruction.is_poll();
         let block = self.block();
         self.function.blocks[block].instructions.push(instruction);
     }
@@ -83,8 +84,9 @@ impl State {
 }
 
 impl Builder {
-    pub fn new() -> Self {
+    pub fn new(is_independent: bool) -> Self {
         let mut state = State::default();
+        state.function.is_independent = is_independent;
         state.function.blocks.resize(2, Block::default());
         state.layout.push(BODY);
         Self(RefCell::new(state))
@@ -241,6 +243,13 @@ impl Builder {
         let state = &mut *self.0.borrow_mut();
         let store = Instruction::store(operation, address, words, state.place);
         state.push(Instruction { guard, ..store });
+    }
+
+    /// Notes that threads may wait for each other here, and says whether the code must make them.
+    pub fn makes_waits(&self) -> bool {
+        let function = &mut self.0.borrow_mut().function;
+        function.has_waits = true;
+        function.is_independent
     }
 
     pub fn limit_registers(&self, limit: u32) {

@@ -33,7 +33,7 @@ impl Semantics {
     pub fn decode(context: &mut Context, orders: &str) -> Self {
         let order = context.optional(orders);
         let has_policy = context.flag("L2::cache_hint");
-        // Hints for caches, and scopes, change no result on one core.
+        // Hints for caches, and scopes, change no result: the caches are coherent.
         while context
             .optional("nc ca cg cs lu cv wb wt mmio cta cluster gpu sys")
             .is_some()

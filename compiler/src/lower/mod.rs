@@ -53,8 +53,12 @@ pub(crate) fn lower<'a>(
     module: &'a Module<'a>,
     kernel: &'a Function<'a>,
     draft: Draft,
+    is_independent: bool,
 ) -> Result<(ir::Function, Draft)> {
-    let attempt = |plan| Lowering::run(module, kernel, Storage::new(draft.clone(), plan));
+    let attempt = |plan| {
+        let storage = Storage::new(draft.clone(), plan);
+        Lowering::run(module, kernel, storage, is_independent)
+    };
     let (mut function, storage) = attempt(None)?;
     let (draft, plan) = storage.finish();
     if plan.is_binding() || (plan.has_parameters() && optimize::indexes_parameters(&mut function)) {
@@ -80,6 +84,7 @@ impl<'a> Lowering<'a> {
         module: &'a Module<'a>,
         kernel: &'a Function<'a>,
         storage: Storage,
+        is_independent: bool,
     ) -> Result<(ir::Function, Storage)> {
         let start = Place {
             span: kernel.name.span,
@@ -88,7 +93,7 @@ impl<'a> Lowering<'a> {
         let mut lowering = Self {
             module,
             storage,
-            builder: Builder::new(),
+            builder: Builder::new(is_independent),
             scopes: Scopes::default(),
             place: start,
             files: HashMap::new(),

@@ -1,8 +1,11 @@
 //! Shuffles, votes and the other operations across a warp.
 //!
-//! The threads that take part are those that run the instruction together. A member mask never
-//! makes one wait. It only leaves out threads, and may differ from thread to thread, as it does
-//! when the tiles of a warp all vote at once.
+//! With a SIMT stack the threads that take part are those that run the instruction together. A
+//! member mask never makes one wait. It only leaves out threads, and may differ from thread to
+//! thread, as it does when the tiles of a warp all vote at once.
+//!
+//! Independent threads wait for their members. Those of a shuffle or a vote may be at another one,
+//! so each thread puts its part where all of them do, waits, reads the others', and waits again.
 
 use heddle_isa::abi::{CANONICAL_NAN, WARP_SIZE};
 use heddle_isa::{Compare, Opcode, Special};
@@ -13,7 +16,7 @@ use super::context::Context;
 use super::number::Number;
 use super::types::{Kind, Type};
 use crate::error::Result;
-use crate::ir::{Class, Operand, Operation};
+use crate::ir::{Access, Class, Operand, Operation};
 
 impl Builder {
     pub fn ballot(&self, predicate: Operand) -> Operand {
@@ -27,6 +30,25 @@ impl Builder {
     /// `value` of thread `lane mod 32`.
     pub fn gather(&self, value: Operand, lane: Operand) -> Operand {
         self.binary(Opcode::Shuffle, value, lane)
+    }
+
+    /// Makes independent threads wait until the members in `mask` have all come to such a wait.
+    pub fn wait_for(&self, mask: Operand, guard: Operand) {
+        if self.makes_waits() {
+            let sources = [Operand::ZERO, mask, Operand::ZERO];
+            self.append(Opcode::Synchronize.into(), None, sources, guard);
+        }
+    }
+
+    /// A shuffle or a peek among the members in the third source. `emit` adds the first wait.
+    fn exchange(&self, opcode: Opcode, sources: [Operand; 3], guard: Operand) -> Operand {
+        let operation = Operation {
+            access: Access::Volatile,
+            ..opcode.into()
+        };
+        let result = self.append(operation, Some(Class::Word), sources, guard);
+        self.wait_for(sources[2], guard);
+        result
     }
 
     /// The lowest lane in `mask`, or 32 if there is none.
@@ -88,7 +110,10 @@ pub(super) fn shuffle(context: &mut Context) -> Result<()> {
     };
     let (d, p) = pair(d);
     let source = word.select(in_range, source, lane);
-    let mut value = word.gather(a, source);
+    let mut value = match has_mask && word.makes_waits() {
+        true => word.exchange(Opcode::Shuffle, [a, source, mask], context.guard),
+        false => word.gather(a, source),
+    };
     if mask != Operand::ONES {
         // PTX leaves this open, but the reductions among NVIDIA's samples count on the zero.
         let present = word.or(mask, word.ballot(context.guard));
@@ -109,12 +134,20 @@ pub(super) fn vote(context: &mut Context) -> Result<()> {
     let ([d, a], mask) = context.operands_and(has_mask)?;
     let mask = mask.map_or(Ok(Operand::ONES), |mask| context.read_word(mask))?;
     let (word, a) = (context.word, context.condition(a)?);
+    let waits = has_mask && word.makes_waits();
+    let members = |predicate| match waits {
+        true => {
+            let sources = [predicate, Operand::ZERO, mask];
+            word.and(word.exchange(Opcode::Peek, sources, context.guard), mask)
+        }
+        false => members(context, predicate, mask),
+    };
     let any = |predicate| match mask {
-        Operand::ONES => word.any(word.both(predicate, context.guard)),
-        _ => !word.is_zero(members(context, predicate, mask)),
+        Operand::ONES if !waits => word.any(word.both(predicate, context.guard)),
+        _ => !word.is_zero(members(predicate)),
     };
     let result = match mode {
-        "ballot" => members(context, a, mask),
+        "ballot" => members(a),
         "any" => any(a),
         "all" => !any(!a),
         _ => !word.both(any(a), any(!a)),
@@ -136,8 +169,9 @@ pub(super) fn elect(context: &mut Context) -> Result<()> {
     let (d, Some(p)) = pair(destination) else {
         return Err(context.error("needs two results, as in `d|p`"));
     };
-    let word = context.word;
-    let leader = word.first_lane(members(context, Operand::TRUE, context.read_word(mask)?));
+    let (word, mask) = (context.word, context.read_word(mask)?);
+    word.wait_for(mask, context.guard);
+    let leader = word.first_lane(members(context, Operand::TRUE, mask));
     context.write(d, Type::U32, leader)?;
     context.write(p, Type::PREDICATE, word.is_lane(leader))
 }
@@ -148,6 +182,7 @@ pub(super) fn match_values(context: &mut Context) -> Result<()> {
     let (mode, ty) = (context.required("any all")?, context.ty("b32 b64")?);
     let [d, a, mask] = context.operands()?;
     let (word, a, mask) = (context.word, context.read(a, ty)?, context.read_word(mask)?);
+    word.wait_for(mask, context.guard);
     let matches_first_of = |threads| {
         let theirs = gather(context, a, word.first_lane(threads));
         context.number.compare(Compare::Equal, false, a, theirs)
@@ -165,7 +200,11 @@ pub(super) fn match_values(context: &mut Context) -> Result<()> {
         let left = word.temporary(Class::Word, word.ballot(Operand::TRUE));
         word.repeat(|| {
             let same = matches_first_of(left.get());
-            let group = word.ballot(same);
+            let mut group = word.ballot(same);
+            if word.makes_waits() {
+                // Threads that began the loop apart may have met in it.
+                group = word.and(group, left.get());
+            }
             peers.set_if(same, group);
             left.set(word.xor(left.get(), group));
             !word.is_zero(left.get())
@@ -204,6 +243,7 @@ pub(super) fn reduce(context: &mut Context) -> Result<()> {
         context.read(a, ty)?.low,
         context.read_word(mask)?,
     );
+    word.wait_for(mask, context.guard);
     let magnitude = word.and(a, i32::MAX as u32);
     let total = word.temporary(Class::Word, if absolute { magnitude } else { a });
     word.when(context.guard, || {

@@ -57,6 +57,7 @@ impl Slot {
             Self::PredicateA => "pa",
             Self::PredicateB => "pb",
             Self::Shift => "shift",
+            Self::Barrier => "barrier",
             Self::Special => "special",
             Self::Target => "label",
             Self::Compare => "CMP",

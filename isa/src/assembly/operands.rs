@@ -138,6 +138,7 @@ fn operand(
         Slot::PredicateA => instruction.predicate_a = condition(cursor)?,
         Slot::PredicateB => instruction.predicate_b = condition(cursor)?,
         Slot::Shift => instruction.shift = cursor.number("a shift from 0 to 31")?,
+        Slot::Barrier => instruction.barrier = cursor.number("a barrier from 0 to 15")?,
         Slot::Special => {
             let what = format!("one of {}", Special::NAMES.join(", "));
             let index =

@@ -40,6 +40,7 @@ impl Instruction {
             Slot::PredicateA => self.predicate_a.to_string(),
             Slot::PredicateB => self.predicate_b.to_string(),
             Slot::Shift => self.shift.to_string(),
+            Slot::Barrier => self.barrier.to_string(),
             Slot::Special => Special::NAMES[self.special as usize].to_owned(),
             Slot::Target => format!("L{}", self.target),
             _ => match usize::from(self.modifier(slot)) {

@@ -151,6 +151,16 @@ choices! {
     }
 }
 
+choices! {
+    /// How a warp follows threads that take different paths.
+    Divergence {
+        /// A SIMT stack runs one path to its reconvergence PC, and then the next.
+        Stack = "stack",
+        /// Each thread has its own PC, and paths meet at convergence barriers, as from Volta on.
+        IndependentThreads = "its",
+    }
+}
+
 macro_rules! keys {
     ($($name:ident: $ty:ty = $default:expr, $domain:expr, $summary:literal;)+) => {
         /// A core's configuration. Every value of this type is valid.
@@ -222,4 +232,14 @@ keys! {
         "Cycles from a request to the simulated DRAM's answer.";
     memory_bytes_per_cycle: u32 = 8, Numbers::All(1, 32),
         "The simulated DRAM's bandwidth. The core itself moves at most 16 bytes a cycle.";
+    divergence: Divergence = Divergence::Stack, Divergence::CHOICES,
+        "A SIMT stack, or independent thread scheduling, which ignores `branch_order` and `stack_depth`.";
+    schedulers: u32 = 1, Numbers::PowersOfTwo(1, 4),
+        "Warp schedulers. Each has its share of the warps and registers, and its own collectors and lanes.";
+    issue_width: u32 = 1, Numbers::All(1, 2),
+        "Instructions of one warp that a scheduler can issue in a cycle, if they are independent.";
+    cores: u32 = 1, Numbers::All(1, 16),
+        "Cores. Every key above but those of memory is for each of them.";
+    l2_bytes: u32 = 64 << 10, Numbers::PowersOfTwo(128, 1 << 18),
+        "The size of the L2 cache, which two or more cores share. One core has none.";
 }

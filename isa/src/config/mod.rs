@@ -7,15 +7,17 @@ use std::fmt;
 use thiserror::Error;
 
 use crate::abi::{REGISTER_GROUP, WARP_SIZE};
-use crate::{Diagnostic, Dim3};
-pub use keys::{BankLayout, BankPorts, BranchOrder, Config, SchedulerKind, ScoreboardKind};
+use crate::{Diagnostic, Dim3, Opcode};
+pub use keys::{
+    BankLayout, BankPorts, BranchOrder, Config, Divergence, SchedulerKind, ScoreboardKind,
+};
 pub(crate) use keys::{KEYS, Key};
 
 /// The longest configuration file that is read.
 const MAX_FILE_BYTES: usize = 1 << 20;
 
 /// Each preset's name and how it differs from `default`.
-pub(crate) const PRESETS: [(&str, &[&str]); 3] = [
+pub(crate) const PRESETS: [(&str, &[&str]); 4] = [
     ("default", &[]),
     (
         "small",
@@ -36,6 +38,17 @@ pub(crate) const PRESETS: [(&str, &[&str]); 3] = [
         "classroom",
         &["warps=32", "registers=65536", "memory_bytes=256MiB"],
     ),
+    (
+        "fermi",
+        &[
+            "lanes=16",
+            "warps=48",
+            "registers=32768",
+            "schedulers=2",
+            "collectors=6",
+            "memory_bytes=256MiB",
+        ],
+    ),
 ];
 
 /// Why a configuration was refused.
@@ -51,6 +64,16 @@ pub enum ConfigError {
         key: &'static str,
         value: String,
         allowed: String,
+    },
+    #[error(
+        "`schedulers={schedulers}` needs `{key}` to be at least {least}, so that each has a share; it is {value}"
+    )]
+    #[non_exhaustive]
+    TooManySchedulers {
+        schedulers: u32,
+        key: &'static str,
+        value: u32,
+        least: u32,
     },
     #[error("`{0}` is not of the form KEY=VALUE")]
     NotASetting(String),
@@ -98,7 +121,7 @@ impl Config {
             };
             self.set(key.trim(), value.trim().trim_matches('"'))?;
         }
-        Ok(self)
+        self.check_combination().map(|()| self)
     }
 
     /// Reads `text`, the contents of the TOML file `file`. A key that is left out has its value
@@ -121,7 +144,50 @@ impl Config {
                     _ => at(error.to_string(), value.span()),
                 })?;
         }
+        config.check_combination().map_err(|error| {
+            let schedulers = table.get_ref().get("schedulers");
+            at(error.to_string(), schedulers.map_or(0..0, |it| it.span()))
+        })?;
         Ok(config)
+    }
+
+    fn check_combination(&self) -> Result<(), ConfigError> {
+        let schedulers = self.schedulers();
+        let shares = [
+            ("warps", self.warps(), 1),
+            ("registers", self.registers(), REGISTER_GROUP * WARP_SIZE),
+        ];
+        for (key, value, share) in shares {
+            if value < share * schedulers {
+                return Err(ConfigError::TooManySchedulers {
+                    schedulers,
+                    key,
+                    value,
+                    least: share * schedulers,
+                });
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether `divergence` is `its`.
+    pub fn has_independent_threads(&self) -> bool {
+        self.divergence() == Divergence::IndependentThreads
+    }
+
+    /// Whether the core runs `opcode`. Otherwise it is an illegal word.
+    pub fn has(&self, opcode: Opcode) -> bool {
+        self.has_independent_threads() || !opcode.needs_independent_threads()
+    }
+
+    /// The warp slots of each scheduler, at most. Slot `n` belongs to scheduler `n % schedulers`.
+    pub fn scheduler_warps(&self) -> u32 {
+        self.warps().div_ceil(self.schedulers())
+    }
+
+    /// The groups of [`REGISTER_GROUP`] warp-wide registers that each scheduler has.
+    pub fn scheduler_register_groups(&self) -> u32 {
+        self.registers() / (self.schedulers() * REGISTER_GROUP * WARP_SIZE)
     }
 
     /// How many cycles a warp takes to pass through the lanes.
@@ -133,9 +199,8 @@ impl Config {
     /// many warps to run at all.
     pub fn registers_that_fit(&self, block: Dim3) -> Option<u32> {
         let warps = u32::try_from(block.count().div_ceil(WARP_SIZE.into())).ok()?;
-        (1..=self.warps())
-            .contains(&warps)
-            .then(|| self.registers() / (warps * WARP_SIZE * REGISTER_GROUP) * REGISTER_GROUP)
+        let groups = || self.scheduler_register_groups() / warps.div_ceil(self.schedulers());
+        ((1..=self.warps()).contains(&warps)).then(|| groups() * REGISTER_GROUP)
     }
 
     /// Each key, with its value as `--set` takes it.

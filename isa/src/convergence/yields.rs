@@ -1,0 +1,75 @@
+//! Lets threads that wait for memory make way for the others, and brings them together again.
+//!
+//! A *poll* is an instruction in a loop by which a thread may be waiting for another: an atomic whose
+//! result is kept, or a load from an address that the loop does not change. Each gets a `yield`. The
+//! compiler adds one to every volatile load in a loop, which assembly cannot show.
+//!
+//! A yield opens barriers without the threads that spin, so the others would run the rest of the
+//! kernel by themselves, one winner after another. Any write that follows may be what ends the
+//! spin, so a `regroup` after it lets those left behind catch up.
+
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::NodeIndex;
+
+use super::Additions;
+use crate::abi::{LOCAL_WINDOW, WINDOW_BYTES};
+use crate::reconvergence::Flow;
+use crate::{Instruction, Opcode, Operand, Register, Slot};
+
+pub(super) fn add(code: &[Option<Instruction>], flow: &Flow, additions: &mut [Additions]) {
+    let is = |pc: usize, opcode| {
+        code.get(pc)
+            .copied()
+            .flatten()
+            .is_some_and(|it| it.opcode == opcode)
+    };
+    let mut is_poll = vec![false; code.len()];
+    let mut pending = Vec::from_iter((0..code.len()).filter(|&pc| is(pc, Opcode::Yield)));
+    for cycle in kosaraju_scc(flow).into_iter().filter(|it| it.len() > 1) {
+        let body = || (cycle.iter()).filter_map(|node| Some((node.index(), code[node.index()]?)));
+        let written = body()
+            .flat_map(|(_, it)| it.writes())
+            .fold(0, |set, it| set | bit(it));
+        for (pc, _) in body().filter(|(_, it)| polls(it, written)) {
+            is_poll[pc] = true;
+            if !pc.checked_sub(1).is_some_and(|pc| is(pc, Opcode::Yield)) {
+                additions[pc].before.push(Instruction::new(Opcode::Yield));
+                pending.push(pc);
+            }
+        }
+    }
+
+    let mut is_reached = vec![false; code.len()];
+    while let Some(pc) = pending.pop() {
+        if std::mem::replace(&mut is_reached[pc], true) {
+            continue;
+        }
+        pending.extend(flow.neighbors(NodeIndex::new(pc)).map(NodeIndex::index));
+        let writes = |it: Instruction| it.opcode.has(Slot::C) && is_seen_by_others(&it);
+        if code[pc].is_some_and(writes) && !is_poll[pc] && !is(pc + 1, Opcode::Regroup) {
+            additions[pc]
+                .after
+                .insert(0, Instruction::new(Opcode::Regroup));
+        }
+    }
+}
+
+/// `written` has a bit for each register that the instruction's loop writes.
+fn polls(instruction: &Instruction, written: u128) -> bool {
+    let [base, offset, _] = instruction.sources();
+    let is_atomic = matches!(instruction.opcode, Opcode::Atomic | Opcode::CompareAndSwap);
+    is_seen_by_others(instruction)
+        && instruction.dest != Register::ZERO
+        && (is_atomic || written & (bit(base) | bit(offset)) == 0)
+}
+
+/// Whether it accesses memory that another thread may write or read. A spill does not.
+fn is_seen_by_others(instruction: &Instruction) -> bool {
+    let is_local = matches!(instruction.b, Operand::Immediate(offset)
+        if instruction.opcode.has(Slot::Address) && offset.wrapping_sub(LOCAL_WINDOW) < WINDOW_BYTES);
+    instruction.opcode.access_bytes().is_some() && !instruction.constant && !is_local
+}
+
+fn bit(register: Register) -> u128 {
+    register.index().map_or(0, |index| 1 << index)
+}
