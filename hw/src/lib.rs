@@ -14,6 +14,7 @@
 
 pub mod arithmetic;
 pub mod axi;
+pub mod barrier;
 pub mod board;
 pub mod common;
 pub mod control;
@@ -25,8 +26,10 @@ pub mod integer;
 pub mod issue;
 pub mod load_store;
 pub mod memory;
+pub mod partition;
 pub mod primitives;
 pub mod register_file;
+pub mod shared_cache;
 pub mod simt_core;
 pub mod special;
 pub mod top;
@@ -51,6 +54,11 @@ pub mod prelude {
     /// A signal or block for each index below `count`.
     pub fn each<T>(count: u32, make: impl FnMut(u32) -> T) -> Vec<T> {
         (0..count).map(make).collect()
+    }
+
+    /// An optional block or signal: a `Vec` with one of them, or none.
+    pub fn only_if<T>(is_wanted: bool, mut make: impl FnMut() -> T) -> Vec<T> {
+        each(is_wanted.into(), |_| make())
     }
 
     /// A mask of the `count` lowest bits.

@@ -3,6 +3,7 @@
 //! It only observes, and is the one part of the core that a bitstream may leave out. Every signal
 //! depends on registers alone, and describes what takes effect at the next clock edge.
 
+use crate::data_cache::Verdict;
 use crate::prelude::*;
 
 /// A warp issues an instruction. An illegal word issues too, for every active thread; its fault,
@@ -51,7 +52,7 @@ pub struct WriteTrace {
 pub enum AccessKind {
     Load,
     Store,
-    /// Of one lane. The next access is that lane's `AtomicWrite`.
+    /// Of one lane. The next access is that lane's `AtomicWrite`, unless the L2 does that.
     AtomicRead,
     AtomicWrite,
 }
@@ -85,14 +86,45 @@ pub struct AccessTrace {
     pub lanes: LaneMask,
 }
 
-/// One cycle's events, apart from the register writes.
+/// What decides when a core's requests to its cache take effect, if there are several cores.
+///
+/// A hit does so at its verdict, or with the miss that it follows. Any other does when the L2 takes
+/// it. That is shown late, in the cycle in which an invalidation for it would get its verdict in the
+/// other cores, so all of these are in one order.
+#[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
+pub struct CacheTrace {
+    /// The oldest request without a verdict gets one.
+    pub decided: Bit,
+    pub verdict: Verdict,
+    /// The L2 has taken the oldest miss, write or atomic.
+    pub ordered: Bit,
+}
+
+/// The L2 has carried out the oldest atomic of a core.
+#[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
+pub struct AtomicTrace {
+    pub valid: Bit,
+    pub core: CoreId,
+    /// What it leaves in memory.
+    pub word: Word,
+}
+
+/// One cycle's events in a partition, apart from the register writes. A warp has its number there.
+#[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
+pub struct PartitionTrace {
+    pub issue: IssueTrace,
+    /// The next instruction of the same warp, with `issue_width=2`.
+    pub second_issue: IssueTrace,
+    pub stack: StackTrace,
+    pub predicate: PredicateWrite,
+    /// A warp has exited and drained, and its slot is free.
+    pub retire: WarpEvent,
+}
+
+/// One cycle's events in the rest of a core.
 #[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
 pub struct Trace {
     pub launch: WarpLaunch,
-    pub issue: IssueTrace,
-    pub stack: StackTrace,
-    pub predicate: PredicateWrite,
     pub access: AccessTrace,
-    /// A warp has exited and drained, and its slot is free.
-    pub retire: WarpEvent,
+    pub cache: CacheTrace,
 }

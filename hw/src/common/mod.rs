@@ -9,6 +9,7 @@ mod population_count;
 mod priority_encoder;
 mod round_robin;
 mod row_fifo;
+mod turns;
 
 pub use age_matrix::AgeMatrix;
 pub use fifo::{Fifo, FifoPointers};
@@ -19,3 +20,4 @@ pub use population_count::PopulationCount;
 pub use priority_encoder::PriorityEncoder;
 pub use round_robin::RoundRobin;
 pub use row_fifo::RowFifo;
+pub use turns::Turns;

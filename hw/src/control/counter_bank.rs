@@ -15,21 +15,21 @@ pub struct CounterBank {
     /// Sets every counter to zero, and ignores `steps`.
     pub clear: Signal<In, Bit>,
     /// By counter: what to add.
-    pub steps: Vec<Signal<In, Bits<6>>>,
+    pub steps: Vec<Signal<In, Bits<13>>>,
     pub index: Signal<In, Bits<5>>,
     /// The counter at `index`, within the cycle; zero past the last. A step or a `clear` shows after
     /// at most [`SWEEP_CYCLES`] + 2 cycles.
     pub value: Signal<Out, Count>,
 
-    low_parts: Vec<DFF<Bits<11>>>,
+    low_parts: Vec<DFF<Bits<18>>>,
     /// By counter: enough bits for a whole sweep's steps.
-    masks: Vec<Param<Bits<11>>>,
-    step: Signal<Local, Bits<6>>,
+    masks: Vec<Param<Bits<18>>>,
+    step: Signal<Local, Bits<13>>,
     turn: DFF<Bits<5>>,
     /// In the first sweep after `clear`, the totals count as zero.
     first_sweep: DFF<Bit>,
     visit: DFF<Visit>,
-    gain: Signal<Local, Bits<11>>,
+    gain: Signal<Local, Bits<18>>,
     /// A copy for the adder, and one for `index`.
     totals: [LutRam<Count, 5>; 2],
     tag: Tag<Self>,
@@ -38,13 +38,13 @@ pub struct CounterBank {
 #[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
 struct Visit {
     counter: Bits<5>,
-    low_part: Bits<11>,
-    mask: Bits<11>,
+    low_part: Bits<18>,
+    mask: Bits<18>,
     total: Count,
 }
 
 impl CounterBank {
-    /// `largest_steps` has each counter's, from 1 to 32.
+    /// `largest_steps` has each counter's, from 1 to 4,096.
     pub fn new(largest_steps: &[u32]) -> Self {
         let count = largest_steps.len() as u32;
         let mask = |step: &u32| Param::new(low_bits((step * SWEEP_CYCLES).ilog2() + 1));
@@ -78,7 +78,7 @@ impl Logic for CounterBank {
             self.step.next = self.steps[counter].val();
             self.low_parts[counter].clock.next = self.clock.val();
             self.low_parts[counter].d.next = self.masks[counter].val()
-                & (self.low_parts[counter].q.val() + bit_cast::<11, 6>(self.step.val()));
+                & (self.low_parts[counter].q.val() + bit_cast::<18, 13>(self.step.val()));
             if self.clear.val() {
                 self.low_parts[counter].d.next = 0.into();
             }
@@ -94,13 +94,13 @@ impl Logic for CounterBank {
         }
 
         self.gain.next = self.visit.q.val().mask
-            & (self.visit.q.val().low_part - self.visit.q.val().total.get_bits::<11>(0));
+            & (self.visit.q.val().low_part - self.visit.q.val().total.get_bits::<18>(0));
         for copy in 0..2 {
             self.totals[copy].clock.next = self.clock.val();
             self.totals[copy].write_enable.next = true;
             self.totals[copy].write_address.next = self.visit.q.val().counter;
             self.totals[copy].write_data.next =
-                self.visit.q.val().total + bit_cast::<48, 11>(self.gain.val());
+                self.visit.q.val().total + bit_cast::<48, 18>(self.gain.val());
         }
         self.totals[1].read_address.next = self.index.val();
         self.value.next = self.totals[1].read_data.val();

@@ -21,6 +21,8 @@ pub const LOCAL_BYTES: u32 = 0x014;
 /// of 128.
 pub const LOCAL_ADDRESS: u32 = 0x018;
 
+/// Which core faulted.
+pub const FAULT_CORE: u32 = 0x01c;
 /// The position of a [`FaultCause`](crate::types::FaultCause); 0 for none.
 pub const FAULT_CAUSE: u32 = 0x020;
 /// The warp's number in its block.
@@ -32,9 +34,17 @@ pub const FAULT_ADDRESS: u32 = 0x030;
 /// The block's x. Its y and z follow.
 pub const FAULT_BLOCK: u32 = 0x034;
 
+/// With several cores: which stream, 0 or 1, the launch's registers and the constant bank belong to.
+/// Constants go to that stream's cores, so set [`SECOND_CORES`] first.
+pub const STREAM: u32 = 0x060;
+/// A bit for each core that runs stream 1. A start starts both streams, unless this is 0.
+pub const SECOND_CORES: u32 = 0x064;
+
 /// The counters, in the order of [`COUNTER_NAMES`](super::COUNTER_NAMES): each a low word and
 /// then a high word.
 pub const COUNTERS: u32 = 0x100;
+/// The same for [`L2_COUNTER_NAMES`](crate::shared_cache::L2_COUNTER_NAMES), with several cores.
+pub const L2_COUNTERS: u32 = 0x200;
 
 /// Write only: the constant bank, laid out as in [`heddle_isa::abi`]. The dispatcher takes the
 /// dimensions of the block and the grid from its first six words.

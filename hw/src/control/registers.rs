@@ -16,6 +16,11 @@ pub struct ControlPort {
     pub read_data: Signal<Out, Word>,
 }
 
+/// How many launches can run at once.
+pub fn streams(config: &Config) -> u32 {
+    config.cores().min(2)
+}
+
 /// What the host has said about the launch.
 #[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
 pub struct LaunchSetup {
@@ -44,13 +49,17 @@ struct Addresses {
     shared_bytes: Address,
     local_bytes: Address,
     local_address: Address,
+    fault_core: Address,
     fault_cause: Address,
     fault_warp: Address,
     fault_pc: Address,
     fault_threads: Address,
     fault_address: Address,
     fault_block: Address,
+    stream: Address,
+    second_cores: Address,
     counters: Address,
+    l2_counters: Address,
     constant_bank: Address,
     block_dim: Address,
     grid_dim: Address,
@@ -64,9 +73,11 @@ pub struct ControlRegisters {
     pub port: ControlPort,
     pub busy: Signal<Out, Bit>,
 
-    /// Steady while `busy`.
-    pub setup: Signal<Out, LaunchSetup>,
-    pub constant_write: Signal<Out, ConstantWrite>,
+    /// By stream. These two are steady while `busy`.
+    pub setups: Vec<Signal<Out, LaunchSetup>>,
+    pub second_cores: Signal<Out, Bits<16>>,
+    /// By core.
+    pub constant_writes: Vec<Signal<Out, ConstantWrite>>,
     /// A launch starts at this clock edge.
     pub start: Signal<Out, Bit>,
     /// High except while a launch runs, so that each finds the core fresh.
@@ -76,9 +87,11 @@ pub struct ControlRegisters {
     /// Memory owes no response, and the counters are final.
     pub drained: Signal<In, Bit>,
     pub fault: Signal<In, FaultReport>,
+    pub fault_core: Signal<In, CoreId>,
     pub counter_index: Signal<Out, Bits<5>>,
     /// The counter at `counter_index`, within the cycle.
     pub counter: Signal<In, Bits<48>>,
+    pub l2_counter: Signal<In, Bits<48>>,
 
     address: Signal<Local, Address>,
     data: Signal<Local, Word>,
@@ -89,18 +102,27 @@ pub struct ControlRegisters {
     fault_cause: Signal<Local, Bits<3>>,
     state: DFF<LaunchState>,
     running: DFF<Bit>,
-    code_address: DFF<Word>,
-    thread_registers: DFF<Bits<7>>,
-    windows: DFF<Windows>,
-    block: DFF<Coordinates>,
-    grid: DFF<Coordinates>,
+    launches: Vec<DFF<LaunchSetup>>,
+    chosen: DFF<Bit>,
+    given: DFF<Bits<16>>,
+    is_second: Signal<Local, Bit>,
+    /// The chosen stream's setup, and its parts.
+    setup: Signal<Local, LaunchSetup>,
+    windows: Signal<Local, Windows>,
+    block: Signal<Local, Coordinates>,
+    grid: Signal<Local, Coordinates>,
+    writes: Signal<Local, Bit>,
+    constant_write: Signal<Local, ConstantWrite>,
+    count: Signal<Local, Bits<48>>,
+    /// The cores that the second stream may have: all but core 0.
+    spare_cores: Param<Bits<16>>,
     read_data: DFF<Word>,
     at: Param<Addresses>,
     tag: Tag<Self>,
 }
 
 impl ControlRegisters {
-    pub fn new() -> Self {
+    pub fn new(config: &Config) -> Self {
         let at = Param::new(Addresses {
             control: map::CONTROL.to_bits(),
             status: map::STATUS.to_bits(),
@@ -109,18 +131,26 @@ impl ControlRegisters {
             shared_bytes: map::SHARED_BYTES.to_bits(),
             local_bytes: map::LOCAL_BYTES.to_bits(),
             local_address: map::LOCAL_ADDRESS.to_bits(),
+            fault_core: map::FAULT_CORE.to_bits(),
             fault_cause: map::FAULT_CAUSE.to_bits(),
             fault_warp: map::FAULT_WARP.to_bits(),
             fault_pc: map::FAULT_PC.to_bits(),
             fault_threads: map::FAULT_THREADS.to_bits(),
             fault_address: map::FAULT_ADDRESS.to_bits(),
             fault_block: map::FAULT_BLOCK.to_bits(),
+            stream: map::STREAM.to_bits(),
+            second_cores: map::SECOND_CORES.to_bits(),
             counters: map::COUNTERS.to_bits(),
+            l2_counters: map::L2_COUNTERS.to_bits(),
             constant_bank: map::CONSTANT_BANK.to_bits(),
             block_dim: (map::CONSTANT_BANK + BLOCK_DIM_OFFSET).to_bits(),
             grid_dim: (map::CONSTANT_BANK + GRID_DIM_OFFSET).to_bits(),
         });
         Self {
+            setups: many(streams(config)),
+            constant_writes: many(config.cores()),
+            launches: many(streams(config)),
+            spare_cores: Param::new(low_bits(config.cores()) & !low_bits(1)),
             at,
             ..Self::default()
         }
@@ -130,18 +160,7 @@ impl ControlRegisters {
 impl Logic for ControlRegisters {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(
-            self,
-            clock,
-            state,
-            running,
-            code_address,
-            thread_registers,
-            windows,
-            block,
-            grid,
-            read_data
-        );
+        dff_setup!(self, clock, state, running, chosen, given, read_data);
         self.address.next = self.port.address.val();
         self.data.next = self.port.write_data.val();
         self.busy.next = self.state.q.val() != LaunchState::Idle;
@@ -179,42 +198,72 @@ impl Logic for ControlRegisters {
         }
 
         // Writes.
-        self.constant_write.next.valid = false;
+        self.writes.next = self.port.write.val() & !self.busy.val();
+        self.is_second.next = self.chosen.q.val() & self.spare_cores.val().any();
+        self.second_cores.next = self.given.q.val() & self.spare_cores.val();
+        if self.writes.val() & (self.address.val() == self.at.val().stream) {
+            self.chosen.d.next = self.data.val().get_bit(0);
+        }
+        if self.writes.val() & (self.address.val() == self.at.val().second_cores) {
+            self.given.d.next = self.data.val().get_bits::<16>(0);
+        }
+        if self.reset.val() {
+            self.chosen.d.next = false;
+            self.given.d.next = 0.into();
+        }
         self.constant_write.next.index = self.address.val().get_bits::<11>(2);
         self.constant_write.next.data = self.data.val();
-        if self.port.write.val() & !self.busy.val() {
-            self.constant_write.next.valid = self.address.val() >= self.at.val().constant_bank;
-            if self.address.val() == self.at.val().code_address {
-                self.code_address.d.next = (self.data.val() >> 5) << 5;
-            } else if self.address.val() == self.at.val().thread_registers {
-                self.thread_registers.d.next = self.data.val().get_bits::<7>(0);
-            } else if self.address.val() == self.at.val().shared_bytes {
-                self.windows.d.next.shared_words = self.data.val().get_bits::<16>(2);
-            } else if self.address.val() == self.at.val().local_bytes {
-                self.windows.d.next.local_words = self.data.val().get_bits::<16>(2);
-            } else if self.address.val() == self.at.val().local_address {
-                self.windows.d.next.local_address = (self.data.val() >> 7) << 7;
-            } else if self.address.val() == self.at.val().block_dim {
-                self.block.d.next.x = self.data.val().get_bits::<31>(0);
-            } else if self.address.val() == self.at.val().block_dim + 4 {
-                self.block.d.next.y = self.data.val().get_bits::<16>(0);
-            } else if self.address.val() == self.at.val().block_dim + 8 {
-                self.block.d.next.z = self.data.val().get_bits::<16>(0);
-            } else if self.address.val() == self.at.val().grid_dim {
-                self.grid.d.next.x = self.data.val().get_bits::<31>(0);
-            } else if self.address.val() == self.at.val().grid_dim + 4 {
-                self.grid.d.next.y = self.data.val().get_bits::<16>(0);
-            } else if self.address.val() == self.at.val().grid_dim + 8 {
-                self.grid.d.next.z = self.data.val().get_bits::<16>(0);
-            }
+        for core in 0..self.constant_writes.len() {
+            self.constant_write.next.valid = self.writes.val()
+                & (self.address.val() >= self.at.val().constant_bank)
+                & (self.second_cores.val().get_bit(core) == self.is_second.val());
+            self.constant_writes[core].next = self.constant_write.val();
         }
-        self.setup.next.code_address = self.code_address.q.val();
-        self.setup.next.thread_registers = self.thread_registers.q.val();
-        self.setup.next.windows = self.windows.q.val();
-        self.setup.next.block = self.block.q.val();
-        self.setup.next.grid = self.grid.q.val();
+        for stream in 0..self.launches.len() {
+            self.setup.next = self.launches[stream].q.val();
+            self.setups[stream].next = self.setup.val();
+            self.windows.next = self.setup.val().windows;
+            self.block.next = self.setup.val().block;
+            self.grid.next = self.setup.val().grid;
+            if self.writes.val() & (self.is_second.val() == (stream == 1)) {
+                if self.address.val() == self.at.val().code_address {
+                    self.setup.next.code_address = (self.data.val() >> 5) << 5;
+                } else if self.address.val() == self.at.val().thread_registers {
+                    self.setup.next.thread_registers = self.data.val().get_bits::<7>(0);
+                } else if self.address.val() == self.at.val().shared_bytes {
+                    self.windows.next.shared_words = self.data.val().get_bits::<16>(2);
+                } else if self.address.val() == self.at.val().local_bytes {
+                    self.windows.next.local_words = self.data.val().get_bits::<16>(2);
+                } else if self.address.val() == self.at.val().local_address {
+                    self.windows.next.local_address = (self.data.val() >> 7) << 7;
+                } else if self.address.val() == self.at.val().block_dim {
+                    self.block.next.x = self.data.val().get_bits::<31>(0);
+                } else if self.address.val() == self.at.val().block_dim + 4 {
+                    self.block.next.y = self.data.val().get_bits::<16>(0);
+                } else if self.address.val() == self.at.val().block_dim + 8 {
+                    self.block.next.z = self.data.val().get_bits::<16>(0);
+                } else if self.address.val() == self.at.val().grid_dim {
+                    self.grid.next.x = self.data.val().get_bits::<31>(0);
+                } else if self.address.val() == self.at.val().grid_dim + 4 {
+                    self.grid.next.y = self.data.val().get_bits::<16>(0);
+                } else if self.address.val() == self.at.val().grid_dim + 8 {
+                    self.grid.next.z = self.data.val().get_bits::<16>(0);
+                }
+            }
+            self.setup.next.windows = self.windows.val();
+            self.setup.next.block = self.block.val();
+            self.setup.next.grid = self.grid.val();
+            self.launches[stream].clock.next = self.clock.val();
+            self.launches[stream].d.next = self.setup.val();
+        }
 
         // Reads.
+        for stream in 0..self.launches.len() {
+            if (stream == 0) | self.is_second.val() {
+                self.setup.next = self.launches[stream].q.val();
+            }
+        }
+        self.windows.next = self.setup.val().windows;
         self.port.read_data.next = self.read_data.q.val();
         self.counter_index.next = self.address.val().get_bits::<5>(3);
         self.fault_block.next = self.fault.val().block;
@@ -223,23 +272,36 @@ impl Logic for ControlRegisters {
         self.status.next = self.status.val().replace_bit(0, self.busy.val());
         self.status.next = self.status.val().replace_bit(1, self.faulted.val());
         self.read_data.d.next = 0.into();
-        if (self.address.val() >> 8) == (self.at.val().counters >> 8) {
-            self.read_data.d.next = self.counter.val().get_bits::<32>(0);
+        self.count.next = self.counter.val();
+        if self.spare_cores.val().any() & self.address.val().get_bit(9) {
+            self.count.next = self.l2_counter.val();
+        }
+        if ((self.address.val() >> 8) == (self.at.val().counters >> 8))
+            | (self.spare_cores.val().any()
+                & ((self.address.val() >> 8) == (self.at.val().l2_counters >> 8)))
+        {
+            self.read_data.d.next = self.count.val().get_bits::<32>(0);
             if self.address.val().get_bit(2) {
-                self.read_data.d.next = bit_cast::<32, 16>(self.counter.val().get_bits::<16>(32));
+                self.read_data.d.next = bit_cast::<32, 16>(self.count.val().get_bits::<16>(32));
             }
+        } else if self.address.val() == self.at.val().stream {
+            self.read_data.d.next = bits::<32>(0) + self.is_second.val();
+        } else if self.address.val() == self.at.val().second_cores {
+            self.read_data.d.next = bit_cast::<32, 16>(self.second_cores.val());
+        } else if self.address.val() == self.at.val().fault_core {
+            self.read_data.d.next = bit_cast::<32, 4>(self.fault_core.val());
         } else if self.address.val() == self.at.val().status {
             self.read_data.d.next = self.status.val();
         } else if self.address.val() == self.at.val().code_address {
-            self.read_data.d.next = self.code_address.q.val();
+            self.read_data.d.next = self.setup.val().code_address;
         } else if self.address.val() == self.at.val().thread_registers {
-            self.read_data.d.next = bit_cast::<32, 7>(self.thread_registers.q.val());
+            self.read_data.d.next = bit_cast::<32, 7>(self.setup.val().thread_registers);
         } else if self.address.val() == self.at.val().shared_bytes {
-            self.read_data.d.next = bit_cast::<32, 16>(self.windows.q.val().shared_words) << 2;
+            self.read_data.d.next = bit_cast::<32, 16>(self.windows.val().shared_words) << 2;
         } else if self.address.val() == self.at.val().local_bytes {
-            self.read_data.d.next = bit_cast::<32, 16>(self.windows.q.val().local_words) << 2;
+            self.read_data.d.next = bit_cast::<32, 16>(self.windows.val().local_words) << 2;
         } else if self.address.val() == self.at.val().local_address {
-            self.read_data.d.next = self.windows.q.val().local_address;
+            self.read_data.d.next = self.windows.val().local_address;
         } else if self.address.val() == self.at.val().fault_cause {
             self.read_data.d.next = bit_cast::<32, 3>(self.fault_cause.val());
         } else if self.address.val() == self.at.val().fault_warp {

@@ -13,17 +13,21 @@
 //! The two caches share this pipeline and its RAMs, in which each has sets of its own.
 
 mod lines;
+mod snooper;
 mod tags;
 mod write_queue;
 
 use heddle_isa::abi::LINE_BYTES;
 pub use lines::CacheLines;
+pub use snooper::Snooper;
 pub use tags::CacheTags;
 pub use write_queue::{WriteData, WriteQueue};
 
 use crate::common::Fifo;
 use crate::memory::{Line, MemoryRequest};
 use crate::prelude::*;
+use crate::shared_cache::{Notice, RemoteAtomic};
+use crate::trace::CacheTrace;
 
 pub const WAYS: u32 = 4;
 
@@ -46,7 +50,7 @@ fn sets(bytes: u32) -> u32 {
 }
 
 /// The bits that a line's number can have.
-fn line_mask(config: &Config) -> u32 {
+pub(crate) fn line_mask(config: &Config) -> u32 {
     (config.memory_bytes() / LINE_BYTES).next_power_of_two() - 1
 }
 
@@ -66,10 +70,10 @@ pub struct CacheRequest {
     pub data: Line,
 }
 
-/// What the cache tells its client. Each is a register.
+/// What the cache tells its client, from registers.
 #[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
 pub struct CacheStatus {
-    /// It has been emptied since the last reset, and takes requests.
+    /// It has been emptied since the last reset, and takes a request two cycles from now.
     pub ready: Bit,
     /// The oldest request is answered.
     pub answers: Bit,
@@ -127,6 +131,18 @@ pub struct DataCache {
     pub constant_hit: Signal<Out, Bit>,
     pub constant_miss: Signal<Out, Bit>,
 
+    /// These four are for a core among several. A write that comes with an atomic is answered with
+    /// the line as the L2 found it, and counts as a miss.
+    pub atomic: Signal<In, RemoteAtomic>,
+    /// It goes with `memory_request`.
+    pub memory_atomic: Signal<Out, RemoteAtomic>,
+    pub notice: Signal<In, Notice>,
+    pub trace: Signal<Out, CacheTrace>,
+
+    snooper: Vec<Snooper>,
+    decided: Signal<Local, Bit>,
+    is_atomic: Signal<Local, Bit>,
+    no_atomic: Param<RemoteAtomic>,
     tags: CacheTags,
     errands: Fifo<Errand>,
     write_data: WriteQueue,
@@ -144,6 +160,7 @@ pub struct DataCache {
 impl DataCache {
     pub fn new(config: &Config) -> Self {
         Self {
+            snooper: only_if(config.cores() > 1, Snooper::new),
             tags: CacheTags::new(config),
             errands: Fifo::new(max_in_flight(config)),
             write_data: WriteQueue::new(MAX_WRITES),
@@ -174,18 +191,50 @@ impl Logic for DataCache {
         self.write_data.newest.next.byte_enable = self.request.val().byte_enable;
         self.write_data.newest.next.data = self.request.val().data;
 
+        self.tags.atomic.next = false;
+        self.status.next.ready = self.tags.ready.val();
+        self.decided.next = self.tags.decided.val();
+        self.is_atomic.next = false;
+        self.memory_atomic.next = self.no_atomic.val();
+        self.trace.next.ordered = false;
+        for only in 0..self.snooper.len() {
+            self.snooper[only].clock.next = self.clock.val();
+            self.snooper[only].reset.next = self.reset.val();
+            self.snooper[only].notice.next = self.notice.val();
+            self.snooper[only].writes.next = self.request.val().valid & self.request.val().write;
+            self.snooper[only].atomic.next = self.atomic.val();
+            self.tags.atomic.next = self.atomic.val().valid;
+            self.tags.write.next = self.request.val().write & !self.atomic.val().valid;
+            if self.snooper[only].invalidates.val() {
+                self.tags.look_up.next = true;
+                self.tags.line.next = self.snooper[only].line.val() & self.line_mask.val();
+                self.tags.write.next = true;
+                self.tags.atomic.next = false;
+                self.tags.constant.next = false;
+            }
+            self.status.next.ready = self.tags.ready.val() & !self.notice.val().invalidate;
+            self.decided.next = self.tags.decided.val() & !self.snooper[only].is_silent.val();
+            self.is_atomic.next = self.snooper[only].is_atomic.val();
+            self.memory_atomic.next = self.snooper[only].oldest.val();
+            self.memory_atomic.next.valid =
+                self.memory_atomic.val().valid & self.errands.pop.payload.val().write;
+            self.trace.next.ordered = self.snooper[only].ordered.val();
+        }
+        self.trace.next.decided = self.decided.val();
+        self.trace.next.verdict = self.tags.verdict.val();
+
         self.hits.next =
-            self.tags.decided.val() & (self.tags.verdict.val().outcome == CacheOutcome::Hit);
+            self.decided.val() & (self.tags.verdict.val().outcome == CacheOutcome::Hit);
         self.misses.next =
-            self.tags.decided.val() & (self.tags.verdict.val().outcome == CacheOutcome::Miss);
+            self.decided.val() & (self.tags.verdict.val().outcome == CacheOutcome::Miss);
         self.hit.next = self.hits.val() & !self.tags.decided_constant.val();
         self.miss.next = self.misses.val() & !self.tags.decided_constant.val();
         self.constant_hit.next = self.hits.val() & self.tags.decided_constant.val();
         self.constant_miss.next = self.misses.val() & self.tags.decided_constant.val();
-        self.waiting.push.valid.next = self.tags.decided.val();
+        self.waiting.push.valid.next = self.decided.val();
         self.waiting.push.payload.next = self.tags.verdict.val();
-        self.errands.push.valid.next = self.tags.decided.val() & !self.hits.val();
-        self.errands.push.payload.next.write = !self.misses.val();
+        self.errands.push.valid.next = self.decided.val() & !self.hits.val();
+        self.errands.push.payload.next.write = !self.misses.val() | self.is_atomic.val();
         self.errands.push.payload.next.line = self.tags.decided_line.val();
 
         self.memory_request.valid.next = self.errands.pop.valid.val() & !self.wrote.q.val();
@@ -201,12 +250,14 @@ impl Logic for DataCache {
             & !self.reset.val();
         self.wrote.d.next = self.writes.val();
         self.write_data.pop.next = self.writes.val();
+        for only in 0..self.snooper.len() {
+            self.snooper[only].left.next = self.writes.val();
+        }
 
         Sender::<Verdict>::join(&mut self.waiting.pop, &mut self.lines.verdict);
         Receiver::<Line>::link(&mut self.memory_response, &mut self.lines.memory_response);
         self.lines.hold.next = self.hold.val();
         self.line.next = self.lines.line.val();
-        self.status.next.ready = self.tags.ready.val();
         self.status.next.answers = self.lines.answers.val();
         self.status.next.held_up = self.lines.held_up.val();
         self.status.next.wrote = self.wrote.q.val();

@@ -16,6 +16,7 @@ struct Way {
 struct Lookup {
     valid: Bit,
     write: Bit,
+    atomic: Bit,
     constant: Bit,
     set: Bits<11>,
     line: LineNumber,
@@ -49,6 +50,8 @@ pub struct CacheTags {
     /// Within device memory.
     pub line: Signal<In, LineNumber>,
     pub write: Signal<In, Bit>,
+    /// Not with `write`. It misses whatever the set holds, and leaves its way empty.
+    pub atomic: Signal<In, Bit>,
     /// Use the constant cache's sets.
     pub constant: Signal<In, Bit>,
     pub decided: Signal<Out, Bit>,
@@ -102,6 +105,19 @@ impl CacheTags {
             ..Self::default()
         }
     }
+
+    /// The L2's, which has no constant sets.
+    pub fn of_l2(config: &Config) -> Self {
+        let sets = sets(config.l2_bytes());
+        Self {
+            rams: std::array::from_fn(|_| BlockRam::new(sets as usize)),
+            name_shift: Param::number(sets.ilog2()),
+            name_mask: Param::number(line_mask(config) / sets),
+            last_data_set: Param::number(sets - 1),
+            constant_set_mask: Param::number(sets - 1),
+            ..Self::default()
+        }
+    }
 }
 
 impl Logic for CacheTags {
@@ -131,6 +147,7 @@ impl Logic for CacheTags {
         }
         self.reading.d.next.valid = self.look_up.val();
         self.reading.d.next.write = self.write.val();
+        self.reading.d.next.atomic = self.atomic.val();
         self.reading.d.next.constant = self.constant.val();
         self.reading.d.next.set = self.set.val();
         self.reading.d.next.line = self.line.val();
@@ -194,7 +211,7 @@ impl Logic for CacheTags {
         self.outcome.d.next.outcome = CacheOutcome::Miss;
         if self.deciding.q.val().write {
             self.outcome.d.next.outcome = CacheOutcome::Write;
-        } else if self.found.val().any() {
+        } else if self.found.val().any() & !self.deciding.q.val().atomic {
             self.outcome.d.next.outcome = CacheOutcome::Hit;
         }
 
@@ -208,7 +225,7 @@ impl Logic for CacheTags {
         self.change.next.same_name = !((self.deciding.q.val().line ^ self.reading.q.val().line)
             >> self.name_shift.val())
         .any();
-        self.change.next.filled = !self.deciding.q.val().write;
+        self.change.next.filled = !self.deciding.q.val().write & !self.deciding.q.val().atomic;
         self.change.next.way = 0.into();
         if self.deciding.q.val().valid {
             self.change.next.way = self.chosen.val();

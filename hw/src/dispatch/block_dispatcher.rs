@@ -1,90 +1,66 @@
-use heddle_isa::abi::{REGISTER_GROUP, SHARED_GRANULE, WARP_SIZE};
-
-use super::CoordinateCounter;
-use crate::control::LaunchSetup;
+use super::{BlockPlacer, CoordinateCounter};
+use crate::common::Turns;
+use crate::control::{LaunchSetup, streams};
 use crate::prelude::*;
 
-#[derive(LogicState, Clone, Copy, Debug, PartialEq)]
-enum DispatchState {
-    /// Gives a block's threads their `%tid`, one a cycle, and adds up what a block needs.
-    NumberThreads,
-    /// Looks at a place for a block.
-    FindPlace,
-    /// Takes that place, or moves on to the next.
-    Decide,
-    /// Starts the block's warps.
-    StartWarps,
-    /// Every block has started.
-    Drain,
-    Refused,
-}
-
-/// An amount of each resource that a block takes, or an offset into each.
-#[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
-struct Resources {
-    warps: Bits<7>,
-    register_groups: Bits<12>,
-    shared: Granules,
-}
-
-/// Walks the grid, and starts each block once the core has the warps, registers and shared
-/// memory for it.
+/// Walks the grid, and gives each block to the next core that has room for it. It starts when
+/// `reset` falls.
 ///
-/// All blocks of a launch need the same, so the core divides into equal places, each a run of warp
-/// slots, of registers and of shared memory. The dispatcher visits them in turn, and reuses one when all of
-/// its warps have retired. It starts when `reset` falls.
+/// With several cores there are two streams, each with a grid and cores of its own.
 #[derive(LogicBlock, Default)]
 pub struct BlockDispatcher {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
-    pub setup: Signal<In, LaunchSetup>,
+    /// By stream.
+    pub setups: Vec<Signal<In, LaunchSetup>>,
+    /// A bit for each core that runs the second stream. With none, that stream is not used.
+    pub second_cores: Signal<In, Bits<16>>,
+
+    /// These six are by core. Each core's setup is that of its stream.
+    pub core_setups: Vec<Signal<Out, LaunchSetup>>,
     /// Comes for every thread of a block before the first warp starts.
-    pub numbering: Signal<Out, ThreadNumbering>,
+    pub numbering: Vec<Signal<Out, ThreadNumbering>>,
     /// The core has taken it if `launch_ready` is high. Until then it stays.
-    pub launch: Signal<Out, WarpLaunch>,
-    pub launch_ready: Signal<In, Bit>,
+    pub launch: Vec<Signal<Out, WarpLaunch>>,
+    pub launch_ready: Vec<Signal<In, Bit>>,
     /// The slots in use. A launch must show here in the next cycle.
-    pub resident: Signal<In, WarpSet>,
+    pub resident: Vec<Signal<In, WarpSet>>,
+    pub faults: Vec<Signal<Out, Fault>>,
     /// Every block has started and finished.
     pub done: Signal<Out, Bit>,
-    pub fault: Signal<Out, Fault>,
 
-    state: DFF<DispatchState>,
-    threads: CoordinateCounter,
-    blocks: CoordinateCounter,
-    thread_index: DFF<Bits<10>>,
-    /// The threads of a block's last warp.
-    partial_warp: DFF<ThreadMask>,
-    /// Register groups for one warp.
-    warp_groups: Signal<Local, Bits<12>>,
-    block_needs: DFF<Resources>,
-    /// The slots of a block that starts at slot 0.
-    block_slots: DFF<WarpSet>,
-    /// The start of the place being looked at, or the next warp's share of it.
-    cursor: DFF<Resources>,
-    place_end: DFF<Resources>,
-    place_taken: DFF<Bit>,
-    warp_in_block: DFF<Bits<5>>,
-    windows: Signal<Local, Windows>,
-    last_warp: Signal<Local, Bit>,
-    context: Signal<Local, WarpContext>,
-    capacity: Param<Resources>,
-    nothing: Param<Resources>,
-    all_warps: Param<WarpSet>,
-    no_fault: Param<Fault>,
+    placers: Vec<BlockPlacer>,
+    /// One core's block starts at a time.
+    turns: Turns,
+    /// These three are by stream.
+    grids: Vec<CoordinateCounter>,
+    exhausted: Vec<DFF<Bit>>,
+    steps: Vec<Signal<Local, Bit>>,
+    asking: Signal<Local, Bits<64>>,
+    is_in_stream: Signal<Local, Bit>,
+    has_blocks: Signal<Local, Bit>,
+    offer: Signal<Local, WarpLaunch>,
+    block_starts: Signal<Local, Bit>,
+    setup: Signal<Local, LaunchSetup>,
     tag: Tag<Self>,
 }
 
 impl BlockDispatcher {
     pub fn new(config: &Config) -> Self {
-        let capacity = Resources {
-            warps: config.warps().to_bits(),
-            register_groups: (config.registers() / (REGISTER_GROUP * WARP_SIZE)).to_bits(),
-            shared: (config.shared_bytes() / SHARED_GRANULE).to_bits(),
-        };
+        let (cores, streams) = (config.cores(), streams(config));
         Self {
-            capacity: Param::new(capacity),
-            all_warps: Param::new(low_bits(config.warps())),
+            setups: many(streams),
+            core_setups: many(cores),
+            numbering: many(cores),
+            launch: many(cores),
+            launch_ready: many(cores),
+            resident: many(cores),
+            faults: many(cores),
+            placers: each(cores, |_| BlockPlacer::new(config)),
+            turns: Turns::new(cores),
+            grids: many(streams),
+            exhausted: many(streams),
+            steps: many(streams),
             ..Self::default()
         }
     }
@@ -93,119 +69,62 @@ impl BlockDispatcher {
 impl Logic for BlockDispatcher {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, threads, blocks, place_end, place_taken);
-        dff_setup!(
-            self,
-            clock,
-            state,
-            thread_index,
-            partial_warp,
-            block_needs,
-            block_slots
-        );
-        dff_setup!(self, clock, cursor, warp_in_block);
-        self.threads.reset.next = self.reset.val();
-        self.threads.size.next = self.setup.val().block;
-        self.threads.step.next = self.state.q.val() == DispatchState::NumberThreads;
-        self.blocks.reset.next = self.reset.val();
-        self.blocks.size.next = self.setup.val().grid;
-        self.blocks.step.next = false;
-
-        self.warp_groups.next = (bit_cast::<12, 7>(self.setup.val().thread_registers) + 3) >> 2;
-        self.place_end.d.next.warps = self.cursor.q.val().warps + self.block_needs.q.val().warps;
-        self.place_end.d.next.register_groups =
-            self.cursor.q.val().register_groups + self.block_needs.q.val().register_groups;
-        self.place_end.d.next.shared = self.cursor.q.val().shared + self.block_needs.q.val().shared;
-        self.place_taken.d.next =
-            ((self.resident.val() >> self.cursor.q.val().warps) & self.block_slots.q.val()).any();
-        self.windows.next = self.setup.val().windows;
-        self.block_needs.d.next.shared =
-            bit_cast::<12, 17>((bit_cast::<17, 16>(self.windows.val().shared_words) + 31) >> 5);
-        self.last_warp.next =
-            self.warp_in_block.q.val() == self.thread_index.q.val().get_bits::<5>(5);
-
-        self.numbering.next.valid = self.state.q.val() == DispatchState::NumberThreads;
-        self.numbering.next.index = self.thread_index.q.val();
-        self.numbering.next.position = self.threads.position.val();
-
-        self.context.next.block = self.blocks.position.val();
-        self.context.next.warp_in_block = self.warp_in_block.q.val();
-        self.context.next.register_base = self.cursor.q.val().register_groups.get_bits::<11>(0);
-        self.context.next.shared_base = self.cursor.q.val().shared;
-        self.launch.next.valid = self.state.q.val() == DispatchState::StartWarps;
-        self.launch.next.warp = self.cursor.q.val().warps.get_bits::<6>(0);
-        self.launch.next.context = self.context.val();
-        self.launch.next.threads = 0xffff_ffff_u64.into();
-        if self.last_warp.val() {
-            self.launch.next.threads = self.partial_warp.q.val();
+        clock!(self, clock, turns);
+        for stream in 0..self.grids.len() {
+            self.steps[stream].next = false;
         }
+        self.asking.next = 0.into();
+        self.turns.finished.next = false;
+        self.done.next = true;
+        for core in 0..self.placers.len() {
+            for stream in 0..self.grids.len() {
+                if (stream == 0) | self.second_cores.val().get_bit(core) {
+                    self.core_setups[core].next = self.setups[stream].val();
+                    self.placers[core].block.next = self.grids[stream].position.val();
+                    self.has_blocks.next = !self.exhausted[stream].q.val();
+                }
+            }
+            self.placers[core].clock.next = self.clock.val();
+            self.placers[core].reset.next = self.reset.val();
+            self.placers[core].setup.next = self.core_setups[core].val();
+            self.placers[core].resident.next = self.resident[core].val();
+            self.numbering[core].next = self.placers[core].numbering.val();
+            self.faults[core].next = self.placers[core].fault.val();
+            self.done.next =
+                self.done.val() & !self.has_blocks.val() & !self.resident[core].val().any();
 
-        self.done.next = false;
-        self.fault.next = self.no_fault.val();
-        match self.state.q.val() {
-            DispatchState::NumberThreads => {
-                self.partial_warp.d.next = (self.partial_warp.q.val() << 1) | 1;
-                if self.thread_index.q.val().get_bits::<5>(0) == 0 {
-                    self.partial_warp.d.next = 1.into();
-                    self.block_slots.d.next =
-                        ((self.block_slots.q.val() << 1) | 1) & self.all_warps.val();
-                    self.block_needs.d.next.warps = self.block_needs.q.val().warps + 1;
-                    self.block_needs.d.next.register_groups =
-                        self.block_needs.q.val().register_groups + self.warp_groups.val();
-                }
-                if self.threads.last.val() {
-                    self.state.d.next = DispatchState::FindPlace;
-                } else if self.thread_index.q.val().all() {
-                    self.state.d.next = DispatchState::Refused;
-                } else {
-                    self.thread_index.d.next = self.thread_index.q.val() + 1;
-                }
+            self.offer.next = self.placers[core].launch.val();
+            self.offer.next.valid = self.offer.val().valid & self.has_blocks.val();
+            self.asking.next = (self.asking.val()).replace_bit(core, self.offer.val().valid);
+            self.offer.next.valid =
+                self.offer.val().valid & (self.turns.holder.val().index() == core);
+            self.launch[core].next = self.offer.val();
+            self.placers[core].taken.next = self.offer.val().valid & self.launch_ready[core].val();
+            self.block_starts.next = self.offer.val().valid
+                & self.launch_ready[core].val()
+                & self.placers[core].last_warp.val();
+            if self.block_starts.val() {
+                self.turns.finished.next = true;
             }
-            DispatchState::FindPlace => self.state.d.next = DispatchState::Decide,
-            DispatchState::Decide => {
-                self.state.d.next = DispatchState::FindPlace;
-                if (self.place_end.q.val().warps > self.capacity.val().warps)
-                    | (self.place_end.q.val().register_groups > self.capacity.val().register_groups)
-                    | (self.place_end.q.val().shared > self.capacity.val().shared)
-                {
-                    self.cursor.d.next = self.nothing.val();
-                    if self.cursor.q.val().warps == 0 {
-                        self.state.d.next = DispatchState::Refused;
-                    }
-                } else if self.place_taken.q.val() {
-                    self.cursor.d.next = self.place_end.q.val();
-                } else {
-                    self.state.d.next = DispatchState::StartWarps;
-                }
+            for stream in 0..self.grids.len() {
+                self.is_in_stream.next = self.second_cores.val().get_bit(core) == (stream == 1);
+                self.steps[stream].next =
+                    self.steps[stream].val() | (self.block_starts.val() & self.is_in_stream.val());
             }
-            DispatchState::StartWarps => {
-                if self.launch_ready.val() {
-                    self.cursor.d.next.warps = self.cursor.q.val().warps + 1;
-                    self.cursor.d.next.register_groups =
-                        self.cursor.q.val().register_groups + self.warp_groups.val();
-                    self.warp_in_block.d.next = self.warp_in_block.q.val() + 1;
-                    if self.last_warp.val() {
-                        self.warp_in_block.d.next = 0.into();
-                        self.cursor.d.next.shared = self.place_end.q.val().shared;
-                        self.blocks.step.next = true;
-                        self.state.d.next = DispatchState::FindPlace;
-                        if self.blocks.last.val() {
-                            self.state.d.next = DispatchState::Drain;
-                        }
-                    }
-                }
-            }
-            DispatchState::Drain => self.done.next = !self.resident.val().any(),
-            DispatchState::Refused => self.fault.next.cause = FaultCause::DoesNotFit,
         }
+        self.turns.reset.next = self.reset.val();
+        self.turns.requests.next = self.asking.val();
 
-        if self.reset.val() {
-            self.state.d.next = DispatchState::NumberThreads;
-            self.thread_index.d.next = 0.into();
-            self.block_needs.d.next = self.nothing.val();
-            self.block_slots.d.next = 0.into();
-            self.cursor.d.next = self.nothing.val();
-            self.warp_in_block.d.next = 0.into();
+        for stream in 0..self.grids.len() {
+            self.grids[stream].clock.next = self.clock.val();
+            self.grids[stream].reset.next = self.reset.val();
+            self.setup.next = self.setups[stream].val();
+            self.grids[stream].size.next = self.setup.val().grid;
+            self.grids[stream].step.next = self.steps[stream].val();
+            self.exhausted[stream].clock.next = self.clock.val();
+            self.exhausted[stream].d.next = !self.reset.val()
+                & (self.exhausted[stream].q.val()
+                    | (self.steps[stream].val() & self.grids[stream].last.val()));
         }
     }
 }

@@ -35,9 +35,10 @@ pub struct Decoder {
 }
 
 impl Decoder {
-    pub fn new() -> Self {
+    pub fn new(config: &Config) -> Self {
         let format = |code: u32| {
             Opcode::from_code(code.into())
+                .filter(|&opcode| config.has(opcode))
                 .map(Format::of)
                 .unwrap_or_default()
         };

@@ -90,6 +90,7 @@ fn action(opcode: Opcode) -> Action {
         FloatAdd FloatSubtract FloatMultiply FloatMultiplyAdd FloatMinimum FloatMaximum
         FloatSetPredicate UnsignedToFloat SignedToFloat FloatToUnsigned FloatToSigned FloatRound
         Reciprocal ReciprocalSquareRoot SquareRoot Exponential Logarithm Sine Cosine
+        Join Wait Yield Regroup Synchronize Peek
     }
 }
 

@@ -36,8 +36,12 @@ pub struct InstructionBuffer {
     /// The next instruction of `read_warp`, within the cycle.
     pub head: Signal<Out, Decoded>,
     pub head_pc: Signal<Out, Pc>,
+    /// The second of that warp's pair.
+    pub second: Signal<Out, Decoded>,
 
     pub consume: Signal<In, Consume>,
+    /// `consume` takes the whole pair.
+    pub consume_both: Signal<In, Bit>,
     /// `consume` takes the warp's last instruction, and does not flush.
     pub refill: Signal<Out, WarpEvent>,
 
@@ -110,6 +114,7 @@ impl Logic for InstructionBuffer {
 
         self.head.next = self.slots[0].read_data.val();
         self.head_pc.next = self.pcs.read_data.val();
+        self.second.next = self.slots[1].read_data.val();
         if self.at_second.q.val().get_bit(self.read_warp.val().index()) {
             self.head.next = self.slots[1].read_data.val();
             self.head_pc.next = self.pcs.read_data.val() | 1;
@@ -127,18 +132,19 @@ impl Logic for InstructionBuffer {
             self.at_second.d.next =
                 self.at_second.q.val() | self.consumed.val() | self.filled.val();
         }
-        if !self.consume.val().flush {
+        if !self.consume.val().flush & !self.consume_both.val() {
             self.consumed.next = self.consumed.val() & self.at_second.q.val();
         }
         self.occupied.d.next = (self.occupied.q.val() & !self.consumed.val()) | self.filled.val();
         self.refill.next.warp = self.consume.val().warp;
         self.refill.next.valid = self.consume.val().valid
             & !self.consume.val().flush
-            & self
-                .at_second
-                .q
-                .val()
-                .get_bit(self.consume.val().warp.index());
+            & (self.consume_both.val()
+                | self
+                    .at_second
+                    .q
+                    .val()
+                    .get_bit(self.consume.val().warp.index()));
 
         if self.reset.val() {
             self.occupied.d.next = 0.into();

@@ -1,6 +1,8 @@
+use super::Prepared;
 use super::scoreboard::Reservation;
 use super::simt_stack::{FlowChange, FlowEvent, StackEntry};
-use super::{BarrierArrival, Member, Prepared};
+use super::threads::{PathDecoder, PathEvent, PathRequest};
+use crate::barrier::{BarrierArrival, Member};
 use crate::fetch::Consume;
 use crate::prelude::*;
 use crate::trace::IssueTrace;
@@ -35,6 +37,12 @@ pub struct Commit {
     /// `flow` goes to the SIMT stack.
     pub changes_flow: Signal<Out, Bit>,
     pub flow: Signal<Out, FlowEvent>,
+    /// These four are to and from the [`ThreadScheduler`](super::threads::ThreadScheduler), if
+    /// there is one.
+    pub path: Signal<Out, PathEvent>,
+    pub split: Signal<In, WarpSet>,
+    pub interleaving: Signal<In, WarpSet>,
+    pub live: Signal<In, ThreadMask>,
     pub fault: Signal<Out, Fault>,
     pub trace: Signal<Out, IssueTrace>,
 
@@ -50,6 +58,10 @@ pub struct Commit {
     flowing: DFF<FlowEvent>,
     faulting: DFF<Fault>,
     tracing: DFF<IssueTrace>,
+    decoder: Vec<PathDecoder>,
+    asking: Vec<DFF<PathEvent>>,
+    asked: Signal<Local, PathEvent>,
+    no_path: Param<PathEvent>,
 
     instruction: Signal<Local, Decoded>,
     operands: Signal<Local, Operands>,
@@ -67,6 +79,16 @@ pub struct Commit {
     unplaced: Param<Location>,
     whole: Param<Part>,
     tag: Tag<Self>,
+}
+
+impl Commit {
+    pub fn new(config: &Config) -> Self {
+        Self {
+            decoder: only_if(config.has_independent_threads(), PathDecoder::default),
+            asking: only_if(config.has_independent_threads(), DFF::default),
+            ..Self::default()
+        }
+    }
 }
 
 impl Logic for Commit {
@@ -190,6 +212,35 @@ impl Logic for Commit {
             }
         } else {
             self.consuming.d.next.flush = self.reconverges.val();
+        }
+
+        self.path.next = self.no_path.val();
+        for only in 0..self.decoder.len() {
+            self.decoder[only].prepared.next = self.prepared.val();
+            self.decoder[only].split.next = self.split.val();
+            self.decoder[only].interleaving.next = self.interleaving.val();
+            self.asked.next = self.decoder[only].event.val();
+            if self.reset.val() {
+                self.asked.next = self.no_path.val();
+            }
+            self.asking[only].clock.next = self.clock.val();
+            self.asking[only].d.next = self.asked.val();
+            self.path.next = self.asking[only].q.val();
+            if self.asked.val().request != PathRequest::None {
+                self.changing.d.next = true;
+                self.consuming.d.next.flush = self.asked.val().parks;
+                self.arriving.d.next.valid = false;
+            } else if self.instruction.val().action == Action::Synchronize {
+                // Nobody needs its mask.
+                self.sending.d.next = false;
+                self.reading.d.next = false;
+                self.skipping.d.next = self.valid.val();
+            }
+            if self.instruction.val().action == Action::Peek {
+                self.operation.next.action = Action::Ballot;
+                self.issuing.d.next.operation = self.operation.val();
+                self.issuing.d.next.scalar = self.prepared.val().predicate & self.live.val();
+            }
         }
 
         self.consuming.d.next.valid = self.valid.val();

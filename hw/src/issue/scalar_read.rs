@@ -1,7 +1,8 @@
 use heddle_isa::abi::CONSTANT_BANK_BYTES;
 
+use super::PredicateFile;
 use super::simt_stack::StackEntry;
-use super::{Member, PredicateFile};
+use crate::barrier::Member;
 use crate::prelude::*;
 
 /// A selected instruction, and all that it needs but its registers.
@@ -38,7 +39,7 @@ pub struct ScalarRead {
     pub instruction: Signal<In, Decoded>,
     pub top: Signal<In, StackEntry>,
     pub prepared: Signal<Out, Prepared>,
-    /// To and from the [`BarrierTally`](super::BarrierTally).
+    /// To and from the [`BarrierTally`](crate::barrier::BarrierTally).
     pub tally_reader: Signal<Out, Member>,
     pub tally: Signal<In, Bits<11>>,
 

@@ -4,6 +4,7 @@ use crate::fetch::BufferState;
 use crate::prelude::*;
 
 /// The most instructions for one unit that have been selected and have not left its queue.
+/// With `issue_width=2` it is twice as many.
 pub const ISSUE_QUEUE_DEPTH: u32 = 4;
 
 /// What the register file and the units are doing. It only explains stalls.
@@ -37,6 +38,8 @@ pub struct WarpSelector {
 
     /// The previous cycle's choice. The warp is not chosen again until it has `issued`.
     pub selected: Signal<Out, WarpEvent>,
+    /// The unit of an instruction that issues along with `selected`'s; `Control` for none.
+    pub partner: Signal<In, Unit>,
     /// The other inputs show this instruction's effects from the next cycle on.
     pub issued: Signal<In, WarpEvent>,
     /// How many places in each queue come free in this cycle.
@@ -71,7 +74,10 @@ impl WarpSelector {
         Self {
             scheduler: WarpScheduler::new(config),
             // The counts do not yet include the previous cycle's choice.
-            backlog_limit: Param::number(ISSUE_QUEUE_DEPTH - 1),
+            backlog_limit: Param::number(match config.issue_width() {
+                1 => ISSUE_QUEUE_DEPTH - 1,
+                _ => 2 * ISSUE_QUEUE_DEPTH - 4,
+            }),
             all_warps: Param::new(low_bits(config.warps())),
             ..Self::default()
         }
@@ -132,6 +138,7 @@ impl Logic for WarpSelector {
 
         self.arithmetic_backlog.d.next = self.arithmetic_backlog.q.val()
             - self.arithmetic_places.val()
+            + (self.partner.val() == Unit::Arithmetic)
             + (self.chosen.q.val().valid
                 & self
                     .buffer
@@ -139,6 +146,7 @@ impl Logic for WarpSelector {
                     .arithmetic
                     .get_bit(self.chosen.q.val().warp.index()));
         self.memory_backlog.d.next = self.memory_backlog.q.val() - self.memory_places.val()
+            + (self.partner.val() == Unit::Memory)
             + (self.chosen.q.val().valid
                 & self
                     .buffer

@@ -12,10 +12,14 @@ pub struct WarpTracker {
     pub launch: Signal<In, WarpEvent>,
     /// By unit: an instruction leaves for it.
     pub sent: Vec<Signal<In, WarpEvent>>,
+    /// By unit: `sent` is a pair.
+    pub twice: Vec<Signal<In, Bit>>,
     /// By unit.
     pub completions: Vec<Signal<In, Completion>>,
     /// A warp's last thread has exited. This comes after its last `sent`.
     pub finished: Signal<In, WarpEvent>,
+    /// A warp executes a `fence`.
+    pub fence: Signal<In, WarpEvent>,
 
     /// The slots in use, from the cycle after `launch` to that of `retire`.
     pub resident: Signal<Out, WarpSet>,
@@ -23,12 +27,14 @@ pub struct WarpTracker {
     pub running: Signal<Out, WarpSet>,
     /// By unit: those that have an instruction in flight for it.
     pub using: Vec<Signal<Out, WarpSet>>,
-    /// Those that have no instruction in flight.
-    pub idle: Signal<Out, WarpSet>,
+    /// Those that wait at a fence: from the next cycle, until the one after they have nothing in flight.
+    pub fenced: Signal<Out, WarpSet>,
     pub retire: Signal<Out, WarpEvent>,
 
     slots: DFF<WarpSet>,
     exited: DFF<WarpSet>,
+    at_fence: DFF<WarpSet>,
+    held: Signal<Local, WarpSet>,
     /// By unit and warp. A unit's queues hold fewer than 128 instructions in all.
     in_flight: Vec<Vec<DFF<Bits<7>>>>,
     event: Signal<Local, WarpEvent>,
@@ -51,6 +57,7 @@ impl WarpTracker {
         Self {
             completions: many(units),
             sent: many(units),
+            twice: many(units),
             using: many(units),
             in_flight: each(units, |_| many(config.warps())),
             drained: PriorityEncoder::new(config.warps()),
@@ -64,7 +71,7 @@ impl WarpTracker {
 impl Logic for WarpTracker {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, slots, exited, retiring);
+        dff_setup!(self, clock, slots, exited, at_fence, retiring);
         self.resident.next = self.slots.q.val();
         self.running.next = self.slots.q.val() & !self.exited.q.val();
         self.retire.next = self.retiring.q.val();
@@ -89,6 +96,10 @@ impl Logic for WarpTracker {
                     self.in_flight[unit][warp].d.next =
                         self.in_flight[unit][warp].q.val() + self.step.val();
                 }
+                if self.up.val() & self.twice[unit].val() {
+                    self.in_flight[unit][warp].d.next =
+                        self.in_flight[unit][warp].q.val() + 1 + !self.down.val();
+                }
                 if self.reset.val() {
                     self.in_flight[unit][warp].d.next = 0.into();
                 }
@@ -100,7 +111,12 @@ impl Logic for WarpTracker {
             self.using[unit].next = self.busy.val();
             self.set.next = self.set.val() & !self.busy.val();
         }
-        self.idle.next = self.set.val() & self.slots.q.val();
+        self.fenced.next = self.at_fence.q.val();
+        self.held.next = self.at_fence.q.val() & !self.set.val();
+        if self.fence.val().valid {
+            self.held.next = (self.held.val()).replace_bit(self.fence.val().warp.index(), true);
+        }
+        self.at_fence.d.next = self.held.val() & self.all_warps.val();
         // One warp retires every second cycle, so that none is found twice.
         self.drained.requests.next = self.set.val() & self.exited.q.val();
         self.retiring.d.next.valid = self.drained.any.val() & !self.retiring.q.val().valid;
@@ -135,6 +151,7 @@ impl Logic for WarpTracker {
         if self.reset.val() {
             self.slots.d.next = 0.into();
             self.exited.d.next = 0.into();
+            self.at_fence.d.next = 0.into();
             self.retiring.d.next.valid = false;
         }
     }

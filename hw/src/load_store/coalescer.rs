@@ -9,7 +9,8 @@ use crate::trace::{AccessKind, Space};
 /// so that `advance`, which enables every register before it, is itself a register.
 ///
 /// Each lane of an atomic goes twice, as a read and then a write. Accesses are served in order and
-/// nothing passes between the two, so the pair is indivisible in every space.
+/// nothing passes between the two, so the pair is indivisible in every space. With several cores
+/// that is not enough for global memory, so there the lane goes once, and the L2 does the rest.
 #[derive(LogicBlock, Default)]
 pub struct Coalescer {
     pub clock: Signal<In, Clock>,
@@ -69,6 +70,8 @@ pub struct Coalescer {
     first_bad: PriorityEncoder,
     destination: Signal<Local, Destination>,
     report: DFF<Fault>,
+    is_remote: Signal<Local, Bit>,
+    has_l2: Param<Bit>,
     tag: Tag<Self>,
 }
 
@@ -86,6 +89,7 @@ impl Coalescer {
             leaders: std::array::from_fn(|_| Multiplexer::new(lanes)),
             leader_offset: Multiplexer::new(lanes),
             first_bad: PriorityEncoder::new(lanes),
+            has_l2: Param::new(config.cores() > 1),
             ..Self::default()
         }
     }
@@ -173,7 +177,10 @@ impl Logic for Coalescer {
             self.reply.next = self.held.q.val().reply;
             if self.faulted.q.val() {
                 self.coming.next.leader = self.first_bad.lowest.val().get_bits::<5>(0);
-            } else if self.goes.val() & (self.reply.val().kind == AccessKind::AtomicRead) {
+            } else if self.goes.val()
+                & (self.reply.val().kind == AccessKind::AtomicRead)
+                & !(self.has_l2.val() & (self.held.q.val().space == Space::Global))
+            {
                 self.reply.next.kind = AccessKind::AtomicWrite;
             } else if self.goes.val() {
                 if self.reply.val().kind == AccessKind::AtomicWrite {
@@ -202,11 +209,15 @@ impl Logic for Coalescer {
         }
 
         // Whether it goes, and whether it is its beat's last.
+        self.is_remote.next = self.has_l2.val()
+            & (self.reply.val().kind == AccessKind::AtomicRead)
+            & (self.coming.val().space == Space::Global);
         self.permitted.next = self.permits.val().read;
         if self.coming.val().space == Space::Shared {
             self.permitted.next = self.permits.val().shared;
         } else if (self.reply.val().kind == AccessKind::Store)
             | (self.reply.val().kind == AccessKind::AtomicWrite)
+            | self.is_remote.val()
         {
             self.permitted.next = self.permits.val().write;
         }
@@ -217,7 +228,7 @@ impl Logic for Coalescer {
         self.advances.next = !(self.coming_valid.val() | self.coming_faulted.val())
             | (self.permitted.val()
                 & !self.coming_later.val().any()
-                & (self.reply.val().kind != AccessKind::AtomicRead));
+                & (self.is_remote.val() | (self.reply.val().kind != AccessKind::AtomicRead)));
         self.advancing.d.next = self.advances.val();
         self.staying.d.next = !self.advances.val();
     }

@@ -40,6 +40,7 @@ pub use translator::Translator;
 use crate::data_cache::{CacheRequest, CacheStatus};
 use crate::memory::Line;
 use crate::prelude::*;
+use crate::shared_cache::RemoteAtomic;
 use crate::trace::{AccessKind, AccessTrace};
 
 /// Takes a beat each cycle while each beat is one group and memory keeps up.
@@ -47,6 +48,8 @@ use crate::trace::{AccessKind, AccessTrace};
 pub struct LoadStoreUnit {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
+    /// Which core it is in, for local memory.
+    pub core: Signal<In, CoreId>,
     pub windows: Signal<In, Windows>,
     /// Says where a warp's shared memory is.
     pub launch: Signal<In, WarpLaunch>,
@@ -57,6 +60,7 @@ pub struct LoadStoreUnit {
 
     /// To and from the [`DataCache`](crate::data_cache::DataCache).
     pub request: Signal<Out, CacheRequest>,
+    pub atomic: Signal<Out, RemoteAtomic>,
     pub hold: Signal<Out, Bit>,
     pub cache: Signal<In, CacheStatus>,
     pub line: Signal<In, Line>,
@@ -145,11 +149,13 @@ impl Logic for LoadStoreUnit {
             self.coalescer.goes.val() & (self.reply.val().kind == AccessKind::AtomicWrite);
 
         self.requests.local_address.next = self.windows.val().local_address;
+        self.requests.core.next = self.core.val();
         self.requests.goes.next = self.coalescer.goes.val();
         self.requests.group.next = self.coalescer.group.val();
         self.requests.leader.next = self.coalescer.leader.val();
         self.requests.atomic_result.next = self.atomics.result.val();
         self.request.next = self.requests.request.val();
+        self.atomic.next = self.requests.atomic.val();
         self.hold.next = self.requests.served.val();
         self.trace.next = self.requests.trace.val();
 

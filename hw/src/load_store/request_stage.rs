@@ -2,6 +2,7 @@ use super::{Access, ByteOffset, LaneAccess, Reply, SharedMemory, StoreCrossbar, 
 use crate::data_cache::CacheRequest;
 use crate::memory::Line;
 use crate::prelude::*;
+use crate::shared_cache::RemoteAtomic;
 use crate::trace::{AccessKind, AccessTrace, Space};
 
 /// Sends a group of lanes to the cache or to the [`SharedMemory`], a cycle after it comes. It never
@@ -14,6 +15,7 @@ pub struct RequestStage {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub local_address: Signal<In, Word>,
+    pub core: Signal<In, CoreId>,
     pub goes: Signal<In, Bit>,
     pub group: Signal<In, Access>,
     pub lanes: Vec<Signal<In, LaneAccess>>,
@@ -23,6 +25,8 @@ pub struct RequestStage {
 
     /// The lanes of `reply` go to the cache, or are `served` by shared memory.
     pub request: Signal<Out, CacheRequest>,
+    /// `request` is a write of this atomic's operand, and `reply` calls it a load.
+    pub atomic: Signal<Out, RemoteAtomic>,
     pub served: Signal<Out, Bit>,
     pub reply: Signal<Out, Reply>,
     pub offsets: Vec<Signal<Out, ByteOffset>>,
@@ -41,6 +45,8 @@ pub struct RequestStage {
     to_shared: DFF<Bit>,
     writes: DFF<Bit>,
     constant: DFF<Bit>,
+    remote: DFF<RemoteAtomic>,
+    has_l2: Param<Bit>,
     held: DFF<Access>,
     line: DFF<Word>,
     held_offsets: Vec<DFF<ByteOffset>>,
@@ -70,6 +76,7 @@ impl RequestStage {
             held_offsets: many(lanes),
             held_addresses: many(lanes),
             held_data: many(lanes),
+            has_l2: Param::new(config.cores() > 1),
             ..Self::default()
         }
     }
@@ -80,12 +87,13 @@ impl Logic for RequestStage {
     fn update(&mut self) {
         clock!(self, clock, crossbar, shared_memory);
         dff_setup!(
-            self, clock, to_cache, to_shared, writes, constant, held, line
+            self, clock, to_cache, to_shared, writes, constant, remote, held, line
         );
 
         // Before the registers: where everything goes.
         self.incoming.next = self.group.val().reply;
         self.translator.local_address.next = self.local_address.val();
+        self.translator.core.next = self.core.val();
         self.translator.group.next = self.group.val();
         self.translator.leader_address.next = self.leader.val().address;
         self.crossbar.lanes.next = self.incoming.val().lanes;
@@ -100,6 +108,10 @@ impl Logic for RequestStage {
             | (self.incoming.val().kind == AccessKind::AtomicWrite);
         self.constant.d.next =
             self.group.val().constant & (self.group.val().space == Space::Global);
+        self.remote.d.next.valid = (self.incoming.val().kind == AccessKind::AtomicRead)
+            & (self.group.val().space == Space::Global);
+        self.remote.d.next.operation = self.group.val().atomic;
+        self.remote.d.next.expected = self.leader.val().expected;
         self.held.d.next = self.group.val();
         self.line.d.next = self.translator.line.val();
         for lane in 0..self.offsets.len() {
@@ -150,7 +162,9 @@ impl Logic for RequestStage {
                 (self.line_bytes.val() >> 4) | (bit_cast::<32, 4>(self.bytes.val()) << 28);
         }
         self.request.next.valid = self.to_cache.q.val();
-        self.request.next.write = self.writes.q.val();
+        self.atomic.next = self.remote.q.val();
+        self.atomic.next.valid = self.remote.q.val().valid & self.has_l2.val();
+        self.request.next.write = self.writes.q.val() | self.atomic.val().valid;
         self.request.next.constant = self.constant.q.val();
         self.request.next.address = self.line.q.val();
         self.request.next.byte_enable = self.line_bytes.val();
@@ -167,5 +181,8 @@ impl Logic for RequestStage {
         self.trace.next.replay = self.held.q.val().replay;
         self.trace.next.first_thread = self.reply.val().first_thread;
         self.trace.next.lanes = self.reply.val().lanes;
+        if self.atomic.val().valid {
+            self.reply.next.kind = AccessKind::Load;
+        }
     }
 }

@@ -27,6 +27,7 @@ pub struct Throttle {
     is_mixed: Signal<Local, Bit>,
     max_requests: Param<Bits<6>>,
     max_writes: Param<Bits<3>>,
+    has_l2: Param<Bit>,
     tag: Tag<Self>,
 }
 
@@ -35,6 +36,7 @@ impl Throttle {
         Self {
             max_requests: Param::number(max_in_flight(config)),
             max_writes: Param::number(MAX_WRITES),
+            has_l2: Param::new(config.cores() > 1),
             ..Self::default()
         }
     }
@@ -48,7 +50,10 @@ impl Logic for Throttle {
         self.goes_out.next = self.goes.val() & (self.group.val().space != Space::Shared);
         self.goes_to_write.next = self.goes_out.val()
             & ((self.reply.val().kind == AccessKind::Store)
-                | (self.reply.val().kind == AccessKind::AtomicWrite));
+                | (self.reply.val().kind == AccessKind::AtomicWrite)
+                | (self.has_l2.val()
+                    & (self.reply.val().kind == AccessKind::AtomicRead)
+                    & (self.group.val().space == Space::Global)));
         self.is_mixed.next = (self.went_out.q.val() | self.goes_out.val())
             & !(self.goes.val() & self.reply.val().last);
         self.went_out.d.next = self.is_mixed.val();

@@ -79,6 +79,13 @@ pub enum Action {
     Logarithm,
     Sine,
     Cosine,
+    /// These come only with `divergence=its`.
+    Join,
+    Wait,
+    Yield,
+    Regroup,
+    Synchronize,
+    Peek,
 }
 
 /// Where an instruction goes after issue.
@@ -145,6 +152,7 @@ pub struct Modifiers {
     pub compare: Bits<3>,
     /// A comparison is or-ed with the source predicate, not and-ed.
     pub combine_or: Bit,
+    /// For `lea`. Its low bits are also a convergence barrier's number.
     pub shift: Bits<5>,
     pub special: SpecialRegister,
     pub rounding: RoundingMode,

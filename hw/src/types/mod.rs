@@ -10,7 +10,7 @@ use rust_hdl_core::prelude::*;
 use crate::prelude::{Param, low_bits};
 
 pub type Word = Bits<32>;
-/// One of the core's warp slots.
+/// One of the core's warp slots. Within a partition it counts only that partition's.
 pub type WarpId = Bits<6>;
 /// A bit for each warp slot, or for each of any other group of up to 64.
 pub type WarpSet = Bits<64>;
@@ -34,6 +34,7 @@ pub type PredicateId = Bits<3>;
 pub type ConditionId = Bits<4>;
 /// A group of four warp-wide registers, one in each bank.
 pub type RegisterGroup = Bits<11>;
+pub type CoreId = Bits<4>;
 /// One of a warp's entries in the scoreboard.
 pub type EntryId = Bits<3>;
 
@@ -216,6 +217,8 @@ pub enum FaultCause {
     OutOfRange,
     /// One block needs more of something than the core has. It has no warp, PC or threads.
     DoesNotFit,
+    /// Every thread of a warp waits for others of the same warp.
+    Deadlock,
 }
 
 /// A fault, unless `cause` is `None`.
@@ -250,6 +253,23 @@ impl Geometry {
             all_lanes: low_bits(lanes),
             step: (lanes % WARP_SIZE).to_bits(),
             last_beat: (WARP_SIZE - lanes).to_bits(),
+        })
+    }
+}
+
+/// How a core's warp slots are dealt out to its partitions, like cards: slot `n` is number
+/// `n >> bits` of partition `n & mask`.
+#[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
+pub struct Dealing {
+    pub bits: Bits<2>,
+    pub mask: WarpId,
+}
+
+impl Dealing {
+    pub fn param(config: &Config) -> Param<Self> {
+        Param::new(Self {
+            bits: config.schedulers().ilog2().to_bits(),
+            mask: (config.schedulers() - 1).to_bits(),
         })
     }
 }

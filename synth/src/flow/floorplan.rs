@@ -57,7 +57,8 @@ pub(super) fn sites<'a>(
 
 /// The point that a cell should be near, if the plan has one for it.
 fn anchor(cell: &Cell) -> Option<Point> {
-    let path = cell.block.strip_prefix("gpu.core.")?;
+    let path = cell.block.strip_prefix("gpu.cores[0].")?;
+    let path = path.strip_prefix("partitions[0].").unwrap_or(path);
     let index = |after: &str| {
         path.split_once(after)?
             .1
@@ -141,7 +142,7 @@ mod tests {
 
     fn plan(cells: &[(Kind, String)]) -> Vec<Option<String>> {
         let cell = |(index, (kind, block)): (usize, &(Kind, String))| {
-            let (kind, block, signal) = (*kind, format!("gpu.core.{block}"), None);
+            let (kind, block, signal) = (*kind, format!("gpu.cores[0].{block}"), None);
             (
                 format!("cell{index}"),
                 Cell {

@@ -16,7 +16,11 @@ pub struct PendingBits {
     pub clear: Signal<Out, Bit>,
     pub reserve: Signal<In, Reservation>,
     pub completions: Vec<Signal<In, Completion>>,
+    pub both_clear: Signal<Out, Bit>,
+    pub second_reserve: Signal<In, Reservation>,
 
+    is_clear: Signal<Local, Bit>,
+    reservation: Signal<Local, Reservation>,
     first: DFF<Footprint>,
     second: DFF<Footprint>,
     head: Signal<Local, Footprint>,
@@ -55,23 +59,32 @@ impl Logic for PendingBits {
         if self.at_second.val() {
             self.head.next = self.second.q.val();
         }
-        self.clear.next = !((self
-            .registers
-            .q
-            .val()
-            .get_bits::<4>(self.head.val().dest.index())
-            & self.runs[self.head.val().dest_span.index()].val())
-        .any()
-            | self.registers.q.val().get_bit(self.head.val().a.index())
-            | self.registers.q.val().get_bit(self.head.val().b.index())
-            | (self
+        for way in 0..2 {
+            if way == 1 {
+                self.head.next = self.second.q.val();
+            }
+            self.is_clear.next = !((self
                 .registers
                 .q
                 .val()
-                .get_bits::<4>(self.head.val().c.index())
-                & self.runs[self.head.val().c_span.index()].val())
+                .get_bits::<4>(self.head.val().dest.index())
+                & self.runs[self.head.val().dest_span.index()].val())
             .any()
-            | (self.predicates.q.val() & self.head.val().predicates).any());
+                | self.registers.q.val().get_bit(self.head.val().a.index())
+                | self.registers.q.val().get_bit(self.head.val().b.index())
+                | (self
+                    .registers
+                    .q
+                    .val()
+                    .get_bits::<4>(self.head.val().c.index())
+                    & self.runs[self.head.val().c_span.index()].val())
+                .any()
+                | (self.predicates.q.val() & self.head.val().predicates).any());
+            if way == 0 {
+                self.clear.next = self.is_clear.val();
+            }
+        }
+        self.both_clear.next = self.clear.val() & self.is_clear.val();
 
         self.next_registers.next = self.registers.q.val();
         self.next_predicates.next = self.predicates.q.val();
@@ -90,14 +103,20 @@ impl Logic for PendingBits {
                     .replace_bit(self.written.val().predicate.index(), false);
             }
         }
-        if self.reserve.val().valid & (self.reserve.val().warp == self.warp.val()) {
-            self.next_registers.next = self.next_registers.val()
-                | (bit_cast::<128, 4>(self.runs[self.reserve.val().span.index()].val())
-                    << self.reserve.val().register);
-            self.next_predicates.next = self
-                .next_predicates
-                .val()
-                .replace_bit(self.reserve.val().predicate.index(), true);
+        self.reservation.next = self.reserve.val();
+        for way in 0..2 {
+            if way == 1 {
+                self.reservation.next = self.second_reserve.val();
+            }
+            if self.reservation.val().valid & (self.reservation.val().warp == self.warp.val()) {
+                self.next_registers.next = self.next_registers.val()
+                    | (bit_cast::<128, 4>(self.runs[self.reservation.val().span.index()].val())
+                        << self.reservation.val().register);
+                self.next_predicates.next = self
+                    .next_predicates
+                    .val()
+                    .replace_bit(self.reservation.val().predicate.index(), true);
+            }
         }
         // `rz` and `pt` are never pending.
         self.registers.d.next = self.next_registers.val().replace_bit(127, false);
@@ -121,6 +140,8 @@ pub struct BitScoreboard {
     first: FootprintOf,
     second: FootprintOf,
     warps: Vec<PendingBits>,
+    second_reserve: Signal<Local, Reservation>,
+    is_dual: Param<Bit>,
     tag: Tag<Self>,
 }
 
@@ -129,6 +150,7 @@ impl BitScoreboard {
         Self {
             completions: many(units),
             warps: each(config.warps(), |_| PendingBits::new(units)),
+            is_dual: Param::new(config.issue_width() > 1),
             ..Self::default()
         }
     }
@@ -140,7 +162,11 @@ impl Logic for BitScoreboard {
         self.first.operands.next = self.port.first.val();
         self.second.operands.next = self.port.second.val();
         self.port.entry.next = 0.into();
+        self.port.second_entry.next = 0.into();
         self.port.clear.next = 0.into();
+        self.port.both_clear.next = 0.into();
+        self.second_reserve.next = self.port.second_reserve.val();
+        self.second_reserve.next.valid = self.second_reserve.val().valid & self.is_dual.val();
         for warp in 0..self.warps.len() {
             self.warps[warp].clock.next = self.port.clock.val();
             self.warps[warp].reset.next = self.port.reset.val();
@@ -150,6 +176,9 @@ impl Logic for BitScoreboard {
             self.warps[warp].pair[1].next = self.second.footprint.val();
             self.warps[warp].at_second.next = self.port.at_second.val().get_bit(warp);
             self.warps[warp].reserve.next = self.port.reserve.val();
+            self.warps[warp].second_reserve.next = self.second_reserve.val();
+            self.port.both_clear.next =
+                (self.port.both_clear.val()).replace_bit(warp, self.warps[warp].both_clear.val());
             for unit in 0..self.completions.len() {
                 self.warps[warp].completions[unit].next = self.completions[unit].val();
             }

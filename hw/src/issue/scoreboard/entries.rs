@@ -36,7 +36,14 @@ pub struct PendingEntries {
     /// The lowest free entry; empty if there is none.
     pub next_free: Signal<Out, EntrySet>,
     pub release: Signal<In, EntrySet>,
+    /// The same three for a pair that issues together. Its second takes the next free entry, or
+    /// the only one.
+    pub both_clear: Signal<Out, Bit>,
+    pub second_reserve: Signal<In, Bit>,
+    pub second_free: Signal<Out, EntrySet>,
 
+    spare: Signal<Local, EntrySet>,
+    held: Signal<Local, EntrySet>,
     free: Signal<Local, EntrySet>,
     taken: DFF<EntrySet>,
     waits: DFF<Dependencies>,
@@ -67,9 +74,25 @@ impl Logic for PendingEntries {
                 & (self.free.val().any() | !self.waits.q.val().second_writes);
         }
 
-        self.taken.d.next = self.taken.q.val() & !self.release.val();
+        self.spare.next = self.free.val() & !self.next_free.val();
+        self.second_free.next = self.next_free.val();
+        if self.spare.val().any() {
+            self.second_free.next = self.spare.val() & !(self.spare.val() - 1);
+        }
+        self.both_clear.next =
+            !((self.waits.q.val().first | self.waits.q.val().second) & self.taken.q.val()).any()
+                & (self.free.val().any()
+                    | !(self.waits.q.val().first_writes | self.waits.q.val().second_writes))
+                & (self.spare.val().any()
+                    | !(self.waits.q.val().first_writes & self.waits.q.val().second_writes));
+
+        self.held.next = self.taken.q.val() & !self.release.val();
+        if self.second_reserve.val() {
+            self.held.next = self.held.val() | self.second_free.val();
+        }
+        self.taken.d.next = self.held.val();
         if self.reserve.val() {
-            self.taken.d.next = (self.taken.q.val() & !self.release.val()) | self.next_free.val();
+            self.taken.d.next = self.held.val() | self.next_free.val();
             self.waits.d.next.second = self.waits.q.val().second & !self.next_free.val();
             if self.waits.q.val().chained {
                 self.waits.d.next.second = self.waits.q.val().second | self.next_free.val();
@@ -107,6 +130,10 @@ pub struct EntryScoreboard {
     warps: Vec<PendingEntries>,
     reserved: Signal<Local, EntrySet>,
     reserved_index: PriorityEncoder,
+    second_reserves: Signal<Local, Bit>,
+    second_reserved: Signal<Local, EntrySet>,
+    second_index: PriorityEncoder,
+    is_dual: Param<Bit>,
     completion: Signal<Local, Completion>,
     written: Signal<Local, Destination>,
     released: Signal<Local, EntrySet>,
@@ -123,6 +150,8 @@ impl EntryScoreboard {
             second_overlaps: many(entries),
             warps: each(config.warps(), |_| PendingEntries::new(entries)),
             reserved_index: PriorityEncoder::new(entries),
+            second_index: PriorityEncoder::new(entries),
+            is_dual: Param::new(config.issue_width() > 1),
             ..Self::default()
         }
     }
@@ -132,13 +161,19 @@ impl Logic for EntryScoreboard {
     #[hdl_gen]
     fn update(&mut self) {
         self.reserved.next = 0.into();
+        self.second_reserved.next = 0.into();
+        self.second_reserves.next = self.is_dual.val() & self.port.second_reserve.val().valid;
         for warp in 0..self.warps.len() {
             if self.port.reserve.val().warp.index() == warp {
                 self.reserved.next = self.reserved.val() | self.warps[warp].next_free.val();
+                self.second_reserved.next =
+                    self.second_reserved.val() | self.warps[warp].second_free.val();
             }
         }
         self.reserved_index.requests.next = bit_cast::<64, 8>(self.reserved.val());
         self.port.entry.next = self.reserved_index.lowest.val().get_bits::<3>(0);
+        self.second_index.requests.next = bit_cast::<64, 8>(self.second_reserved.val());
+        self.port.second_entry.next = self.second_index.lowest.val().get_bits::<3>(0);
 
         self.first.operands.next = self.port.first.val();
         self.second.operands.next = self.port.second.val();
@@ -157,6 +192,10 @@ impl Logic for EntryScoreboard {
                 self.port.reserve.val().valid & self.reserved.val().get_bit(entry);
             self.names[entry].write_address.next = self.port.reserve.val().warp;
             self.names[entry].write_data.next = self.port.reserve.val();
+            if self.second_reserves.val() & self.second_reserved.val().get_bit(entry) {
+                self.names[entry].write_enable.next = true;
+                self.names[entry].write_data.next = self.port.second_reserve.val();
+            }
             self.names[entry].read_address.next = self.port.fill.val().warp;
             self.name.next = self.names[entry].read_data.val();
 
@@ -175,6 +214,7 @@ impl Logic for EntryScoreboard {
         }
 
         self.port.clear.next = 0.into();
+        self.port.both_clear.next = 0.into();
         for warp in 0..self.warps.len() {
             self.released.next = 0.into();
             for unit in 0..self.completions.len() {
@@ -198,7 +238,11 @@ impl Logic for EntryScoreboard {
             self.warps[warp].at_second.next = self.port.at_second.val().get_bit(warp);
             self.warps[warp].reserve.next =
                 self.port.reserve.val().valid & (self.port.reserve.val().warp.index() == warp);
+            self.warps[warp].second_reserve.next =
+                self.second_reserves.val() & (self.port.reserve.val().warp.index() == warp);
             self.warps[warp].release.next = self.released.val();
+            self.port.both_clear.next =
+                (self.port.both_clear.val()).replace_bit(warp, self.warps[warp].both_clear.val());
             self.port.clear.next = self
                 .port
                 .clear

@@ -44,6 +44,12 @@ pub struct ScoreboardPort {
     pub reserve: Signal<In, Reservation>,
     /// The entry that `reserve` takes, within the cycle.
     pub entry: Signal<Out, EntryId>,
+
+    /// With `issue_width=2`: the warps whose pair may issue together, if it is independent.
+    pub both_clear: Signal<Out, WarpSet>,
+    /// For the second of such a pair. Its warp is that of `reserve`, even if that is not valid.
+    pub second_reserve: Signal<In, Reservation>,
+    pub second_entry: Signal<Out, EntryId>,
 }
 
 /// The kind of scoreboard that the configuration names. The other is not built.

@@ -36,11 +36,12 @@ pub struct BarrierTally {
     pub clock: Signal<In, Clock>,
     /// A warp starts, or is offered to start. A block's first warp comes first.
     pub launch: Signal<In, WarpLaunch>,
-    /// Shows in `count` two cycles later.
+    /// Shows in `answers` two cycles later.
     pub arrival: Signal<In, BarrierArrival>,
-    pub reader: Signal<In, Member>,
-    /// The count of the last barrier at which `reader` arrived, within the cycle; 0 before the first.
-    pub count: Signal<Out, Bits<11>>,
+    /// By partition.
+    pub readers: Vec<Signal<In, Member>>,
+    /// The count of the last barrier at which each reader arrived, within the cycle; 0 before the first.
+    pub answers: Vec<Signal<Out, Bits<11>>>,
 
     phases: DFF<WarpSet>,
     has_arrived: DFF<WarpSet>,
@@ -54,8 +55,8 @@ pub struct BarrierTally {
     set: Signal<Local, WarpSet>,
     started: Signal<Local, WarpSet>,
     arrived: Signal<Local, WarpSet>,
-    /// By block and phase: a copy for adding, and one for reading.
-    counts: [LutRam<Bits<11>, 7>; 2],
+    /// By block and phase: a copy for adding, and one for each reader.
+    counts: Vec<LutRam<Bits<11>, 7>>,
     all_warps: Param<WarpSet>,
     tag: Tag<Self>,
 }
@@ -63,7 +64,11 @@ pub struct BarrierTally {
 impl BarrierTally {
     pub fn new(config: &Config) -> Self {
         Self {
-            counts: std::array::from_fn(|_| LutRam::new(2 * config.warps() as usize)),
+            readers: many(config.schedulers()),
+            answers: many(config.schedulers()),
+            counts: each(1 + config.schedulers(), |_| {
+                LutRam::new(2 * config.warps() as usize)
+            }),
             all_warps: Param::new(low_bits(config.warps())),
             ..Self::default()
         }
@@ -95,7 +100,7 @@ impl Logic for BarrierTally {
         {
             self.sum.next = self.sum.val() + self.counts[0].read_data.val();
         }
-        for copy in 0..2 {
+        for copy in 0..self.counts.len() {
             self.counts[copy].clock.next = self.clock.val();
             self.counts[copy].write_enable.next = self.adding.q.val().valid;
             self.counts[copy].write_address.next = self.address.val();
@@ -123,22 +128,24 @@ impl Logic for BarrierTally {
             ) & self.set.val();
         }
 
-        self.member.next = self.reader.val();
-        self.counts[1].read_address.next = (bit_cast::<7, 6>(
-            self.member.val().warp - bit_cast::<6, 5>(self.member.val().warp_in_block),
-        ) << 1)
-            .replace_bit(
-                0,
-                !self.phases.q.val().get_bit(self.member.val().warp.index()),
-            );
-        self.count.next = 0.into();
-        if self
-            .has_arrived
-            .q
-            .val()
-            .get_bit(self.member.val().warp.index())
-        {
-            self.count.next = self.counts[1].read_data.val();
+        for reader in 0..self.readers.len() {
+            self.member.next = self.readers[reader].val();
+            self.counts[reader + 1].read_address.next = (bit_cast::<7, 6>(
+                self.member.val().warp - bit_cast::<6, 5>(self.member.val().warp_in_block),
+            ) << 1)
+                .replace_bit(
+                    0,
+                    !self.phases.q.val().get_bit(self.member.val().warp.index()),
+                );
+            self.answers[reader].next = 0.into();
+            if self
+                .has_arrived
+                .q
+                .val()
+                .get_bit(self.member.val().warp.index())
+            {
+                self.answers[reader].next = self.counts[reader + 1].read_data.val();
+            }
         }
     }
 }

@@ -1,6 +1,6 @@
 use crate::prelude::*;
 
-/// Holds warps at block barriers and at fences.
+/// Holds warps at block barriers.
 ///
 /// A block's warps are in neighbouring slots. Its barrier opens when none of them is *awaited*:
 /// running and not at the barrier, or still to be started. Warps that have ended are not awaited.
@@ -12,20 +12,18 @@ pub struct BarrierUnit {
     pub launch: Signal<In, WarpLaunch>,
     /// The warps that have a thread left. A warp is here as soon as its offer has been taken.
     pub running: Signal<In, WarpSet>,
-    /// The warps that have no instruction in flight.
-    pub drained: Signal<In, WarpSet>,
+    /// The warps that are awaited whatever they do, since an access of theirs must go first.
+    pub owing: Signal<In, WarpSet>,
 
     /// A warp executes a barrier, no sooner than two cycles after it started or was let go.
     pub arrive: Signal<In, WarpEvent>,
-    pub fence: Signal<In, WarpEvent>,
-    /// Shows both from the next cycle on. A block's warps leave together, two cycles after the last
+    /// Shows that from the next cycle on. A block's warps leave together, two cycles after the last
     /// of them shows here or stops running.
     pub waiting: Signal<Out, WarpSet>,
 
     /// The slots of the blocks' first warps. Every block of a launch has the same size.
     firsts: DFF<WarpSet>,
     at_barrier: DFF<WarpSet>,
-    at_fence: DFF<WarpSet>,
     /// The slots in whose block a warp is awaited.
     closed: DFF<WarpSet>,
     context: Signal<Local, WarpContext>,
@@ -54,10 +52,10 @@ impl BarrierUnit {
 impl Logic for BarrierUnit {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, firsts, at_barrier, at_fence, closed);
-        self.waiting.next = self.at_barrier.q.val() | self.at_fence.q.val();
+        dff_setup!(self, clock, firsts, at_barrier, closed);
+        self.waiting.next = self.at_barrier.q.val();
         self.context.next = self.launch.val().context;
-        self.awaited.next = self.running.val() & !self.at_barrier.q.val();
+        self.awaited.next = (self.running.val() & !self.at_barrier.q.val()) | self.owing.val();
         self.spread.next = (bits::<64>(1) << self.launch.val().warp) & self.all_warps.val();
         if self.launch.val().valid {
             if self.context.val().warp_in_block.any() {
@@ -88,19 +86,10 @@ impl Logic for BarrierUnit {
                 .replace_bit(self.arrive.val().warp.index(), true);
         }
         self.at_barrier.d.next = self.spread.val() & self.all_warps.val();
-        self.spread.next = self.at_fence.q.val() & !self.drained.val();
-        if self.fence.val().valid {
-            self.spread.next = self
-                .spread
-                .val()
-                .replace_bit(self.fence.val().warp.index(), true);
-        }
-        self.at_fence.d.next = self.spread.val() & self.all_warps.val();
 
         if self.reset.val() {
             self.firsts.d.next = 0.into();
             self.at_barrier.d.next = 0.into();
-            self.at_fence.d.next = 0.into();
         }
     }
 }
