@@ -210,6 +210,7 @@ impl Simulation<'_> {
         source: impl FnMut(&str) -> Option<String>,
     ) -> Result<(Device, Summary)> {
         let stream = self.trace.as_ref().map(Output::stream).transpose()?;
+        let kernel = &*kernel.for_core(self.device.config())?;
         let mut trace = stream.map(|stream| TextTrace::new(kernel, stream));
         let mut pending = self.device.launch(kernel, launch, arguments)?;
         if let Some(cycles) = self.args.max_cycles {

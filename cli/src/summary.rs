@@ -106,10 +106,18 @@ impl Summary {
             )?;
         }
         let blocks = plural(occupancy.blocks, "block");
+        let on_each = if config.cores() > 1 {
+            " on each core"
+        } else {
+            ""
+        };
         row(
             f,
             "occupancy",
-            format_args!("room for {blocks} at once, limited by {}", occupancy.limit),
+            format_args!(
+                "room for {blocks} at once{on_each}, limited by {}",
+                occupancy.limit
+            ),
         )?;
         let simulator = match self.backend {
             BackendName::Model => return row(f, "core", "the golden model, which has no cycles"),
@@ -118,23 +126,16 @@ impl Summary {
             BackendName::RustHdl => "rust-hdl's simulator",
             BackendName::Board => "an FPGA",
         };
-        let (lanes, warps) = (
-            plural(config.lanes(), "lane"),
-            plural(config.warps(), "warp"),
-        );
+        let machine = machine(config);
         let Some(board) = &self.board else {
             return row(
                 f,
                 "core",
-                format_args!("RTL with {lanes} and {warps}, in {simulator}"),
+                format_args!("RTL with {machine}, in {simulator}"),
             );
         };
         let board = name_and_clock(board);
-        row(
-            f,
-            "core",
-            format_args!("{lanes} and {warps}, on the board {board}"),
-        )?;
+        row(f, "core", format_args!("{machine}, on the board {board}"))?;
         let transfers = self.transfers.unwrap_or_default();
         let [sent, received] = [transfers.sent, transfers.received].map(HumanBytes);
         let retries = plural(transfers.retries, "request");
@@ -210,6 +211,7 @@ impl Summary {
         for (name, hits, misses) in [
             ("data cache", "dcache_hits", "dcache_misses"),
             ("const cache", "ccache_hits", "ccache_misses"),
+            ("L2", "l2_hits", "l2_misses"),
         ] {
             let (hits, misses) = (counter(hits), counter(misses));
             if hits + misses > 0 {
@@ -237,7 +239,18 @@ impl Summary {
         counts(&shared).map_or(Ok(()), |text| row(f, "shared", text))?;
         counts(&[("thread_atomics", "update")]).map_or(Ok(()), |text| row(f, "atomics", text))?;
         self.write_traffic(f)?;
-        let busy = |name| percent(counter(name), cycles);
+        // A core has one load/store unit, and each of its schedulers has the other units.
+        let busy = |name| {
+            let each = if name == "memory_beats" {
+                1
+            } else {
+                self.config.schedulers()
+            };
+            percent(
+                counter(name),
+                cycles * u64::from(each * self.config.cores()),
+            )
+        };
         let units = UNITS.map(|(name, label)| format!("{label} {:.0}%", busy(name)));
         row(f, "units busy", units.join(", "))?;
         let branches = plural(counter("divergent_branches"), "divergent branch");
@@ -285,6 +298,20 @@ impl fmt::Display for Summary {
         let (setup, run) = (self.setup_time.as_secs_f64(), self.run_time.as_secs_f64());
         writeln!(f, "  {setup:.2} s to set up, {run:.2} s to run")
     }
+}
+
+/// `8 lanes and 16 warps`, after the options that are on.
+fn machine(config: &Config) -> String {
+    let several = |count, noun| (count > 1).then(|| plural(count, noun));
+    let options = [
+        several(config.cores(), "core"),
+        several(config.schedulers(), "scheduler"),
+        (config.issue_width() > 1).then(|| "dual issue".to_owned()),
+        (config.has_independent_threads()).then(|| "independent threads".to_owned()),
+        Some(plural(config.lanes(), "lane")),
+    ];
+    let options = Vec::from_iter(options.into_iter().flatten()).join(", ");
+    format!("{options} and {}", plural(config.warps(), "warp"))
 }
 
 pub fn add_printed(json: &mut Value, printed: &Printed) {

@@ -4,7 +4,10 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const counters = Object.fromEntries(data.profile.counters);
 const code = new Map(data.listing.code.map((instruction) => [instruction.pc, instruction]));
-const lanes = Number(data.config.lanes);
+const [lanes, cores, schedulers] = [data.config.lanes, data.config.cores, data.config.schedulers].map(Number);
+const hasIndependentThreads = data.config.divergence === "its";
+/** Each scheduler of each core spends every cycle on something. */
+const issueCyclesInAll = counters.cycles * cores * schedulers;
 
 const named = ([label, colour, about]) => ({ label, colour, about });
 const USES = data.uses.map(([label, colour, counter]) => ({ label, colour, counter }));
@@ -51,7 +54,7 @@ class Track {
   /** Calls `visit(start, end, value)` for each stretch between two cycles that has a value. */
   each(from, to, visit) {
     for (let index = Math.max(0, this.indexAt(from)); this.starts[index] < to; index++) {
-      const end = this.starts[index + 1] ?? data.detail.cycles;
+      const end = this.starts[index + 1] ?? detail.cycles;
       if (this.values[index].length) visit(this.starts[index], end, this.values[index]);
     }
   }
@@ -98,22 +101,38 @@ class Warp {
   }
 }
 
-const detail = {
-  start: data.detail.start,
-  cycles: data.detail.cycles,
-  slot: new Track(data.detail.slot),
-  warps: data.detail.warps.map((warp) => new Warp(warp)),
-  collectors: data.detail.collectors.map(({ slots, read, shown }) => ({
-    slots: slots.map((slot) => new Track(slot)),
-    read: new Track(read),
-    shown: new Track(shown),
-  })),
-  writes: data.detail.writes.map((write) => new Track(write)),
-  beats: data.detail.beats.map((beat) => new Track(beat)),
-};
+/** What one scheduler, with its registers and lanes, did in the window. */
+class Partition {
+  constructor({ start, cycles, slot, warps, collectors, writes, beats }, index) {
+    Object.assign(this, { start, cycles, core: Math.floor(index / schedulers), scheduler: index % schedulers });
+    this.slot = new Track(slot);
+    /** By the core's slot. Those of other schedulers are missing. */
+    this.warps = [];
+    warps.forEach((warp, number) => (this.warps[this.slotOf(number)] = new Warp(warp)));
+    this.usedSlots = range(this.warps.length).filter((it) => this.warps[it]?.state.values.some((state) => state.length));
+    this.collectors = collectors.map(({ slots, read, shown }) => ({
+      slots: slots.map((it) => new Track(it)),
+      read: new Track(read),
+      shown: new Track(shown),
+    }));
+    this.writes = writes.map((write) => new Track(write));
+    this.beats = beats.map((beat) => new Track(beat));
+  }
 
-/** The slots that the window uses. */
-const usedSlots = range(detail.warps.length).filter((slot) => detail.warps[slot].state.values.some((it) => it.length));
+  /** The slot of the warp that has this number here. */
+  slotOf(number) {
+    return number * schedulers + this.scheduler;
+  }
+
+  get name() {
+    return [cores > 1 && `core ${this.core}`, schedulers > 1 && `scheduler ${this.scheduler}`].filter(Boolean).join(", ");
+  }
+}
+
+const partitions = data.details.map((it, index) => new Partition(it, index));
+
+/** The one that the timeline and the stepper show. */
+let detail = partitions[0];
 
 const assembly = (pc) => code.get(pc)?.text ?? "(not run)";
 

@@ -48,7 +48,7 @@ function keyPart(top) {
 /** The register that a collector asks for. The later parts of a wide store read the next ones. */
 function wanted({ slots, read: [slot, operand] }) {
   const [warp, pc, part] = slots[slot] ?? [];
-  return `w${warp} r${code.get(pc)?.sources?.[operand] + (operand === 2 ? part : 0)}`;
+  return `w${detail.slotOf(warp)} r${code.get(pc)?.sources?.[operand] + (operand === 2 ? part : 0)}`;
 }
 
 function bankPart(index, write, collectors, { bankY, collectorX, collectorTop, right }) {
@@ -64,7 +64,7 @@ function bankPart(index, write, collectors, { bankY, collectorX, collectorTop, r
     box(reader !== undefined || write, 1, y - 20, width, 40),
     label("title", 10, y + 4, `Bank ${index}`),
     reader !== undefined && label("read", 66, y - 4, `read  ${wanted(collectors[reader])} ${threadsFrom(collectors[reader].read[3])}`),
-    write && label("write", 66, y + 12, `write w${write[1]} r${write[2]} ${threadsFrom(write[3])}`));
+    write && label("write", 66, y + 12, `write w${detail.slotOf(write[1])} r${write[2]} ${threadsFrom(write[3])}`));
 }
 
 function collectorPart(index, collector, { collectorX, collectorTop: top, pitch, bankY, unitX, unitTop }) {
@@ -80,7 +80,7 @@ function collectorPart(index, collector, { collectorX, collectorTop: top, pitch,
       : ["faint", "waits for its unit"];
     return [
       svg("rect", { class: "slot", x: left + 6, y, width: width - 12, height: 38, rx: 4 }),
-      held && label("code", left + 12, y + 15, `w${warp} ${assembly(pc)}`, width - 22),
+      held && label("code", left + 12, y + 15, `w${detail.slotOf(warp)} ${assembly(pc)}`, width - 22),
       held && label(kind, left + 12, y + 31, status, width - 22),
     ];
   };
@@ -100,5 +100,5 @@ function unitPart(unit, beat, { unitX, unitTop: top }) {
     box(beat, left, top, width, DATAPATH.unit),
     label("title", left + 10, top + 20, UNITS[unit]),
     beat && label(isTaken ? "send" : "conflict", left + 150, top + 20, `${isTaken ? "takes" : "holds up"} ${threadsFrom(first)}`),
-    beat && label("code", left + 10, top + 42, `w${warp} ${assembly(pc)}`, width - 20));
+    beat && label("code", left + 10, top + 42, `w${detail.slotOf(warp)} ${assembly(pc)}`, width - 20));
 }

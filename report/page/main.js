@@ -3,7 +3,7 @@
 /** In milliseconds a cycle. */
 const PLAY_PERIOD = 250;
 
-const place = { view: "summary", cycle: 0, slot: usedSlots[0] ?? 0 };
+const place = { view: "summary", cycle: 0, partition: 0, slot: 0 };
 
 /** Each is built when it is first shown. Those that follow the cycle have an `update`. */
 const VIEWS = {
@@ -17,6 +17,11 @@ let player = null;
 
 function go(changes) {
   Object.assign(place, changes);
+  if (detail !== partitions[place.partition]) {
+    detail = partitions[place.partition];
+    listSlots();
+  }
+  if (!detail.usedSlots.includes(place.slot)) place.slot = detail.usedSlots[0] ?? detail.slotOf(0);
   place.cycle = clamp(place.cycle, 0, Math.max(detail.cycles - 1, 0));
   for (const link of document.querySelectorAll("nav a")) link.classList.toggle("current", link.hash === `#${place.view}`);
   for (const section of document.querySelectorAll("section")) {
@@ -27,18 +32,22 @@ function go(changes) {
   byId("clock").hidden = !view;
   byId("cycle").value = detail.start + place.cycle;
   byId("scrubber").value = place.cycle;
+  byId("partition").value = place.partition;
   byId("slot").value = place.slot;
   view?.update();
 }
 
-/** The address may name a cycle and a slot too: `#stepper/120/3`. */
+const listSlots = () => byId("slot").replaceChildren(...detail.usedSlots.map((slot) => html("option", {}, slot)));
+
+/** The address may name a cycle, a slot and a core too: `#stepper/120/3/1`. */
 function followAddress() {
-  const [view, cycle, slot] = location.hash.slice(1).split("/");
+  const [view, cycle, slot, core = 0] = location.hash.slice(1).split("/");
+  const partition = partitions.findIndex((it) => it.core === Number(core) && it.usedSlots.includes(Number(slot)));
   byId("tip").hidden = true;
   go({
     view: Object.hasOwn(VIEWS, view) ? view : "summary",
     cycle: /^\d+$/.test(cycle) ? cycle - detail.start : place.cycle,
-    slot: usedSlots.includes(Number(slot)) ? Number(slot) : place.slot,
+    ...(partition >= 0 && { partition, slot: Number(slot) }),
   });
 }
 
@@ -78,10 +87,13 @@ function onKey(event) {
 
 function start() {
   const extent = (size, noun) => (size[1] * size[2] === 1 ? plural(size[0], noun) : `${size.slice(0, size[2] > 1 ? 3 : 2).join("×")} ${noun}s`);
+  const machine = (cores > 1 ? `${cores} cores of ` : "") + (schedulers > 1 ? `${schedulers} × ` : "");
   document.title = `${data.kernel} · Heddle`;
   byId("kernel").textContent = data.kernel;
-  byId("launch").textContent = `${extent(data.grid, "block")} of ${extent(data.block, "thread")}, on ${plural(lanes, "lane")}`;
-  byId("slot").append(...usedSlots.map((slot) => html("option", {}, slot)));
+  byId("launch").textContent = `${extent(data.grid, "block")} of ${extent(data.block, "thread")}, on ${machine}${plural(lanes, "lane")}`;
+  byId("partition").append(...partitions.map((it, value) => html("option", { value }, it.name)));
+  byId("partition").parentElement.hidden = partitions.length === 1;
+  listSlots();
   byId("scrubber").max = detail.cycles - 1;
 
   byId("back").onclick = () => step(-1);
@@ -91,6 +103,7 @@ function start() {
   byId("next-issue").onclick = () => stepToIssue(true);
   byId("cycle").onchange = (event) => go({ cycle: Math.round(event.target.value) - detail.start });
   byId("scrubber").oninput = (event) => go({ cycle: Number(event.target.value) });
+  byId("partition").onchange = (event) => go({ partition: Number(event.target.value) });
   byId("slot").onchange = (event) => go({ slot: Number(event.target.value) });
   addEventListener("keydown", onKey);
   addEventListener("hashchange", followAddress);

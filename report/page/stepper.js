@@ -17,7 +17,7 @@ class Stepper {
         html("div", {},
           html("div.card", { id: "warp-table" },
             html("div.toolbar", {}, html("h2", {}, "Warps"), html("span.faint", {}, "The scheduler is"), chip(use)),
-            table(headings, usedSlots.map((it) => warpRow(it, cycle)))),
+            table(headings, detail.usedSlots.map((it) => warpRow(it, cycle)))),
           card("Register banks, crossbar and collectors", datapath(cycle))),
         html("div", {}, stackCard(slot, cycle), codeCard(slot, cycle))));
   }
@@ -70,15 +70,20 @@ function labelled(pc) {
 
 function stackCard(slot, cycle) {
   const entries = stackAt(detail.warps[slot], cycle);
+  const [title, heading, about] = hasIndependentThreads
+    ? ["Paths", "State", "One path runs at a time. When it stops, the ready one with the lowest PC is next."]
+    : ["SIMT stack", ">Rejoin", "The top entry runs from its next PC until it reaches the one at which it rejoins."];
   const row = ([point, next, threads], level) =>
     html(level === entries.length - 1 ? "tr.chosen" : "tr", {},
-      html("td.number", {}, point === data.noReconvergence ? "–" : labelled(point)),
+      hasIndependentThreads
+        ? html("td", {}, data.pathStates[point] ?? "active")
+        : html("td.number", {}, point === data.noReconvergence ? "–" : labelled(point)),
       html("td.number", {}, labelled(next)),
       html("td", {}, mask(threads)));
   return html("div.card", { id: "stack" },
-    html("h2", {}, `SIMT stack of slot ${slot}`),
-    entries.length ? table([">Rejoin", ">Next", "Threads"], entries.map(row).reverse()) : hint("No warp is running here."),
-    entries.length > 0 && hint("The top entry runs from its next PC until it reaches the one at which it rejoins."));
+    html("h2", {}, `${title} of slot ${slot}`),
+    entries.length ? table([heading, ">Next", "Threads"], entries.map(row).reverse()) : hint("No warp is running here."),
+    entries.length > 0 && hint(about));
 }
 
 function codeCard(slot, cycle) {

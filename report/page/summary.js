@@ -21,7 +21,7 @@ function tiles(all) {
     tile("cycles", "Cycles", count(cycles), data.checked ? "✓ checked against the model" : "not checked to the end"),
     tile("ipc", "IPC", ratio(instructions, cycles, 3), plural(instructions, "warp instruction")),
     tile("lane-use", "Lane use", percent(threads, 32 * instructions), `${ratio(threads, instructions, 1)} of 32 threads active`),
-    tile("occupancy", "Occupancy", percent(all.time, cycles * data.config.warps), `${ratio(all.time, cycles, 1)} of ${data.config.warps} warps resident`),
+    tile("occupancy", "Occupancy", percent(all.time, cycles * cores * data.config.warps), `${ratio(all.time, cycles * cores, 1)} of ${data.config.warps} warps resident`),
     tile("hit-rate", "L1 hit rate", hits + misses ? percent(hits, hits + misses) : "–", plural(hits + misses, "load request")),
   ];
 }
@@ -31,22 +31,25 @@ function usesCard() {
     const cycles = counters[use.counter];
     return html("tr", { "data-counter": use.counter },
       html("td", {}, chip(use)),
-      html("td.wide", {}, bar([use], [cycles], counters.cycles)),
+      html("td.wide", {}, bar([use], [cycles], issueCyclesInAll)),
       html("td.number", {}, count(cycles)),
-      html("td.number.faint", {}, percent(cycles, counters.cycles, 1)));
+      html("td.number.faint", {}, percent(cycles, issueCyclesInAll, 1)));
   };
   return card("Where the cycles went",
-    hint("The scheduler can pick one warp a cycle. This is what it did in each."),
+    hint(partitions.length > 1
+      ? `Each of the ${partitions.length} schedulers can pick one warp a cycle. This adds up what they did in each.`
+      : "The scheduler can pick one warp a cycle. This is what it did in each."),
     table([], USES.map(row)));
 }
 
 function historyCard() {
   const { history, sliceCycles } = data.profile;
-  const cycles = sum(history.map(sum));
+  const cycles = sum(history.map(sum)) / partitions.length;
   const layers = USES.map((use, kind) => {
     const column = (slice, index) => {
       const [below, own] = [sum(slice.slice(0, kind)), slice[kind]].map((amount) => amount / Math.max(sum(slice), 1));
-      return own ? `M${index * sliceCycles} ${1 - below}h${sum(slice)}v${-own}h${-sum(slice)}z` : "";
+      const width = sum(slice) / partitions.length;
+      return own ? `M${index * sliceCycles} ${1 - below}h${width}v${-own}h${-width}z` : "";
     };
     return svg("path", { d: history.map(column).join(""), fill: use.colour, "shape-rendering": "crispEdges" }, svg("title", {}, use.label));
   });
@@ -68,7 +71,7 @@ function windowNote() {
 
 function occupancyCard() {
   const { blocks, limit, resources } = data.occupancy;
-  const resident = Math.min(blocks, product(data.grid));
+  const resident = Math.min(blocks, Math.ceil(product(data.grid) / cores));
   const row = (key) => {
     const [needed, available] = resources[key];
     const kind = { label: "in use", colour: key === limit && resident === blocks ? "var(--alarm)" : "var(--accent)" };
@@ -79,7 +82,7 @@ function occupancyCard() {
   };
   const cause = resident < blocks ? `the grid (${blocks} would fit)` : html("code", {}, limit);
   return card("Occupancy",
-    html("p", { id: "limit" }, `${plural(resident, "block")} at once, limited by `, cause, "."),
+    html("p", { id: "limit" }, `${plural(resident, "block")} at once${cores > 1 ? " on a core" : ""}, limited by `, cause, "."),
     table([], ["warps", "registers", "shared_bytes"].map(row)),
     hint(`Each thread has ${plural(data.registers, "register")}.`));
 }
@@ -97,6 +100,7 @@ function memoryCard() {
     requests > 0 && fact("Requests to the caches", count(requests), `for ${plural(counters.thread_loads, "load")}, ${plural(counters.thread_stores, "store")} and any atomics`),
     cache("Data cache hits", counters.dcache_hits, counters.dcache_misses),
     cache("Constant cache hits", counters.ccache_hits, counters.ccache_misses),
+    cache("L2 hits", ...data.l2),
     shared > 0 && fact("Shared memory replays", count(counters.shared_replays), `for ${plural(shared, "word")}, on ${plural(lanes, "bank")}`),
     sharedRequests > 0 && fact("Conflicts on CUDA's 32 banks", count(bankConflicts), `in ${plural(sharedRequests, "warp request")}`),
     counters.thread_atomics > 0 && fact("Atomics", count(counters.thread_atomics)),
@@ -106,11 +110,13 @@ function memoryCard() {
 }
 
 function unitsCard() {
+  // A core has one load/store unit, and each of its schedulers has the other units.
+  const whole = (counter) => (counter === "memory_beats" ? counters.cycles * cores : issueCyclesInAll);
   const row = ([label, counter, colour = "var(--accent)"]) =>
     html("tr", {},
       html("td", {}, label),
-      html("td.wide", {}, bar([{ label: "cycles", colour }], [counters[counter]], counters.cycles)),
-      html("td.number", {}, percent(counters[counter], counters.cycles)));
+      html("td.wide", {}, bar([{ label: "cycles", colour }], [counters[counter]], whole(counter))),
+      html("td.number", {}, percent(counters[counter], whole(counter))));
   const rows = [
     ["Integer", "integer_beats"],
     ["FP32", "float_beats"],

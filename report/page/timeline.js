@@ -139,17 +139,17 @@ class Timeline {
   }
 
   slotAt(y) {
-    return usedSlots.find((_, index) => y >= this.rowTop(index + 1) && y < this.rowTop(index + 2));
+    return detail.usedSlots.find((_, index) => y >= this.rowTop(index + 1) && y < this.rowTop(index + 2));
   }
 
   drawWarps() {
-    const height = this.rowTop(usedSlots.length + 1) + 4;
+    const height = this.rowTop(detail.usedSlots.length + 1) + 4;
     const pen = this.begin(this.warps, height);
     this.drawTrack(pen, detail.slot, USES, this.rowTop(0));
-    usedSlots.forEach((slot, index) => this.drawTrack(pen, detail.warps[slot].state, STATES, this.rowTop(index + 1)));
+    detail.usedSlots.forEach((slot, index) => this.drawTrack(pen, detail.warps[slot].state, STATES, this.rowTop(index + 1)));
     this.finish(pen, height);
     write(pen, this.colours.ink, `Issue: ${USES[detail.slot.at(place.cycle)[0]].label}`, 6, this.rowTop(0) + TIMELINE.row / 2);
-    usedSlots.forEach((slot, index) => {
+    detail.usedSlots.forEach((slot, index) => {
       const top = this.rowTop(index + 1);
       if (slot === place.slot) paint(pen, this.colours.chosen, 0, top, TIMELINE.labels - 8, TIMELINE.row);
       write(pen, this.colours.ink, `Slot ${slot}`, 6, top + TIMELINE.row / 2);

@@ -1,4 +1,4 @@
-//! Every cycle of a window of the launch.
+//! Every cycle of a window of the launch, in one partition.
 //!
 //! Each thing that the page shows is a [`Track`]: a list of numbers, empty when there is nothing to
 //! show, that is stored only when it changes.

@@ -37,12 +37,13 @@ impl Konata {
         (self.cycle, self.first_id) = (0, self.next_id);
     }
 
+    /// `warp` comes with its slot, counted through the cores.
     pub fn note(
         &mut self,
         cycle: u64,
         (instruction, change): (&Instruction, Change),
         kernel: &Kernel,
-        warp: &Warp,
+        warp: (usize, &Warp),
     ) {
         if self.status.is_ok() {
             self.status = self.write(cycle, instruction, change, kernel, warp);
@@ -55,16 +56,14 @@ impl Konata {
         instruction: &Instruction,
         change: Change,
         kernel: &Kernel,
-        warp: &Warp,
+        (slot, warp): (usize, &Warp),
     ) -> io::Result<()> {
         let output = &mut self.output;
         if cycle > self.cycle {
             writeln!(output, "C\t{}", cycle - self.cycle)?;
             self.cycle = cycle;
         }
-        let &Instruction {
-            slot, pc, stage, ..
-        } = instruction;
+        let &Instruction { pc, stage, .. } = instruction;
         let id = self.first_id + instruction.id;
         if id == self.next_id {
             self.next_id += 1;

@@ -44,6 +44,8 @@ pub(crate) struct Instruction {
     pub issue: Option<Issue>,
     /// No part of it has yet to enter a collector.
     is_in_collector: bool,
+    /// The one that it last entered.
+    collector: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,23 +60,17 @@ pub(crate) enum Change {
 /// Is told of each change, in the order of their cycles.
 pub(crate) type Listener<'a> = dyn FnMut(u64, &Instruction, Change) + 'a;
 
+/// One partition's.
 pub(crate) struct Pipeline {
     /// By slot, oldest first.
     in_flight: Vec<Vec<Instruction>>,
-    next_id: u64,
 }
 
 impl Pipeline {
     pub fn new(slots: usize) -> Self {
         Self {
             in_flight: vec![Vec::new(); slots],
-            next_id: 0,
         }
-    }
-
-    pub fn advance(&mut self, now: u64, cycle: &Cycle, listener: &mut Listener) {
-        self.show_cycle(now, cycle, listener);
-        self.take_edge(now + 1, cycle, listener);
     }
 
     /// Drops whatever a launch that was stopped has left.
@@ -85,15 +81,17 @@ impl Pipeline {
     }
 
     /// The moves that the cycle's registers already show.
-    fn show_cycle(&mut self, now: u64, cycle: &Cycle, listener: &mut Listener) {
-        let selector = &cycle.selector;
-        if selector.has_selected {
-            let head = self.oldest(selector.selected, |it| it.stage == Stage::Buffer);
+    pub fn show_cycle(&mut self, now: u64, cycle: &Cycle, listener: &mut Listener) {
+        for selection in cycle.selections.iter().filter(|it| it.valid) {
+            let head = self.oldest(selection.warp, |it| it.stage == Stage::Buffer);
             enter(head, Stage::Issue, now, listener);
         }
-        for collector in cycle.collectors.iter().filter(|it| it.collected) {
-            let reader = self.oldest(collector.collected_warp, |it| it.stage == Stage::Collect);
-            enter(reader, Stage::Collected, now, listener);
+        for (index, collector) in cycle.collectors.iter().enumerate() {
+            let is_it = |it: &Instruction| it.stage == Stage::Collect && it.collector == index;
+            if collector.collected {
+                let reader = self.oldest(collector.collected_warp, is_it);
+                enter(reader, Stage::Collected, now, listener);
+            }
         }
         for beat in cycle.beats.iter().filter(|it| it.valid && it.ready) {
             let found = self.oldest(beat.warp, |it| it.pc == beat.pc && it.is_past_queue());
@@ -101,8 +99,15 @@ impl Pipeline {
         }
     }
 
-    /// The moves that the cycle's transfers make, as of the `next`.
-    fn take_edge(&mut self, next: u64, cycle: &Cycle, listener: &mut Listener) {
+    /// The moves that the cycle's transfers make, as of the `next`. `fetched` counts the launch's
+    /// instructions.
+    pub fn take_edge(
+        &mut self,
+        next: u64,
+        cycle: &Cycle,
+        fetched: &mut u64,
+        listener: &mut Listener,
+    ) {
         for beat in (cycle.beats.iter()).filter(|it| it.valid && it.ready && it.last && !it.more) {
             let found = self.oldest(beat.warp, |it| it.pc == beat.pc && it.is_past_queue());
             enter(found, Stage::Finish, next, listener);
@@ -116,14 +121,14 @@ impl Pipeline {
                 |it: &Instruction| it.stage >= Stage::Execute && it.issue.is_some_and(writes_it);
             self.remove(done.warp, is_it, Change::Completes, next, listener);
         }
-        for accept in cycle.accepts.iter().filter(|it| it.valid) {
+        for (index, accept) in cycle.accepts.iter().enumerate().filter(|(_, it)| it.valid) {
             let is_it = |it: &Instruction| {
                 it.pc == accept.pc && it.stage >= Stage::Queue && !it.is_in_collector
             };
             let Some(found) = self.oldest(accept.warp, is_it) else {
                 continue;
             };
-            found.is_in_collector = !accept.more;
+            (found.is_in_collector, found.collector) = (!accept.more, index);
             let stage = match accept.reads {
                 0 => Stage::Collected,
                 _ => Stage::Collect,
@@ -131,9 +136,11 @@ impl Pipeline {
             enter(Some(found), stage, next, listener);
         }
 
-        let (issue, fill) = (cycle.issue, cycle.fill);
         let is_issuing = |it: &Instruction| it.stage == Stage::Issue;
-        if let Some(found) = self.oldest(issue.warp, is_issuing).filter(|_| issue.valid) {
+        for &issue in cycle.issues.iter().filter(|it| it.valid) {
+            let Some(found) = self.oldest(issue.warp, is_issuing) else {
+                continue;
+            };
             found.issue = Some(issue);
             match issue.sent {
                 true => enter(Some(found), Stage::Queue, next, listener),
@@ -144,22 +151,24 @@ impl Pipeline {
                 self.remove(issue.warp, is_buffered, Change::IsDropped, next, listener);
             }
         }
+        let fill = cycle.fill;
         if let Some(in_flight) = self.in_flight.get_mut(fill.warp).filter(|_| fill.valid) {
             for pc in fill.pc..=fill.pc | 1 {
                 let mut entered = [None; STAGES.len()];
                 entered[Stage::Buffer as usize] = Some(next);
                 let instruction = Instruction {
-                    id: self.next_id,
+                    id: *fetched,
                     slot: fill.warp,
                     pc,
                     stage: Stage::Buffer,
                     entered,
                     issue: None,
                     is_in_collector: false,
+                    collector: 0,
                 };
                 listener(next, &instruction, Change::Moves);
                 in_flight.push(instruction);
-                self.next_id += 1;
+                *fetched += 1;
             }
         }
     }

@@ -5,7 +5,7 @@ use heddle_hw::trace::{AccessKind, Space};
 use heddle_isa::{Kernel, Opcode};
 use serde_json::{Value, json};
 
-use crate::signals::Cycle;
+use crate::signals::{Access, Cycle};
 use crate::uses::{self, CYCLE_USES};
 use crate::warps::{STATES, Warp};
 
@@ -47,7 +47,7 @@ pub(crate) struct Profile {
     /// By PC, with one more for all those past the end.
     pub tallies: Vec<Tally>,
     counters: [u64; COUNTER_NAMES.len()],
-    /// How the issue stage spent each slice of the launch.
+    /// How the issue stages spent each slice of the launch.
     history: Vec<[u64; CYCLE_USES.len()]>,
     slice_cycles: u64,
 }
@@ -69,29 +69,20 @@ impl Profile {
         }
     }
 
-    /// Adds a cycle in which the core runs.
+    /// Adds a partition's cycle in which the core runs.
     pub fn add(&mut self, now: u64, cycle: &Cycle, warps: &[Warp], kernel: &Kernel) {
         for (slot, warp) in warps.iter().enumerate() {
             if let Some((state, pc)) = warp.state(slot, &cycle.selector) {
                 self.at(pc).states[state as usize] += 1;
             }
         }
-        let (issue, access) = (cycle.issue, cycle.access);
-        if issue.valid {
+        for issue in cycle.issues.iter().filter(|it| it.valid) {
             let splits = ![0, issue.active].contains(&issue.execute)
                 && (kernel.instruction(issue.pc)).is_some_and(|it| it.opcode == Opcode::Branch);
             let tally = self.at(issue.pc);
             tally.issues += 1;
             tally.threads += u64::from(issue.active.count_ones());
             tally.divergences += u64::from(splits);
-        }
-        if access.valid {
-            let is_shared = access.space == Space::Shared as u32;
-            let is_plain = [AccessKind::Load, AccessKind::Store].map(|it| it as u32);
-            let tally = self.at(access.pc);
-            tally.requests += u64::from(!is_shared);
-            tally.replays +=
-                u64::from(is_shared && access.replay && is_plain.contains(&access.kind));
         }
 
         if now / self.slice_cycles >= MOST_SLICES as u64 {
@@ -103,6 +94,18 @@ impl Profile {
         let slice = (now / self.slice_cycles) as usize;
         self.history.resize(slice + 1, [0; _]);
         self.history[slice][uses::position(cycle.selector.slot)] += 1;
+    }
+
+    /// Adds what a core's load/store unit does in a cycle.
+    pub fn add_access(&mut self, access: Access) {
+        if access.valid {
+            let is_shared = access.space == Space::Shared as u32;
+            let is_plain = [AccessKind::Load, AccessKind::Store].map(|it| it as u32);
+            let tally = self.at(access.pc);
+            tally.requests += u64::from(!is_shared);
+            tally.replays +=
+                u64::from(is_shared && access.replay && is_plain.contains(&access.kind));
+        }
     }
 
     fn at(&mut self, pc: u32) -> &mut Tally {

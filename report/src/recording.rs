@@ -13,7 +13,7 @@ use crate::konata::Konata;
 use crate::page;
 use crate::pipeline::{Listener, Pipeline};
 use crate::profile::Profile;
-use crate::signals::{Cycle, Wires};
+use crate::signals::{Cycle, Place, Wires};
 use crate::warps::{self, Warp};
 
 /// Records a device's launches, through its [`probe`](Self::probe).
@@ -33,17 +33,27 @@ pub(crate) struct Run {
     pub kernel: Kernel,
     pub launch: Launch,
     pub profile: Profile,
-    pub detail: Detail,
+    /// By core, and then by scheduler.
+    pub partitions: Vec<Partition>,
     /// The message of its error, if it has one.
     pub outcome: Option<Result<Stats, String>>,
-    warps: Vec<Warp>,
-    pipeline: Pipeline,
+    /// How many instructions have entered a buffer.
+    fetched: u64,
     /// The cycle after the last in which the core ran.
     end: u64,
 }
 
+/// A scheduler, with its warps, its registers and its lanes.
+pub(crate) struct Partition {
+    pub detail: Detail,
+    place: Place,
+    warps: Vec<Warp>,
+    pipeline: Pipeline,
+}
+
 impl Recording {
     /// How many cycles the page shows one by one, unless a [`window`](Self::window) is chosen.
+    /// This and the next are divided by the number of schedulers in all the cores.
     pub const USUAL_WINDOW: u64 = 20_000;
 
     /// The longest window, which keeps the page small and quick to open.
@@ -51,8 +61,8 @@ impl Recording {
 
     /// Chooses the cycles to show one by one. Those past [`Self::LONGEST_WINDOW`] are left out.
     #[must_use]
-    pub fn window(self, Range { start, end }: Range<u64>) -> Self {
-        lock(&self.0).window = Some(start..end.min(start.saturating_add(Self::LONGEST_WINDOW)));
+    pub fn window(self, cycles: Range<u64>) -> Self {
+        lock(&self.0).window = Some(cycles);
         self
     }
 
@@ -67,8 +77,8 @@ impl Recording {
     pub fn probe(&self) -> impl Probe + Send + use<> {
         Recorder {
             shared: self.0.clone(),
-            wires: None,
-            cycle: Cycle::default(),
+            wires: Vec::new(),
+            cycles: Vec::new(),
         }
     }
 
@@ -89,26 +99,55 @@ fn lock(shared: &Mutex<Shared>) -> MutexGuard<'_, Shared> {
 }
 
 impl Run {
-    /// Does something to the pipeline, and passes on what becomes of its instructions.
+    /// Does something to each partition's pipeline, and passes on what becomes of its instructions.
     fn follow(
         &mut self,
         konata: &mut Option<Konata>,
-        act: impl FnOnce(&mut Pipeline, &mut Listener),
+        mut act: impl FnMut(usize, &mut Pipeline, &mut Listener),
     ) {
-        act(&mut self.pipeline, &mut |now, instruction, change| {
-            self.detail.keep(now, instruction, change);
-            if let Some(konata) = konata {
-                let warp = &self.warps[instruction.slot];
-                konata.note(now, (instruction, change), &self.kernel, warp);
+        let [slots, schedulers] =
+            [self.config.warps(), self.config.schedulers()].map(|it| it as usize);
+        for (index, it) in self.partitions.iter_mut().enumerate() {
+            act(index, &mut it.pipeline, &mut |now, instruction, change| {
+                it.detail.keep(now, instruction, change);
+                if let Some(konata) = konata {
+                    let slot =
+                        it.place.core * slots + instruction.slot * schedulers + it.place.partition;
+                    let warp = (slot, &it.warps[instruction.slot]);
+                    konata.note(now, (instruction, change), &self.kernel, warp);
+                }
+            });
+        }
+    }
+
+    /// Adds a cycle in which the cores run.
+    fn add(&mut self, now: u64, cycles: &[Cycle], konata: &mut Option<Konata>) {
+        for (it, cycle) in self.partitions.iter_mut().zip(cycles) {
+            self.profile.add(now, cycle, &it.warps, &self.kernel);
+            if it.place.partition == 0 {
+                self.profile.add_access(cycle.access);
             }
+            it.detail.add(now, cycle, &it.warps);
+        }
+        self.follow(konata, |index, pipeline, listener| {
+            pipeline.show_cycle(now, &cycles[index], listener)
         });
+        let mut fetched = self.fetched;
+        self.follow(konata, |index, pipeline, listener| {
+            pipeline.take_edge(now + 1, &cycles[index], &mut fetched, listener)
+        });
+        for (it, cycle) in self.partitions.iter_mut().zip(cycles) {
+            warps::advance(&mut it.warps, cycle);
+        }
+        (self.fetched, self.end) = (fetched, now + 1);
     }
 }
 
 struct Recorder {
     shared: Arc<Mutex<Shared>>,
-    wires: Option<Wires>,
-    cycle: Cycle,
+    /// These two are in the order of [`Run::partitions`].
+    wires: Vec<(Place, Wires)>,
+    cycles: Vec<Cycle>,
 }
 
 impl Probe for Recorder {
@@ -117,46 +156,56 @@ impl Probe for Recorder {
     }
 
     fn attach(&mut self, signals: &Signals) -> Result<(), RtlError> {
-        self.wires = Some(Wires::find(signals)?);
+        let find = |core, partition| {
+            let place = Place { core, partition };
+            Wires::find(signals, place).map(|wires| (place, wires))
+        };
+        find(0, 0)?;
+        let of_core =
+            |core| Vec::from_iter((0..).map_while(|partition| find(core, partition).ok()));
+        let cores = (0..).map(of_core).take_while(|it| !it.is_empty());
+        self.wires = cores.flatten().collect();
+        self.cycles.resize_with(self.wires.len(), Cycle::default);
         Ok(())
     }
 
     fn start(&mut self, config: &Config, kernel: &Kernel, launch: Launch) {
         let shared = &mut *lock(&self.shared);
-        let slots = config.warps() as usize;
-        let window = shared.window.clone().unwrap_or(0..Recording::USUAL_WINDOW);
+        let slots = config.scheduler_warps() as usize;
+        let [usual, longest] = [Recording::USUAL_WINDOW, Recording::LONGEST_WINDOW]
+            .map(|cycles| cycles / u64::from(config.cores() * config.schedulers()));
+        let Range { start, end } = shared.window.clone().unwrap_or(0..usual);
+        let partition = |&(place, _): &(Place, Wires)| Partition {
+            detail: Detail::new(start..end.min(start.saturating_add(longest)), slots),
+            place,
+            warps: vec![Warp::default(); slots],
+            pipeline: Pipeline::new(slots),
+        };
         shared.konata.iter_mut().for_each(Konata::start);
         shared.latest = Some(Run {
             config: config.clone(),
             kernel: kernel.clone(),
             launch,
             profile: Profile::new(kernel),
-            detail: Detail::new(window, slots),
+            partitions: self.wires.iter().map(partition).collect(),
             outcome: None,
-            warps: vec![Warp::default(); slots],
-            pipeline: Pipeline::new(slots),
+            fetched: 0,
             end: 0,
         });
     }
 
     fn sample(&mut self, now: u64, values: &Ports) {
         let Shared { konata, latest, .. } = &mut *lock(&self.shared);
-        let (Some(wires), Some(run)) = (&self.wires, latest) else {
+        for ((_, wires), cycle) in self.wires.iter().zip(&mut self.cycles) {
+            wires.read(values, cycle);
+        }
+        let (Some(first), Some(run)) = (self.cycles.first(), latest) else {
             return;
         };
-        wires.read(values, &mut self.cycle);
-        let cycle = &self.cycle;
-        run.profile.count(cycle);
-        if cycle.counting.stopped {
-            return;
+        run.profile.count(first);
+        if !first.counting.stopped {
+            run.add(now, &self.cycles, konata);
         }
-        run.profile.add(now, cycle, &run.warps, &run.kernel);
-        run.detail.add(now, cycle, &run.warps);
-        run.follow(konata, |pipeline, listener| {
-            pipeline.advance(now, cycle, listener)
-        });
-        warps::advance(&mut run.warps, cycle);
-        run.end = now + 1;
     }
 
     fn finish(&mut self, outcome: &Result<Stats, Error>) {
@@ -165,7 +214,9 @@ impl Probe for Recorder {
             return;
         };
         let end = run.end;
-        run.follow(konata, |pipeline, listener| pipeline.flush(end, listener));
+        run.follow(konata, |_, pipeline, listener| {
+            pipeline.flush(end, listener)
+        });
         run.outcome = Some(outcome.as_ref().cloned().map_err(ToString::to_string));
     }
 }

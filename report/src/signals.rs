@@ -4,8 +4,15 @@ use std::marker::PhantomData;
 
 use heddle_sim::rtl::{Port, Ports, RtlError, Signals};
 
-/// Some signals of one block. A `#` in the path stands for the number of the block, if there are
-/// several.
+/// Which scheduler, of which core.
+#[derive(Clone, Copy)]
+pub(crate) struct Place {
+    pub core: usize,
+    pub partition: usize,
+}
+
+/// Some signals of one block. In the path, `@` and `%` stand for the numbers of the core and the
+/// partition, and `#` for that of the block, where there may be several or none.
 trait Record: Sized {
     const PATH: &str;
     const FIELDS: &[&str];
@@ -41,15 +48,17 @@ struct Bundle<R> {
 }
 
 impl<R: Record> Bundle<R> {
-    fn find(signals: &Signals) -> Result<Self, RtlError> {
+    fn find(signals: &Signals, place: Place) -> Result<Self, RtlError> {
+        let path = R::PATH.replace('@', &place.core.to_string());
+        let path = path.replace('%', &place.partition.to_string());
         let instance = |index: usize| -> Result<Vec<Port>, RtlError> {
-            let name = |field| format!("{}{field}", R::PATH).replace('#', &index.to_string());
+            let name = |field| format!("{path}{field}").replace('#', &index.to_string());
             R::FIELDS.iter().map(|it| signals.port(&name(it))).collect()
         };
-        let mut instances = vec![instance(0)?];
-        if R::PATH.contains('#') {
-            instances.extend((1..).map_while(|index| instance(index).ok()));
-        }
+        let instances = match path.contains('#') {
+            true => (0..).map_while(|index| instance(index).ok()).collect(),
+            false => vec![instance(0)?],
+        };
         Ok(Self {
             instances,
             record: PhantomData,
@@ -57,13 +66,12 @@ impl<R: Record> Bundle<R> {
     }
 
     fn has(signal: &str) -> bool {
-        let rest = match R::PATH.split_once('#') {
-            None => signal.strip_prefix(R::PATH),
-            Some((before, after)) => signal.strip_prefix(before).and_then(|rest| {
+        let rest = R::PATH
+            .split(['@', '%', '#'])
+            .try_fold(signal, |rest, piece| {
                 let rest = rest.trim_start_matches(|it: char| it.is_ascii_digit());
-                rest.strip_prefix(after)
-            }),
-        };
+                rest.strip_prefix(piece)
+            });
         rest.is_some_and(|rest| R::FIELDS.contains(&rest))
     }
 
@@ -96,7 +104,7 @@ macro_rules! records {
             }
         )+
 
-        /// The signals' values in one cycle.
+        /// The signals' values in one cycle, for one partition. A warp has its number there.
         #[derive(Default)]
         pub(crate) struct Cycle {
             $(pub $member: $holder<$record>,)+
@@ -111,8 +119,8 @@ macro_rules! records {
                 $(Bundle::<$record>::has(signal))||+
             }
 
-            pub fn find(signals: &Signals) -> Result<Self, RtlError> {
-                Ok(Self { $($member: Bundle::find(signals)?),+ })
+            pub fn find(signals: &Signals, place: Place) -> Result<Self, RtlError> {
+                Ok(Self { $($member: Bundle::find(signals, place)?),+ })
             }
 
             pub fn read(&self, values: &Ports, cycle: &mut Cycle) {
@@ -137,8 +145,8 @@ records! {
     steps: Vec<Step> at "counters.steps[#]." {
         amount: u64 = "q",
     }
-    /// Each field but the last three has a bit for each warp.
-    selector: One<Selector> at "core.issue." {
+    /// Each field but the last has a bit for each warp.
+    selector: One<Selector> at "cores[@].partitions[%].issue." {
         resident: u64 = "resident",
         running: u64 = "selector.running",
         occupied: u64 = "selector.buffer.occupied",
@@ -152,24 +160,27 @@ records! {
         in_pipeline: u64 = "selector.in_pipeline",
         unblocked: u64 = "selector.unblocked",
         candidates: u64 = "selector.candidates",
-        has_selected: bool = "selector.selected.valid",
-        selected: usize = "selector.selected.warp",
         slot: u64 = "slot",
     }
-    launch: One<WarpLaunch> at "core.trace.launch." {
+    /// By way, as are the issues.
+    selections: Vec<Selection> at "cores[@].partitions[%].issue.scalar_reads[#].selected." {
         valid: bool = "valid",
         warp: usize = "warp",
-        x: u32 = "context.block.x",
-        y: u32 = "context.block.y",
-        z: u32 = "context.block.z",
-        warp_in_block: u32 = "context.warp_in_block",
     }
-    fill: One<Fill> at "core.issue.buffer.fill." {
+    launch: One<WarpLaunch> at "cores[@].partitions[%].issue." {
+        valid: bool = "started.valid",
+        warp: usize = "launch.warp",
+        x: u32 = "launch.context.block.x",
+        y: u32 = "launch.context.block.y",
+        z: u32 = "launch.context.block.z",
+        warp_in_block: u32 = "launch.context.warp_in_block",
+    }
+    fill: One<Fill> at "cores[@].partitions[%].issue.buffer.fill." {
         valid: bool = "valid",
         warp: usize = "warp",
         pc: u32 = "pc",
     }
-    issue: One<Issue> at "core.issue.commit." {
+    issues: Vec<Issue> at "cores[@].partitions[%].issue.commits[#]." {
         valid: bool = "trace.valid",
         warp: usize = "trace.warp",
         pc: u32 = "trace.pc",
@@ -183,7 +194,7 @@ records! {
         predicate: u32 = "reserve.predicate",
         entry: u32 = "entry",
     }
-    stack: One<StackWrite> at "core.trace.stack." {
+    stack: One<StackWrite> at "cores[@].partitions[%].issue.stack_trace." {
         valid: bool = "valid",
         warp: usize = "warp",
         level: usize = "level",
@@ -192,8 +203,18 @@ records! {
         next_pc: u32 = "next_pc",
         mask: u32 = "mask",
     }
+    /// With `divergence=its`: threads that stop at a PC, and the states of their warp's threads.
+    paths: Vec<PathChange> at "cores[@].partitions[%].issue.divergence.threads[#]." {
+        warp: usize = "pcs.warp",
+        parked: u32 = "pcs.park.threads",
+        pc: u32 = "pcs.park.pc",
+        live: u32 = "threads.q.live",
+        blocked: u32 = "threads.q.blocked",
+        yielded: u32 = "threads.q.yielded",
+        at_barrier: u32 = "threads.q.at_barrier",
+    }
     /// An instruction, or one part of it, enters a collector.
-    accepts: Vec<Accept> at "core.register_file.collectors[#]." {
+    accepts: Vec<Accept> at "cores[@].partitions[%].register_file.collectors[#]." {
         valid: bool = "filled.valid",
         slot: usize = "filled.index",
         warp: usize = "accept.payload.operation.destination.warp",
@@ -202,7 +223,7 @@ records! {
         more: bool = "accept.payload.operation.part.more",
         reads: u32 = "accept.payload.reads",
     }
-    collectors: Vec<Collector> at "core.register_file.collectors[#]." {
+    collectors: Vec<Collector> at "cores[@].partitions[%].register_file.collectors[#]." {
         reads: bool = "read.valid",
         bank: u32 = "read.location.bank",
         first_thread: u32 = "read.first_thread",
@@ -218,7 +239,7 @@ records! {
         shown: u32 = "shown.q.slot",
     }
     /// By unit, with memory first.
-    beats: Vec<Beat> at "core.register_file.beats[#]." {
+    beats: Vec<Beat> at "cores[@].partitions[%].register_file.beats[#]." {
         valid: bool = "valid",
         ready: bool = "ready",
         warp: usize = "payload.operation.destination.warp",
@@ -227,23 +248,24 @@ records! {
         first_thread: u32 = "payload.first_thread",
         last: bool = "payload.last",
     }
-    completions: Vec<Completion> at "core.issue.completions[#]." {
+    completions: Vec<Completion> at "cores[@].partitions[%].issue.completions[#]." {
         valid: bool = "valid",
         warp: usize = "destination.warp",
         register: u32 = "destination.register",
         span: u32 = "destination.span",
         predicate: u32 = "destination.predicate",
     }
-    writes: Vec<BankWrite> at "core.register_file.bank_writes[#]." {
+    writes: Vec<BankWrite> at "cores[@].partitions[%].register_file.bank_writes[#]." {
         valid: bool = "valid",
         warp: u32 = "warp",
         register: u32 = "register",
         first_thread: u32 = "first_thread",
     }
-    writers: Vec<BankWriter> at "core.register_file.arbiter.bank_writer[#]" {
+    writers: Vec<BankWriter> at "cores[@].partitions[%].register_file.arbiter.bank_writer[#]" {
         unit: u32 = "",
     }
-    access: One<Access> at "core.trace.access." {
+    /// Of the whole core.
+    access: One<Access> at "cores[@].trace.access." {
         valid: bool = "valid",
         pc: u32 = "pc",
         kind: u32 = "kind",

@@ -19,7 +19,7 @@ macro_rules! uses {
     };
 }
 
-/// They add up to `cycles`.
+/// They add up to `cycles` for each scheduler of each core.
 pub const CYCLE_USES: [CycleUse; 9] = uses! {
     Issued "issue_slots" "#2f9e6e" "issuing",
     Scoreboard "stall_scoreboard" "#e9b53b" "waiting for a result",

@@ -1,6 +1,9 @@
 //! What each warp slot is doing, and where in the code.
 
-use crate::signals::{Cycle, Selector, StackWrite};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use crate::signals::{Cycle, PathChange, Selector, StackWrite};
 
 /// Why a resident warp does or does not issue. The first that applies is the one.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,7 +39,7 @@ pub(crate) const STATES: [[&str; 3]; 9] = [
     [
         "fetching",
         "#a98a68",
-        "Its buffer is empty: it waits for the SIMT stack or for fetch",
+        "Its buffer is empty: it waits for a branch or for fetch",
     ],
     [
         "waiting for a result",
@@ -65,6 +68,10 @@ pub(crate) const STATES: [[&str; 3]; 9] = [
     ],
 ];
 
+/// With `divergence=its`, what the threads that are not active do: in the order of
+/// [`Warp::list_paths`].
+pub(crate) const PATH_STATES: [&str; 4] = ["at the block barrier", "blocked", "yielded", "ready"];
+
 #[derive(Clone, Default)]
 pub(crate) struct Warp {
     /// The block's coordinates, and the warp's number within it.
@@ -72,7 +79,11 @@ pub(crate) struct Warp {
     /// The PC of the pair in its buffer.
     pub pair: u32,
     /// Each entry's reconvergence PC, next PC and mask, bottom first. The top's PC is stale.
+    /// With `divergence=its`, the paths that wait lie beneath the one that runs, and each has its
+    /// place in [`PATH_STATES`] first.
     pub stack: Vec<[u32; 3]>,
+    /// By thread, with `divergence=its`.
+    resume_pcs: [u32; 32],
     /// The entries of a branch that has yet to write the top.
     pushed: Vec<StackWrite>,
     pub next_pc: u32,
@@ -97,6 +108,20 @@ impl Warp {
         };
         Some((state, self.next_pc))
     }
+
+    /// Puts the threads that are not active beneath the top of the stack, the lowest PC uppermost.
+    fn list_paths(&mut self, threads: &PathChange, active: u32) {
+        let states = [threads.at_barrier, threads.blocked, threads.yielded, !0];
+        let mut paths = BTreeMap::new();
+        for (thread, &pc) in self.resume_pcs.iter().enumerate() {
+            let bit = threads.live & !active & 1 << thread;
+            if let Some(state) = states.iter().position(|set| set & bit != 0) {
+                *paths.entry((Reverse(pc), state as u32)).or_insert(0) |= bit;
+            }
+        }
+        let entry = |((Reverse(pc), state), mask)| [state, pc, mask];
+        self.stack.splice(..0, paths.into_iter().map(entry));
+    }
 }
 
 /// Makes the changes that take effect at the end of `cycle`.
@@ -104,8 +129,9 @@ pub(crate) fn advance(warps: &mut [Warp], cycle: &Cycle) {
     let Cycle {
         launch,
         fill,
-        issue,
+        issues,
         stack,
+        paths,
         ..
     } = cycle;
     if let Some(warp) = warps.get_mut(launch.warp).filter(|_| launch.valid) {
@@ -117,9 +143,18 @@ pub(crate) fn advance(warps: &mut [Warp], cycle: &Cycle) {
     if let Some(warp) = warps.get_mut(fill.warp).filter(|_| fill.valid) {
         warp.pair = fill.pc & !1;
     }
-    if let Some(warp) = warps.get_mut(issue.warp).filter(|_| issue.valid) {
-        // After a flush, it is the stack that says where the warp goes on.
-        (warp.latest_pc, warp.next_pc) = (issue.pc, issue.pc + u32::from(!issue.flush));
+    for issue in issues.iter().filter(|it| it.valid) {
+        if let Some(warp) = warps.get_mut(issue.warp) {
+            // After a flush, it is the stack that says where the warp goes on.
+            (warp.latest_pc, warp.next_pc) = (issue.pc, issue.pc + u32::from(!issue.flush));
+        }
+    }
+    if let Some(change) = paths.first()
+        && let Some(warp) = warps.get_mut(change.warp)
+    {
+        for thread in (0..32).filter(|thread| change.parked >> thread & 1 == 1) {
+            warp.resume_pcs[thread] = change.pc;
+        }
     }
     if let Some(warp) = warps.get_mut(stack.warp).filter(|_| stack.valid) {
         warp.pushed.push(*stack);
@@ -130,6 +165,9 @@ pub(crate) fn advance(warps: &mut [Warp], cycle: &Cycle) {
                     .push([entry.reconvergence_pc, entry.next_pc, entry.mask]);
             }
             warp.next_pc = stack.next_pc;
+            if let Some(threads) = paths.first() {
+                warp.list_paths(threads, stack.mask);
+            }
         }
     }
 }

@@ -26,7 +26,7 @@ impl fmt::Display for StackEntry {
 /// Something that the core's trace port shows. The model alone gives only `Launch`, `Issue` and
 /// `Retire`.
 ///
-/// `slot` is the warp's place in the core. Masks and arrays cover the warp's 32 threads, thread 0
+/// `slot` is the warp's place in its core, plus `warps` for each core before that. Masks and arrays cover the warp's 32 threads, thread 0
 /// first, however many lanes the core has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -65,6 +65,9 @@ pub enum Event {
     },
     /// Memory serves some threads of a load or store. `data` is a store's operand. An atomic is a
     /// load and then a store for each thread.
+    ///
+    /// With several cores a global access goes to the L1 here, and takes effect a little later. An
+    /// atomic's store is shown when the L2 has made it.
     #[non_exhaustive]
     Access {
         slot: usize,
@@ -79,6 +82,8 @@ pub enum Event {
     },
     /// An entry of the SIMT stack is written, with `depth` entries beneath it. Writing the top
     /// drops any entries above it. A top that just moves on to the next instruction is not shown.
+    ///
+    /// With independent threads there is only a top, which is written whenever a path is chosen.
     #[non_exhaustive]
     StackWrite {
         slot: usize,

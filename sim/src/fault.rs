@@ -99,6 +99,8 @@ pub struct Fault {
     pub address: Option<u32>,
     /// The cycle in which the RTL was stopped. The model has no cycles.
     pub cycle: Option<u64>,
+    /// The kernel's name, if it was one of [several](crate::Streams).
+    pub kernel: Option<String>,
     /// The particulars, in words.
     pub(crate) detail: String,
 }
@@ -112,6 +114,7 @@ impl Fault {
             waits: Vec::new(),
             address: None,
             cycle: None,
+            kernel: None,
             detail,
         })
     }
@@ -134,6 +137,9 @@ impl fmt::Display for Fault {
             write!(f, "\n  block {block}, warp {warp}, {lanes}, ")?;
             site.write_place(f)?;
         }
+        if let Some(kernel) = &self.kernel {
+            write!(f, "\n  in kernel {kernel}")?;
+        }
         match self.cycle {
             Some(cycle) => write!(f, "\n  in cycle {cycle}"),
             None => Ok(()),
@@ -150,7 +156,7 @@ pub enum Use {
     /// It is stored in a buffer or a variable.
     Stored,
     Address,
-    /// It decides which threads branch, exit, trap, load or store.
+    /// It decides which threads branch, exit, trap, wait, load or store.
     Guard,
 }
 

@@ -45,7 +45,8 @@ pub use error::{Error, Mismatch};
 pub use event::{Event, StackEntry};
 pub use fault::{Cause, Fault, Site, Use, Warning};
 pub use host::{
-    Argument, Backend, Buffer, Builder, Device, Element, Pending, Stats, check_argument_count,
+    Argument, Backend, Buffer, Builder, Device, Element, Finished, Pending, Stats, Streams,
+    check_argument_count,
 };
 pub use log::Printed;
 pub use model::Traffic;

@@ -28,6 +28,9 @@ pub enum Awaited {
     Nothing,
     /// The SIMT stack holds them until the warp's other threads have left their loop.
     OwnWarp,
+    /// They are independent threads, and wait for these others of their warp.
+    #[non_exhaustive]
+    Lanes { lanes: u32 },
     /// They are at a barrier that these warps of their block have not reached.
     #[non_exhaustive]
     Barrier { warps: Vec<u32> },
@@ -50,6 +53,7 @@ impl fmt::Display for Awaited {
             }
             Self::Nothing => f.write_str("in a loop that nothing can end"),
             Self::OwnWarp => f.write_str("on the SIMT stack, until the lanes that spin are done"),
+            Self::Lanes { lanes } => write!(f, "waiting for {}", lanes::List(*lanes)),
             Self::Barrier { warps } => {
                 let noun = if warps.len() == 1 { "warp" } else { "warps" };
                 let warps = Vec::from_iter(warps.iter().map(u32::to_string));

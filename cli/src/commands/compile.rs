@@ -42,6 +42,7 @@ pub fn run(args: &Args) -> Result<()> {
         };
     }
     let kernel = args.source.load(&config, args.block)?;
+    let kernel = kernel.for_core(&config)?;
     let mut heading = format!(
         "// instructions: {}\n// registers: {} a thread\n// shared memory: {} bytes a block\n\
          // local memory: {} bytes a thread\n\

@@ -106,7 +106,7 @@ impl Remote {
     }
 
     fn launch(&mut self, job: &Job, limit: u64) -> Result<Ending, Error> {
-        let setup = registers::setup(job);
+        let setup = registers::setup(std::slice::from_ref(job));
         let runs = setup.chunk_by(|left, right| left.0 + 4 == right.0);
         let runs: Vec<(u32, Vec<u32>)> = runs
             .map(|run| (run[0].0, run.iter().map(|&(_, value)| value).collect()))
@@ -120,7 +120,12 @@ impl Remote {
 
         let board = &mut self.board;
         let counters = board.read_registers(map::COUNTERS, 2 * COUNTER_NAMES.len() as u32)?;
-        let stats = registers::stats(job, |at| Ok(counters[(at - map::COUNTERS) as usize / 4]))?;
+        let stats = registers::stats(job, |at| {
+            match counters.get((at - map::COUNTERS) as usize / 4) {
+                Some(&word) => Ok(word),
+                None => Ok(board.read_registers(at, 1)?[0]),
+            }
+        })?;
         let cycles = stats.cycles.unwrap_or(0);
         let mut fault = None;
         if board.read_registers(map::STATUS, 1)?[0] & map::FAULTED != 0 {

@@ -45,9 +45,13 @@ pub(super) fn explain(
             None => Awaited::Nothing,
         };
         wait((last, accounted), awaited);
+        let held = match job.config.has_independent_threads() {
+            true => Awaited::Lanes { lanes: accounted },
+            false => Awaited::OwnWarp,
+        };
         for entry in warp.stored.iter().rev() {
             if let lanes @ 1.. = entry.mask & warp.live & !accounted {
-                wait((entry.pc, lanes), Awaited::OwnWarp);
+                wait((entry.pc, lanes), held.clone());
             }
             accounted |= entry.mask;
         }
@@ -57,24 +61,32 @@ pub(super) fn explain(
     let last = standings.last()?.id.block;
     let grid = job.launch.grid;
     let blocks = standings.chunk_by(|first, next| first.id.block == next.id.block);
-    let has_more_blocks = blocks.count() == job.occupancy.blocks as usize
+    let has_more_blocks = blocks.count() == job.resident_blocks() as usize
         && [last.x + 1, last.y + 1, last.z + 1] != [grid.x, grid.y, grid.z];
     let detail = if !any(|it| matches!(it, Awaited::Write { .. })) {
         "a loop can never end, since nothing that decides it changes".to_owned()
     } else if any(|it| *it == Awaited::OwnWarp) {
         "threads spin on memory, while the SIMT stack holds back others of their warp\n\
          A warp runs one side of a branch at a time, as before Volta, so its threads cannot wait for \
-         each other.\nLet one thread of each warp take the lock, or release it inside the loop."
+         each other.\nTry `--set divergence=its`, or let one thread of each warp take the lock, or \
+         release it inside the loop."
             .to_owned()
+    } else if any(|it| matches!(it, Awaited::Lanes { .. })) {
+        "threads spin on memory, while others of their warp wait for them".to_owned()
     } else if any(|it| *it == Awaited::Turn) {
         "warps spin on memory, and leave others no turn\nTry `--set scheduler=lrr`.".to_owned()
     } else if any(|it| matches!(it, Awaited::Barrier { .. })) {
         "warps spin on memory, while others wait for them at a barrier".to_owned()
     } else if has_more_blocks {
         format!(
-            "every warp spins on memory that none of them changes\nThe core holds {} of the {} \
+            "every warp spins on memory that none of them changes\n{} {} of the {} \
              blocks at once, and no other starts until one of these ends.",
-            job.occupancy.blocks,
+            if job.cores.len() == 1 {
+                "The core holds"
+            } else {
+                "The cores hold"
+            },
+            job.resident_blocks(),
             grid.count()
         )
     } else {

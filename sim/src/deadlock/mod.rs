@@ -30,7 +30,7 @@ pub(crate) struct Standing {
     pub id: WarpId,
     /// The PC and the active mask of its latest instruction.
     pub latest: (u32, u32),
-    /// The SIMT stack beneath its top, bottom first.
+    /// The SIMT stack beneath its top, bottom first, or where its independent threads are.
     pub stored: Vec<StackEntry>,
     /// The threads that have not exited.
     pub live: u32,

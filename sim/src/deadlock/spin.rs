@@ -96,15 +96,10 @@ pub(super) fn find(job: &Job, stretch: &Stretch) -> Option<BTreeMap<usize, Spin>
     let is_out_of_step = |(&slot, spin): (&usize, &Spin)| {
         let mut block = spins
             .iter()
-            .filter(|(other, _)| place(job, **other) == place(job, slot));
+            .filter(|(other, _)| job.place(**other) == job.place(slot));
         spin.heeds_count && block.any(|(_, other)| other.barriers != spin.barriers)
     };
     (!spins.iter().any(is_out_of_step)).then_some(spins)
-}
-
-/// A number that the slots of one block share.
-fn place(job: &Job, slot: usize) -> usize {
-    slot / job.occupancy.warps_per_block as usize
 }
 
 /// Each lane of an access, and its word.
@@ -113,7 +108,7 @@ fn words<'a>(job: &'a Job, access: &'a Access) -> impl Iterator<Item = (usize, W
         let address = access.addresses[lane];
         let owner = match Space::of(address) {
             Space::Global => 0,
-            Space::Shared(_) => place(job, access.slot),
+            Space::Shared(_) => job.place(access.slot),
             Space::Local(_) => access.slot * lanes::LANES + lane,
         };
         (lane, (address & !3, owner))
@@ -178,10 +173,10 @@ impl<'a> Loop<'a> {
                     need(register(offset), issue.execute);
                 }
                 let threads = match opcode {
-                    Opcode::BarrierCount => issue.execute,
+                    Opcode::BarrierCount | Opcode::Synchronize => issue.execute,
                     _ if !*steers => continue,
                     Opcode::ClockLow | Opcode::ClockHigh => return None,
-                    Opcode::Shuffle => u32::MAX,
+                    Opcode::Shuffle | Opcode::Peek => u32::MAX,
                     _ => issue.execute,
                 };
                 (instruction.reads()).for_each(|it| need(register(it), threads));

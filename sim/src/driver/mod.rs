@@ -4,22 +4,24 @@
 
 mod dram;
 mod monitor;
+mod monitors;
 mod pins;
 pub(crate) mod registers;
 mod simulators;
 mod trace;
 
+use std::ops::Range;
+
 use heddle_hw::control::map;
 use heddle_isa::Config;
 
 use self::dram::Dram;
-use self::monitor::Monitor;
+use self::monitors::Monitors;
 use self::pins::Pins;
 pub(crate) use self::simulators::RtlOptions;
 use self::simulators::Simulators;
-use self::trace::TracePort;
+use self::trace::{Happenings, TracePort};
 use crate::job::Job;
-use crate::lockstep::{Checker, mismatch};
 use crate::memory::Memory;
 use crate::model::Notes;
 use crate::progress::Watcher;
@@ -33,7 +35,11 @@ const WATCHDOG_PERIOD: u64 = 256;
 /// a user waiting.
 const WATCH_PERIOD: u64 = 64;
 
-/// A simulated core.
+/// Each launch's figures and the cycles in which it had a warp on a core, or else which launch failed
+/// and how.
+pub(crate) type Outcome = Result<Vec<(Stats, Range<u64>)>, (usize, Error)>;
+
+/// A simulated `heddle_top`.
 pub(crate) struct Core {
     simulator: Simulators,
     pins: Pins,
@@ -66,43 +72,46 @@ impl Core {
         })
     }
 
-    /// Runs a launch whose code is in `memory`, and leaves the core idle.
+    /// Runs one launch, or two at once, whose code is in `memory`, and leaves the cores idle.
     pub fn run(
         &mut self,
-        job: &Job,
+        jobs: &[Job],
         memory: &mut Memory,
         limit: u64,
         observer: &mut dyn FnMut(u64, &Event),
         watcher: &mut Watcher,
-        notes: &mut Notes,
-    ) -> Result<Stats, Error> {
+        notes: &mut [Notes],
+    ) -> Outcome {
         let mut model_memory = self.check.then(|| memory.clone());
-        let checker = (model_memory.as_mut()).map(|memory| Checker::new(job, memory, notes));
-        let mut monitor = Monitor::new(job, checker);
+        let mut monitors = Monitors::new(jobs, model_memory.as_mut(), notes);
         let stalls = self.stalls.as_mut().map(fastrand::Rng::fork);
-        let mut dram = Dram::new(job.config, memory, stalls);
+        let (first, mut cycle) = (&jobs[0], 0);
+        let mut dram = Dram::new(first.config, memory, stalls);
 
-        self.start(job)?;
-        let mut cycle = 0;
-        let ran = self.serve(
-            &mut dram,
-            &mut monitor,
-            limit,
-            &mut cycle,
-            observer,
-            watcher,
-        );
-        self.stop(&mut dram, job.config)?;
-        let mut outcome = ran.and_then(|()| self.collect(job, &monitor, dram.memory, cycle));
-        if let Err(Error::Fault(fault)) = &mut outcome {
-            fault.cycle = Some(cycle);
-        }
-        outcome
+        let outcome = self.start(jobs).and_then(|()| {
+            let ran = self.serve(
+                &mut dram,
+                &mut monitors,
+                limit,
+                &mut cycle,
+                observer,
+                watcher,
+            );
+            self.stop(&mut dram, first.config)?;
+            ran.and_then(|()| self.collect(first, &mut monitors, dram.memory, cycle))
+        });
+        outcome.map_err(|mut error| {
+            if let Error::Fault(fault) = &mut error {
+                fault.cycle = Some(cycle);
+            }
+            (monitors.culprit, error)
+        })
     }
 
-    fn start(&mut self, job: &Job) -> Result<(), Error> {
-        let start = (map::CONTROL, map::START);
-        for (address, value) in registers::setup(job).into_iter().chain([start]) {
+    fn start(&mut self, jobs: &[Job]) -> Result<(), Error> {
+        let (start, job) = ((map::CONTROL, map::START), &jobs[0]);
+        self.trace.restart();
+        for (address, value) in registers::setup(jobs).into_iter().chain([start]) {
             self.pins.write(&mut self.simulator, address, value)?;
         }
         if let Some(recorder) = self.simulator.recorder() {
@@ -121,13 +130,13 @@ impl Core {
     fn serve(
         &mut self,
         dram: &mut Dram,
-        monitor: &mut Monitor,
+        monitors: &mut Monitors,
         limit: u64,
         stopped: &mut u64,
         observer: &mut dyn FnMut(u64, &Event),
         watcher: &mut Watcher,
     ) -> Result<(), Error> {
-        let mut events = Vec::new();
+        let mut seen = Happenings::default();
         loop {
             let cycle = self.cycle;
             self.pins.drive_memory(self.simulator.ports(), Some(dram));
@@ -138,32 +147,24 @@ impl Core {
             if ports.get(self.trace.running) != 0 {
                 *stopped = cycle;
                 if cycle >= limit {
-                    return Err(monitor.cycle_limit(limit));
+                    return Err(monitors.cycle_limit(limit));
                 }
                 if cycle > 0 && cycle.is_multiple_of(WATCH_PERIOD) {
-                    monitor.ask(watcher, cycle)?;
+                    monitors.ask(watcher, cycle)?;
                 }
-                self.trace.read(ports, &mut events);
+                self.trace.read(ports, &mut seen);
             }
             let written = self.end_cycle(dram)?;
 
-            events.iter().for_each(|event| observer(cycle, event));
-            (events.iter()).try_for_each(|event| monitor.event(cycle, event))?;
-            events.clear();
-            if let (Some((address, enabled)), Some(checker)) = (written, &mut monitor.checker) {
-                if !dram.contains(address) {
-                    let rtl = format!("it writes the line at {address:#x}");
-                    return Err(mismatch(
-                        cycle,
-                        "a write to memory",
-                        rtl,
-                        "there is no such line",
-                    ));
-                }
-                checker.port_write(cycle, address, enabled, dram.memory);
+            seen.events.iter().for_each(|event| observer(cycle, event));
+            monitors.follow(cycle, &seen)?;
+            seen.events.clear();
+            seen.cache_events.clear();
+            if let Some(write) = written {
+                monitors.port_write(cycle, write, dram.contains(write.0).then_some(dram.memory))?;
             }
             if cycle.is_multiple_of(WATCHDOG_PERIOD) {
-                monitor.check_progress(cycle)?;
+                monitors.check_progress(cycle)?;
             }
         }
         Ok(())
@@ -217,25 +218,19 @@ impl Core {
         Ok(())
     }
 
-    /// Reads the outcome of a launch that stopped by itself in `cycle`.
+    /// Reads the outcome of the launches, which stopped by themselves in `cycle`.
     fn collect(
         &mut self,
-        job: &Job,
-        monitor: &Monitor,
+        first: &Job,
+        monitors: &mut Monitors,
         dram: &Memory,
         cycle: u64,
-    ) -> Result<Stats, Error> {
+    ) -> Result<Vec<(Stats, Range<u64>)>, Error> {
         let mut read = |address| self.pins.read(&mut self.simulator, address);
         if read(map::STATUS)? & map::FAULTED != 0 {
+            let monitor = monitors.of_core(read(map::FAULT_CORE)?);
             return Err(monitor.fault(cycle, &registers::fault(cycle, read)?));
         }
-
-        let mut stats = registers::stats(job, read)?;
-        stats.checked_until = monitor.parted.clone();
-        if let Some(checker) = &monitor.checker {
-            checker.finish(cycle, dram, &stats)?;
-            stats.checked = true;
-        }
-        Ok(stats)
+        monitors.finish(cycle, dram, &registers::stats(first, read)?)
     }
 }

@@ -1,20 +1,20 @@
 //! Follows the trace, with or without the model, and decides how a launch has ended.
 
-use std::ops::ControlFlow;
+use std::ops::Range;
 
 use heddle_isa::{Config, Opcode};
 
 use crate::deadlock::{Detective, Standing};
 use crate::job::{Job, WarpId};
-use crate::lanes::{self, Bounds};
+use crate::lanes::{self, Bounds, Words};
 use crate::lockstep::{Checker, FaultReport};
-use crate::progress::Watcher;
+use crate::model::groups;
 use crate::{Cause, Error, Event, Fault, Progress, Site, StackEntry};
 
 /// How many cycles a core may seem to do nothing: far more than memory takes to answer all that the
 /// core can ask at once.
 pub(super) fn patience(config: &Config) -> u64 {
-    10_000 + 16 * u64::from(config.memory_latency())
+    (10_000 + 16 * u64::from(config.memory_latency())) * u64::from(config.cores())
 }
 
 /// The cycle in which to look for a deadlock first.
@@ -40,17 +40,23 @@ struct Resident {
     live: u32,
     /// The SIMT stack beneath its top.
     stored: Vec<StackEntry>,
+    /// With independent threads: each one's latest PC, and those that wait at the block barrier.
+    pcs: Words,
+    at_barrier: u32,
 }
 
 pub(super) struct Monitor<'a> {
-    job: &'a Job<'a>,
+    pub job: &'a Job<'a>,
     pub checker: Option<Checker<'a>>,
     /// Where the checker had to give up.
     pub parted: Option<Site>,
     slots: Vec<Option<Resident>>,
     /// The cycle of the latest event.
     last_event: u64,
-    progress: Progress,
+    pub progress: Progress,
+    pub thread_instructions: u64,
+    /// The cycle in which its first warp started.
+    first_event: Option<u64>,
     detective: Detective,
 }
 
@@ -60,9 +66,11 @@ impl<'a> Monitor<'a> {
             job,
             checker,
             parted: None,
-            slots: vec![None; job.config.warps() as usize],
+            slots: vec![None; job.slots()],
             last_event: 0,
             progress: Progress::new(job),
+            thread_instructions: 0,
+            first_event: None,
             detective: Detective::new(0),
         }
     }
@@ -86,6 +94,7 @@ impl<'a> Monitor<'a> {
                 },
                 _,
             ) => {
+                self.first_event.get_or_insert(cycle);
                 *slot = Some(Resident {
                     id: WarpId { block, warp },
                     since: cycle,
@@ -96,6 +105,8 @@ impl<'a> Monitor<'a> {
                     barriers: 0,
                     live: mask,
                     stored: Vec::new(),
+                    pcs: [0; _],
+                    at_barrier: 0,
                 });
             }
             (
@@ -110,10 +121,17 @@ impl<'a> Monitor<'a> {
                 let opcode = self.job.instruction(pc).map(|it| it.opcode);
                 (warp.pc, warp.active, warp.issued) = (pc, active, cycle);
                 warp.has_arrived = self.job.arrives(pc, execute);
-                warp.barriers += u64::from(warp.has_arrived);
                 if opcode == Some(Opcode::Exit) {
                     warp.live &= !execute;
                 }
+                if self.job.config.has_independent_threads() {
+                    lanes::each(active).for_each(|lane| warp.pcs[lane] = pc);
+                    warp.at_barrier |= execute & lanes::all_if(warp.has_arrived);
+                    warp.has_arrived = warp.live != 0 && warp.at_barrier == warp.live;
+                    warp.at_barrier &= lanes::all_if(!warp.has_arrived);
+                }
+                warp.barriers += u64::from(warp.has_arrived);
+                self.thread_instructions += u64::from(active.count_ones());
                 self.progress.warp_instructions += 1;
             }
             (
@@ -156,8 +174,18 @@ impl<'a> Monitor<'a> {
         Ok(())
     }
 
-    /// Checks that the core is still getting somewhere.
-    pub fn check_progress(&mut self, cycle: u64) -> Result<(), Error> {
+    pub fn is_finished(&self) -> bool {
+        self.progress.finished_warps == self.progress.warps
+    }
+
+    /// The cycles in which it had a warp on a core.
+    pub fn stay(&self) -> Range<u64> {
+        self.first_event.unwrap_or(0)..self.last_event + 1
+    }
+
+    /// Checks that the launch is still getting somewhere. Unless it `is_alone`, another one may yet
+    /// write what its warps wait for.
+    pub fn check_progress(&mut self, cycle: u64, is_alone: bool) -> Result<(), Error> {
         let is_stalled = cycle - self.last_event > patience(self.job.config);
         match &self.checker {
             Some(checker) => {
@@ -172,7 +200,7 @@ impl<'a> Monitor<'a> {
             }
             None => {}
         }
-        if cycle < FIRST_LOOK {
+        if cycle < FIRST_LOOK || !is_alone {
             return Ok(());
         }
         let starvation = STARVATION * patience(self.job.config);
@@ -182,7 +210,10 @@ impl<'a> Monitor<'a> {
                 slot,
                 id: warp.id,
                 latest: (warp.pc, warp.active),
-                stored: warp.stored.clone(),
+                stored: match self.job.config.has_independent_threads() {
+                    true => groups(warp.live, &warp.pcs),
+                    false => warp.stored.clone(),
+                },
                 live: warp.live,
                 barriers: warp.barriers,
                 is_starved: cycle - warp.issued > starvation,
@@ -192,19 +223,10 @@ impl<'a> Monitor<'a> {
         Ok((self.detective).check(self.job, self.progress.warp_instructions, standings)?)
     }
 
-    /// Asks `watcher` whether to go on after so many `cycles`.
-    pub fn ask(&self, watcher: &mut Watcher, cycles: u64) -> Result<(), Error> {
-        let progress = Progress {
-            cycles: Some(cycles),
-            ..self.progress
-        };
-        if let ControlFlow::Continue(()) = watcher(progress) {
-            return Ok(());
-        }
+    /// The latest instruction of each resident warp.
+    pub fn sites(&self) -> impl Iterator<Item = Site> {
         let site = |warp: &Resident| self.job.site(warp.id, warp.pc, warp.active);
-        Err(progress
-            .interruption(self.slots.iter().flatten().map(site))
-            .into())
+        self.slots.iter().flatten().map(site)
     }
 
     pub fn cycle_limit(&self, limit: u64) -> Error {

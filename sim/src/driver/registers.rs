@@ -1,6 +1,7 @@
 //! What a host writes to the control registers and reads from them, however it reaches them.
 
 use heddle_hw::control::{COUNTER_NAMES, map};
+use heddle_hw::shared_cache::L2_COUNTER_NAMES;
 use heddle_hw::types::FaultCause;
 use heddle_isa::Dim3;
 
@@ -9,16 +10,30 @@ use crate::lockstep::{FaultReport, mismatch};
 use crate::{Cause, Error, Stats};
 
 /// What the hardware's `FAULT_CAUSE` register can say of a launch that fits the core.
-const CAUSES: [(FaultCause, Cause); 5] = [
+const CAUSES: [(FaultCause, Cause); 6] = [
     (FaultCause::IllegalInstruction, Cause::IllegalInstruction),
     (FaultCause::Trap, Cause::Trap),
     (FaultCause::StackOverflow, Cause::StackOverflow),
     (FaultCause::Misaligned, Cause::Misaligned),
     (FaultCause::OutOfRange, Cause::OutOfRange),
+    (FaultCause::Deadlock, Cause::Deadlock),
 ];
 
-/// The address and value of each register that is written before the start.
-pub(crate) fn setup(job: &Job) -> Vec<(u32, u32)> {
+/// The address and value of each register that is written before one launch starts, or two at once.
+pub(crate) fn setup(jobs: &[Job]) -> Vec<(u32, u32)> {
+    if jobs[0].config.cores() == 1 {
+        return stream_setup(&jobs[0]);
+    }
+    let second_cores = jobs[1..].iter().flat_map(|job| job.cores.clone());
+    let mut writes = vec![(map::SECOND_CORES, second_cores.map(|core| 1 << core).sum())];
+    for (stream, job) in (0..).zip(jobs) {
+        writes.push((map::STREAM, stream));
+        writes.extend(stream_setup(job));
+    }
+    writes
+}
+
+fn stream_setup(job: &Job) -> Vec<(u32, u32)> {
     let constants = (map::CONSTANT_BANK..)
         .step_by(4)
         .zip(job.constants.iter().copied());
@@ -60,7 +75,11 @@ pub(crate) fn stats(
     mut read: impl FnMut(u32) -> Result<u32, Error>,
 ) -> Result<Stats, Error> {
     let mut stats = Stats::new(job.occupancy);
-    for (name, address) in COUNTER_NAMES.into_iter().zip((map::COUNTERS..).step_by(8)) {
+    let of_l2 = L2_COUNTER_NAMES
+        .into_iter()
+        .zip((map::L2_COUNTERS..).step_by(8));
+    let of_cores = COUNTER_NAMES.into_iter().zip((map::COUNTERS..).step_by(8));
+    for (name, address) in of_cores.chain(of_l2.filter(|_| job.config.cores() > 1)) {
         let count = u64::from(read(address)?) | u64::from(read(address + 4)?) << 32;
         stats.counters.push((name, count));
     }

@@ -124,7 +124,9 @@ impl Builder {
     /// Breaks the design, to see whether a check notices. `signal` is a path from `heddle_top`, as
     /// for [`Design::plant_fault`](heddle_synth::Design::plant_fault).
     pub fn plant_fault(mut self, signal: &str, fault: heddle_synth::Fault) -> Self {
-        self.rtl.planted.push((signal.to_owned(), fault));
+        self.rtl
+            .planted
+            .push((crate::rtl::full_path(signal), fault));
         self
     }
 

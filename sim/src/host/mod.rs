@@ -4,7 +4,9 @@ mod argument;
 mod buffer;
 mod builder;
 mod pending;
+mod round;
 mod stats;
+mod streams;
 mod target;
 mod variables;
 
@@ -19,7 +21,9 @@ pub use buffer::{Buffer, Element};
 pub use builder::{Backend, Builder};
 pub use pending::Pending;
 pub use stats::Stats;
+pub use streams::{Finished, Streams};
 
+use self::round::Accepted;
 use self::target::Target;
 use crate::board::Transfers;
 use crate::memory::{Allocator, Owner};
@@ -147,21 +151,52 @@ impl Device {
         launch: Launch,
         arguments: &[Argument],
     ) -> Result<Pending<'a>, Error> {
-        let occupancy = launch.occupancy(kernel, &self.config)?;
-        let mut constants = argument::constant_bank(kernel, &launch, arguments, &self.allocator)?;
-        for (variable, address) in kernel.variables().iter().zip(self.place_variables(kernel)?) {
-            constants[variable.offset as usize / 4] = address;
-        }
         Ok(Pending {
-            occupancy,
-            constants,
+            accepted: self.accept(kernel, launch, arguments)?,
             device: self,
-            kernel,
-            launch,
             max_cycles: None,
             observers: Vec::new(),
             watchers: Vec::new(),
         })
+    }
+
+    /// For launches that may run at the same time.
+    pub fn streams(&mut self) -> Streams<'_> {
+        Streams {
+            device: self,
+            launches: Vec::new(),
+            max_cycles: None,
+        }
+    }
+
+    fn accept<'k>(
+        &mut self,
+        kernel: &'k Kernel,
+        launch: Launch,
+        arguments: &[Argument],
+    ) -> Result<Accepted<'k>, Error> {
+        let kernel = (kernel.for_core(&self.config))
+            .map_err(|error| Error::Option(format!("with `divergence=its`, {error}")))?;
+        let occupancy = launch.occupancy(&kernel, &self.config)?;
+        let mut constants = argument::constant_bank(&kernel, &launch, arguments, &self.allocator)?;
+        for (variable, address) in kernel
+            .variables()
+            .iter()
+            .zip(self.place_variables(&kernel)?)
+        {
+            constants[variable.offset as usize / 4] = address;
+        }
+        Ok(Accepted {
+            kernel,
+            launch,
+            occupancy,
+            constants,
+        })
+    }
+
+    fn forget_last_launch(&mut self) {
+        self.warnings.clear();
+        self.printed = Printed::default();
     }
 
     /// Where the last launch used values that it never wrote, whether or not it finished. Only

@@ -4,12 +4,12 @@ use std::cell::RefCell;
 use std::ops::Range;
 
 use crate::board::Remote;
-use crate::driver::Core;
+use crate::driver::{Core, Outcome};
 use crate::job::Job;
 use crate::memory::Memory;
 use crate::model::{self, Notes};
 use crate::progress::Watcher;
-use crate::{Error, Event, Stats};
+use crate::{Error, Event};
 
 pub(super) enum Target {
     Model(Memory),
@@ -56,18 +56,27 @@ impl Target {
         }
     }
 
+    /// Only the RTL takes more than one job.
     pub fn run(
         &mut self,
-        job: &Job,
+        jobs: &[Job],
         limit: u64,
         observer: &mut dyn FnMut(u64, &Event),
         watcher: &mut Watcher,
-        notes: &mut Notes,
-    ) -> Result<Stats, Error> {
-        match self {
-            Self::Model(memory) => Ok(model::run(job, memory, limit, observer, watcher, notes)?),
-            Self::Rtl(core, memory) => core.run(job, memory, limit, observer, watcher, notes),
-            Self::Board(remote) => remote.get_mut().run(job, limit, notes),
-        }
+        notes: &mut [Notes],
+    ) -> Outcome {
+        let alone = match self {
+            Self::Rtl(core, memory) => {
+                return core.run(jobs, memory, limit, observer, watcher, notes);
+            }
+            Self::Model(memory) => {
+                model::run(&jobs[0], memory, limit, observer, watcher, &mut notes[0])
+                    .map_err(Error::from)
+            }
+            Self::Board(remote) => remote.get_mut().run(&jobs[0], limit, &mut notes[0]),
+        };
+        let stats = alone.map_err(|error| (0, error))?;
+        let stay = 0..stats.cycles.unwrap_or(0);
+        Ok(vec![(stats, stay)])
     }
 }

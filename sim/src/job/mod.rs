@@ -29,7 +29,7 @@ pub(crate) struct Job<'a> {
     pub config: &'a Config,
     pub allocator: &'a Allocator,
     pub kernel: &'a Kernel,
-    /// The kernel's words, decoded. `None` is an illegal one.
+    /// The kernel's words, decoded. `None` is an illegal one, or one that the core lacks.
     pub code: Vec<Option<Instruction>>,
     pub code_address: u32,
     /// The device memory behind every warp's local memory.
@@ -39,6 +39,8 @@ pub(crate) struct Job<'a> {
     pub launch: Launch,
     pub occupancy: Occupancy,
     pub constants: Vec<u32>,
+    /// The cores that run it.
+    pub cores: Range<u32>,
 }
 
 impl Job<'_> {
@@ -47,7 +49,30 @@ impl Job<'_> {
         self.code.get(pc as usize)?.as_ref()
     }
 
-    /// Whether a warp arrives at a barrier when the threads of `execute` run the instruction at `pc`.
+    /// How many warp slots all of the device's cores have. Each core's follow the last one's.
+    pub fn slots(&self) -> usize {
+        (self.config.cores() * self.config.warps()) as usize
+    }
+
+    /// The slots of the core that has `slot`.
+    #[inline]
+    pub fn slots_beside(&self, slot: usize) -> Range<usize> {
+        let warps = self.config.warps() as usize;
+        let first = if slot < warps { 0 } else { slot - slot % warps };
+        first..first + warps
+    }
+
+    /// The first slot of the block that has `slot`.
+    pub fn place(&self, slot: usize) -> usize {
+        slot - slot % self.config.warps() as usize % self.occupancy.warps_per_block as usize
+    }
+
+    /// How many blocks can be resident at once.
+    pub fn resident_blocks(&self) -> u32 {
+        self.occupancy.blocks * self.cores.len() as u32
+    }
+
+    /// Whether threads arrive at a barrier when those of `execute` run the instruction at `pc`.
     pub fn arrives(&self, pc: u32, execute: u32) -> bool {
         let opcode = self.instruction(pc).map(|it| it.opcode);
         execute != 0 && matches!(opcode, Some(Opcode::Barrier | Opcode::BarrierCount))
@@ -89,7 +114,14 @@ impl Job<'_> {
     /// A fault that needs no more than its cause to explain it.
     pub fn fault(&self, cause: Cause, site: Site) -> Box<Fault> {
         let detail = match cause {
-            Cause::IllegalInstruction => "the word encodes no instruction".to_owned(),
+            Cause::IllegalInstruction => match self.kernel.instruction(site.pc) {
+                Some(it) => format!("`{}` needs `divergence=its`", it.opcode.mnemonic()),
+                None => "the word encodes no instruction".to_owned(),
+            },
+            Cause::Deadlock => "every thread of a warp waits for others of the same warp\n\
+                 Each thread in the mask of a `__syncwarp`, a shuffle or a vote must come to one with \
+                 the same mask, or exit."
+                .to_owned(),
             Cause::Trap => "the kernel stopped itself".to_owned(),
             Cause::StackOverflow => format!(
                 "the branch needs more entries than the stack's {}; raise `stack_depth`",

@@ -21,6 +21,8 @@ const SHARING_PERIOD: u64 = 4096;
 
 #[derive(Clone, Copy)]
 struct Store {
+    /// The first core of its launch.
+    core: u32,
     id: WarpId,
     pc: u32,
     lane: usize,
@@ -53,7 +55,7 @@ impl<'a> MemoryCheck<'a> {
     #[inline]
     pub fn serve(
         &mut self,
-        cycle: u64,
+        (job, cycle): (&Job, u64),
         warp: &mut Warp,
         access: &Access,
         part: u8,
@@ -62,7 +64,12 @@ impl<'a> MemoryCheck<'a> {
         if access.kind != Kind::Load {
             for lane in lanes::each(mask & access.spaces.global) {
                 let (id, pc, address) = (warp.id, access.pc, access.address(part, lane));
-                let store = Some(Store { id, pc, lane });
+                let store = Some(Store {
+                    core: job.cores.start,
+                    id,
+                    pc,
+                    lane,
+                });
                 (self.unsettled).insert(address & !3, Unsettled { cycle, store });
             }
         }
@@ -88,6 +95,7 @@ impl<'a> MemoryCheck<'a> {
 
     pub fn finish(&self, job: &Job, dram: &Memory) -> Result<(), Error> {
         let wrong = (self.unsettled.iter())
+            .filter(|(_, word)| word.store.is_none_or(|it| it.core == job.cores.start))
             .filter(|&(&address, _)| !self.agree(address, dram))
             .min_by_key(|&(&address, word)| (word.cycle, address));
         let Some((&address, &Unsettled { cycle, store })) = wrong else {
@@ -96,7 +104,7 @@ impl<'a> MemoryCheck<'a> {
         let (rtl, model) = (dram.word(address), self.model.bytes.word(address));
         let what = format!("the word of memory at {address:#x}");
         Err(match store {
-            Some(Store { id, pc, lane }) => {
+            Some(Store { id, pc, lane, .. }) => {
                 Place::new(job, id, pc, cycle).differ_in_words(what, 1 << lane, rtl, model)
             }
             None => mismatch(

@@ -4,6 +4,7 @@
 //! warp. It takes no value, mask or PC, so a kernel with races is checked as strictly as any other.
 
 mod memory;
+mod order;
 mod place;
 #[cfg(test)]
 mod tests;
@@ -13,12 +14,14 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use self::memory::MemoryCheck;
+pub(crate) use self::order::CacheEvent;
+use self::order::{Disorder, Request, Requests};
 use self::place::Place;
 use self::warp::{Named, Piece, Shadow};
 use crate::job::{Job, WarpId};
-use crate::lanes::List;
-use crate::memory::Memory;
-use crate::model::{Block, Notes, Program};
+use crate::lanes::{self, List, Words};
+use crate::memory::{Memory, Space};
+use crate::model::{Block, Kind, Notes, Program};
 use crate::{Cause, Error, Event, Fault, Mismatch, Site, Stats};
 
 /// The contents of the hardware's fault registers.
@@ -49,7 +52,11 @@ impl FaultReport {
 
 pub(crate) struct Checker<'a> {
     job: &'a Job<'a>,
-    memory: MemoryCheck<'a>,
+    /// Launches that run at once share it.
+    memory: Rc<RefCell<MemoryCheck<'a>>>,
+    /// By core.
+    requests: Vec<Requests>,
+    due: Vec<Request>,
     notes: &'a mut Notes,
     program: Rc<Program>,
     /// By PC.
@@ -68,16 +75,33 @@ pub(crate) struct Checker<'a> {
 impl<'a> Checker<'a> {
     /// `memory` is the model's own, and starts as a copy of the DRAM.
     pub fn new(job: &'a Job<'a>, memory: &'a mut Memory, notes: &'a mut Notes) -> Self {
+        Self::sharing(job, Rc::new(RefCell::new(MemoryCheck::new(memory))), notes)
+    }
+
+    /// The checker of another launch that runs at the same time.
+    pub fn beside(&self, job: &'a Job<'a>, notes: &'a mut Notes) -> Self {
+        Self::sharing(job, self.memory.clone(), notes)
+    }
+
+    fn sharing(
+        job: &'a Job<'a>,
+        memory: Rc<RefCell<MemoryCheck<'a>>>,
+        notes: &'a mut Notes,
+    ) -> Self {
         Self {
             job,
-            memory: MemoryCheck::new(memory),
+            memory,
+            requests: (0..job.config.cores())
+                .map(|_| Requests::default())
+                .collect(),
+            due: Vec::new(),
             notes,
             program: Program::new(job),
             named: (job.code.iter())
                 .map(|it| it.as_ref().map(Named::by).unwrap_or_default())
                 .collect(),
-            precedences: vec![u64::MAX; job.config.warps() as usize],
-            slots: (0..job.config.warps()).map(|_| None).collect(),
+            precedences: vec![u64::MAX; job.slots()],
+            slots: (0..job.slots()).map(|_| None).collect(),
             block: Block::new(job),
             launched: 0,
             warp_instructions: 0,
@@ -88,7 +112,20 @@ impl<'a> Checker<'a> {
     /// Checks one event. Within a cycle, results come before the issue that may depend on them.
     pub fn event(&mut self, cycle: u64, event: &Event) -> Result<(), Error> {
         let (job, slot) = (self.job, event.slot());
-        if let Some(piece) = Piece::of(event) {
+        let core = || slot / job.config.warps() as usize;
+        let piece = Piece::of(event);
+        if let (
+            Some(piece),
+            Event::Access {
+                addresses, data, ..
+            },
+        ) = (piece, event)
+        {
+            let lane = lanes::first(piece.mask) % lanes::LANES;
+            let is_global = || Space::of(addresses[lane]) == Space::Global;
+            if piece.atomic && piece.store && job.config.cores() > 1 && is_global() {
+                return self.check_atomic(cycle, core(), data);
+            }
             self.check_order(cycle, slot, piece)?;
         }
         let Some(resident) = self.slots.get_mut(slot) else {
@@ -109,7 +146,22 @@ impl<'a> Checker<'a> {
             self.warp_instructions += 1;
             self.thread_instructions += u64::from(active.count_ones());
         }
-        shadow.event(job, cycle, event, &self.named, &mut self.memory, self.notes)?;
+        if let (
+            Some(piece),
+            Event::Access {
+                addresses, data, ..
+            },
+        ) = (piece, event)
+        {
+            let memory = &mut self.memory.borrow_mut();
+            if let Some(request) =
+                shadow.access(job, cycle, (slot, piece), [addresses, data], memory)?
+            {
+                self.requests[core()].push(request);
+            }
+        } else {
+            shadow.event(job, cycle, event, &self.named, self.notes)?;
+        }
         if matches!(event, Event::Issue { .. } | Event::Access { .. }) {
             self.precedences[slot] = shadow.precedence();
         }
@@ -117,6 +169,64 @@ impl<'a> Checker<'a> {
             *resident = None;
         }
         Ok(())
+    }
+
+    /// Lets the model serve the requests of `core` that take effect with this event.
+    pub fn cache_event(&mut self, cycle: u64, core: usize, event: CacheEvent) -> Result<(), Error> {
+        let requests = &mut self.requests[core];
+        match requests.follow(event, &mut self.due) {
+            Ok(()) => {}
+            Err(Disorder::Unasked) => {
+                let what = format!("whether the L1 of core {core} has a request");
+                return Err(mismatch(cycle, what, "it acts on one", "it has none"));
+            }
+            Err(Disorder::Overtakes(load)) => {
+                let (what, model) = (
+                    "the order of a core's accesses to a line",
+                    "a write comes first",
+                );
+                return Err(self.place_of(&load, cycle).differ(
+                    what,
+                    load.mask,
+                    "the load hits",
+                    model,
+                ));
+            }
+        }
+        for request in self.due.drain(..).filter(|it| it.line.is_some()) {
+            // A warp cannot retire while it has a request.
+            if let Some(shadow) = &mut self.slots[request.slot] {
+                let left =
+                    shadow.serve_request(self.job, cycle, &request, &mut self.memory.borrow_mut());
+                if request.access.kind == Kind::Atomic {
+                    requests.atomics.push_back((request, left));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks the word that the L2 stores for the oldest atomic of `core`.
+    fn check_atomic(&mut self, cycle: u64, core: usize, data: &Words) -> Result<(), Error> {
+        let Some((request, left)) = self.requests[core].atomics.pop_front() else {
+            return Err(mismatch(
+                cycle,
+                "an atomic in the L2",
+                "it does one",
+                "none is due",
+            ));
+        };
+        let words = [data, &[left.value; _]];
+        (self.place_of(&request, cycle)).compare_words(
+            "the stored value",
+            request.mask,
+            words,
+            |_| !left.unknown,
+        )
+    }
+
+    fn place_of(&self, request: &Request, cycle: u64) -> Place<'a> {
+        Place::new(self.job, request.warp, request.access.pc, cycle)
     }
 
     /// Where the model lost the warp in `slot`, if it has. From then on it can check nothing.
@@ -131,7 +241,8 @@ impl<'a> Checker<'a> {
             return Ok(());
         };
         let barriers = served.barriers_before_access().unwrap_or(0);
-        for (other, &precedence) in self.precedences.iter().enumerate() {
+        let beside = self.job.slots_beside(slot);
+        for (other, &precedence) in beside.clone().zip(&self.precedences[beside]) {
             if precedence <= barriers
                 && other != slot
                 && let Some(other) = &self.slots[other]
@@ -172,12 +283,10 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    /// The memory port has written the bytes `enabled` of the line at `address` in `dram`.
+    /// The memory port has written the bytes `enabled` of the line at `address` in `dram`, which
+    /// is not behind local memory. The model keeps that by itself, and checks it when it is loaded.
     pub fn port_write(&mut self, cycle: u64, address: u32, enabled: u32, dram: &Memory) {
-        // The model keeps local memory by itself, and checks it when it is loaded.
-        if !self.job.local_area.contains(&address) {
-            self.memory.port_write(cycle, address, enabled, dram);
-        }
+        (self.memory.borrow_mut()).port_write(cycle, address, enabled, dram);
     }
 
     /// Checks that the RTL has not run on long after an instruction that should have stopped it.
@@ -213,7 +322,7 @@ impl<'a> Checker<'a> {
         if let Some(error) = self.work_left(cycle, "the launch ends") {
             return Err(error);
         }
-        self.memory.finish(self.job, dram)?;
+        self.memory.borrow().finish(self.job, dram)?;
         let counts = [
             ("warp", stats.warp_instructions, self.warp_instructions),
             (

@@ -70,7 +70,7 @@ impl Access {
         let kind = Kind::of(opcode);
         let c = |part| warp.registers.get(nth(instruction.c, part)).clone();
         Self {
-            pc: warp.stack.pc(),
+            pc: warp.paths.pc(),
             opcode,
             kind,
             atomic: instruction.atomic,

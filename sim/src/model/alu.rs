@@ -165,7 +165,15 @@ mod tests {
         for &opcode in Opcode::ALL {
             let is_the_warps = matches!(
                 opcode,
-                ReadSpecial | ClockLow | ClockHigh | Ballot | VoteAny | VoteAll | Tally
+                ReadSpecial
+                    | ClockLow
+                    | ClockHigh
+                    | Ballot
+                    | VoteAny
+                    | VoteAll
+                    | Tally
+                    | Synchronize
+                    | Peek
             );
             if is_the_warps || matches!(opcode.unit(), Unit::Control | Unit::Memory) {
                 continue;

@@ -12,6 +12,7 @@ mod evidence;
 mod float;
 mod latitude;
 mod operands;
+mod paths;
 mod program;
 mod races;
 mod registers;
@@ -20,6 +21,7 @@ mod serve;
 mod special;
 mod stack;
 mod storage;
+mod threads;
 mod traffic;
 mod undefined;
 mod warp;
@@ -30,6 +32,7 @@ pub(crate) use latitude::Latitude;
 pub(crate) use program::Program;
 pub(crate) use registers::Cell;
 pub(crate) use storage::GlobalMemory;
+pub(crate) use threads::groups;
 pub use traffic::Traffic;
 pub(crate) use warp::{Effect, Notes, Warp, has_side_effects};
 
@@ -63,7 +66,7 @@ trait Referee {
 
 impl Referee for () {}
 
-/// Runs a launch with as many blocks resident as the core would hold. Their warps take turns, an
+/// Runs a launch with as many blocks resident as the cores would hold. Their warps take turns, an
 /// instruction each. Time, for `limit`, the clocks and the observer, is counted in warp
 /// instructions.
 pub(crate) fn run(
@@ -100,9 +103,9 @@ fn run_with(
                 continue;
             };
             let now = progress.warp_instructions;
-            *latest = (warp.stack.pc(), warp.stack.active());
+            *latest = (warp.paths.pc(), warp.paths.active());
             if now >= limit {
-                let site = job.site(warp.id, warp.stack.pc(), warp.stack.active());
+                let site = job.site(warp.id, warp.paths.pc(), warp.paths.active());
                 let detail = format!("the kernel is still running after {limit} warp instructions");
                 return Err(Fault::new(Cause::CycleLimit, detail, Some(site)));
             }
@@ -119,7 +122,7 @@ fn run_with(
             thread_instructions += u64::from(step.active.count_ones());
             referee.stepped(job, warp.id, &step);
             let fault = match step.effect {
-                Effect::Done | Effect::Branched(_) => None,
+                Effect::Done | Effect::Branched(_) | Effect::Unsure => None,
                 Effect::Fault(fault) => Some(fault),
                 Effect::Access(ref access) if access.faulting != 0 => access.fault(job, warp.id),
                 Effect::Access(ref access) => {
@@ -130,7 +133,7 @@ fn run_with(
                             access.serve(part, access.mask, warp, memory);
                         }
                         let turn = Turn {
-                            place: slot as u32 / job.occupancy.warps_per_block,
+                            place: job.place(slot) as u32,
                             warp,
                             access,
                             part,
@@ -151,7 +154,7 @@ fn run_with(
                 warp.block.borrow_mut().end_warp();
                 detective.event(&Event::Retire { slot });
                 residents.remove(slot);
-            } else if warp.stack.is_done() {
+            } else if warp.paths.is_done() {
                 observer(now, &Event::Retire { slot });
                 detective.event(&Event::Retire { slot });
                 progress.finished_warps += 1;

@@ -1,4 +1,4 @@
-//! The warps that the model holds when it runs alone: as many blocks as the core would.
+//! The warps that the model holds when it runs alone: as many blocks as the cores would.
 
 use std::iter;
 use std::rc::Rc;
@@ -26,9 +26,11 @@ pub(super) struct Residents {
 
 impl Residents {
     pub fn new(job: &Job) -> Self {
-        let count = job.occupancy.blocks * job.occupancy.warps_per_block;
+        // The last core needs no slots beyond its blocks'.
+        let unused = job.config.warps() - job.occupancy.blocks * job.occupancy.warps_per_block;
+        let count = job.slots() - unused as usize;
         Self {
-            slots: iter::repeat_with(|| None).take(count as usize).collect(),
+            slots: iter::repeat_with(|| None).take(count).collect(),
             program: Program::new(job),
             started: 0,
             has_vacancy: true,
@@ -42,7 +44,11 @@ impl Residents {
         }
         self.has_vacancy = false;
         let per_block = job.occupancy.warps_per_block as usize;
-        for (place, slots) in self.slots.chunks_mut(per_block).enumerate() {
+        let places = (0..job.occupancy.blocks as usize).flat_map(|place| {
+            (place * per_block..job.slots()).step_by(job.config.warps() as usize)
+        });
+        for place in places {
+            let slots = &mut self.slots[place..][..per_block];
             if slots.iter().any(Option::is_some) {
                 continue;
             }
@@ -54,7 +60,7 @@ impl Residents {
                 let id = WarpId { warp, ..first };
                 let mask = job.threads(id);
                 let launch = Event::Launch {
-                    slot: place * per_block + warp as usize,
+                    slot: place + warp as usize,
                     block: id.block,
                     warp,
                     mask,
@@ -79,12 +85,12 @@ impl Residents {
     pub fn standings(&self) -> Vec<Standing> {
         let standing = |(slot, resident): (usize, &Option<Resident>)| {
             let Resident { warp, latest } = resident.as_ref()?;
-            let (stored, live) = warp.stack.stored();
+            let (stored, live) = warp.paths.parked();
             Some(Standing {
                 slot,
                 id: warp.id,
                 latest: *latest,
-                stored: stored.to_vec(),
+                stored,
                 live,
                 barriers: warp.barriers,
                 is_starved: false,

@@ -60,18 +60,6 @@ impl Stack {
         (&self.stored, self.live)
     }
 
-    pub fn pc(&self) -> u32 {
-        self.top.pc
-    }
-
-    pub fn active(&self) -> u32 {
-        self.top.mask
-    }
-
-    pub fn is_done(&self) -> bool {
-        self.top.mask == 0
-    }
-
     #[inline]
     pub(super) fn advance(&mut self) {
         self.go_to(self.top.pc + 1);

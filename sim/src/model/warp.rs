@@ -11,14 +11,16 @@ use super::alu;
 use super::block::Block;
 use super::collective;
 use super::operands::Operands;
+use super::paths::Paths;
 use super::program::Program;
 use super::registers::{Cell, Flags, Registers, Vector};
-use super::stack::{Overflow, Pushed, Stack};
+use super::stack::{Overflow, Pushed};
 use super::storage::Scratch;
+use super::threads::Outcome;
 use super::traffic::Traffic;
 use crate::job::{Job, WarpId};
 use crate::lanes;
-use crate::{Cause, Fault, Use, Warning};
+use crate::{Awaited, Cause, Fault, Use, Wait, Warning};
 
 /// What the model notices about a launch.
 #[derive(Default)]
@@ -55,6 +57,8 @@ pub(crate) enum Effect {
     Branched(Pushed),
     /// An access for the caller to serve, unless it faults.
     Access(Access),
+    /// An unknown mask has decided which threads wait, so the hardware may have chosen others.
+    Unsure,
     /// The warp cannot go on.
     Fault(Box<Fault>),
 }
@@ -62,7 +66,7 @@ pub(crate) enum Effect {
 pub(crate) struct Warp {
     pub id: WarpId,
     program: Rc<Program>,
-    pub stack: Stack,
+    pub paths: Paths,
     pub registers: Registers,
     pub block: Rc<RefCell<Block>>,
     /// Each word of local memory for all 32 threads, and then the next.
@@ -74,9 +78,16 @@ pub(crate) struct Warp {
 /// Whether it matters beyond an instruction's own result which threads execute it.
 #[inline]
 pub(crate) fn has_side_effects(opcode: Opcode) -> bool {
-    use Opcode::{Barrier, BarrierCount, Branch, Exit, Trap};
+    use Opcode::*;
     matches!(opcode, Branch | Exit | Trap | Barrier | BarrierCount)
+        || matches!(opcode, Join | Wait | Yield | Regroup | Synchronize)
         || opcode.access_bytes().is_some()
+}
+
+/// Whether it may change which independent threads are active, other than as a load does.
+#[inline]
+fn steers_threads(opcode: Opcode) -> bool {
+    has_side_effects(opcode) && opcode != Opcode::Trap && opcode.access_bytes().is_none()
 }
 
 impl Warp {
@@ -84,7 +95,7 @@ impl Warp {
         Self {
             id,
             program,
-            stack: Stack::new(job.threads(id)),
+            paths: Paths::new(job.config, job.threads(id)),
             registers: Registers::new(job.kernel.registers()),
             block,
             local: Scratch::default(),
@@ -102,7 +113,7 @@ impl Warp {
     /// guess at what a clock would show.
     #[inline(always)]
     pub fn step(&mut self, job: &Job, now: u64, notes: &mut Notes) -> Step {
-        let (id, pc, active) = (self.id, self.stack.pc(), self.stack.active());
+        let (id, pc, active) = (self.id, self.paths.pc(), self.paths.active());
         let fault = |cause, lanes| Effect::Fault(job.fault(cause, job.site(id, pc, lanes)));
         let mut warn = |usage, lanes| {
             if lanes != 0 {
@@ -131,35 +142,107 @@ impl Warp {
             effect,
         };
 
-        match instruction.opcode {
-            Opcode::Branch => match self.stack.branch(instruction, execute, job.config) {
-                Ok(pushed) => step(Effect::Branched(pushed)),
-                Err(Overflow) => step(fault(Cause::StackOverflow, active)),
-            },
-            Opcode::Exit => {
-                self.stack.exit(execute);
-                if self.stack.is_done() {
+        match (instruction.opcode, &mut self.paths) {
+            (Opcode::Branch, Paths::Stack(stack)) => {
+                match stack.branch(instruction, execute, job.config) {
+                    Ok(pushed) => step(Effect::Branched(pushed)),
+                    Err(Overflow) => step(fault(Cause::StackOverflow, active)),
+                }
+            }
+            (Opcode::Exit, Paths::Stack(stack)) => {
+                stack.exit(execute);
+                if self.paths.is_done() {
                     self.block.borrow_mut().end_warp();
                 }
                 step(Effect::Done)
             }
-            Opcode::Trap if execute != 0 => step(fault(Cause::Trap, execute)),
-            opcode if opcode.access_bytes().is_some() => {
+            (opcode, Paths::Threads(_)) if steers_threads(opcode) => {
+                step(self.steer(job, instruction, executes, notes))
+            }
+            (Opcode::Trap, _) if execute != 0 => step(fault(Cause::Trap, execute)),
+            (opcode, _) if opcode.access_bytes().is_some() => {
                 let access = Access::new(job, self, instruction, execute);
                 let unwritten = self.registers.get(instruction.a).unwritten_lanes()
                     | self.b().unwritten_lanes();
                 warn(Use::Address, access.undefined_addresses & unwritten);
                 warn(Use::Stored, unwritten_data(job, &access));
                 notes.traffic.add(&access);
-                self.stack.advance();
+                match &mut self.paths {
+                    Paths::Threads(threads) if access.kind == Kind::Load => {
+                        threads.hand_over(execute)
+                    }
+                    paths => paths.advance(),
+                }
                 step(Effect::Access(access))
             }
             _ => {
                 self.execute(instruction, executes, now);
-                self.stack.advance();
+                self.paths.advance();
                 step(Effect::Done)
             }
         }
+    }
+
+    /// Executes an instruction that may change which of a warp's independent threads are active.
+    fn steer(
+        &mut self,
+        job: &Job,
+        instruction: &Instruction,
+        executes: Flags,
+        notes: &mut Notes,
+    ) -> Effect {
+        let (top, execute) = (self.paths.top(), executes.values);
+        let mask = self.b().cell(lanes::first(execute) % lanes::LANES);
+        let Paths::Threads(threads) = &mut self.paths else {
+            return Effect::Done;
+        };
+        let (mut outcome, mut effect) = (Outcome::Runs, Effect::Done);
+        match instruction.opcode {
+            Opcode::Branch => threads.branch(execute, instruction.target),
+            Opcode::Exit => outcome = threads.exit(execute),
+            Opcode::Wait => outcome = threads.wait(execute, instruction.barrier),
+            Opcode::Yield => outcome = threads.stand_back(execute),
+            Opcode::Regroup => threads.regroup(execute),
+            Opcode::Join => {
+                threads.join(execute, instruction.barrier);
+                self.paths.advance();
+            }
+            Opcode::Synchronize => {
+                if mask.unknown != 0 && execute != 0 && !threads.are_all(execute) {
+                    effect = Effect::Unsure;
+                    if !mask.timed {
+                        notes.warn(job, self.id, top.pc, Use::Guard, execute);
+                    }
+                }
+                outcome = threads.synchronize(execute, mask.value);
+            }
+            opcode => {
+                let counts = match opcode {
+                    Opcode::BarrierCount => self.registers.condition(instruction.predicate_a),
+                    _ => Flags::known(0),
+                };
+                outcome = threads.arrive(execute, collective::ballot(executes, counts));
+            }
+        }
+        match (outcome, &self.paths) {
+            (Outcome::Arrives(counted), _) => {
+                self.barriers += 1;
+                self.block.borrow_mut().arrive(counted);
+            }
+            (Outcome::Stuck, Paths::Threads(threads)) => {
+                let mut fault = job.fault(Cause::Deadlock, job.site(self.id, top.pc, top.mask));
+                fault.waits.extend(threads.parked().iter().map(|it| Wait {
+                    site: job.site(self.id, it.pc - 1, it.mask),
+                    awaited: Awaited::Lanes {
+                        lanes: threads.awaited_by(lanes::first(it.mask)),
+                    },
+                }));
+                return Effect::Fault(fault);
+            }
+            (_, paths) if paths.is_done() => self.block.borrow_mut().end_warp(),
+            _ => {}
+        }
+        effect
     }
 
     /// Executes an instruction that neither accesses memory nor leaves the straight path.
@@ -187,6 +270,10 @@ impl Warp {
             Opcode::ClockLow => Vector::filled(clock(now as u32)),
             Opcode::ClockHigh => Vector::filled(clock((now >> 32) as u32)),
             Opcode::Ballot => Vector::filled(collective::ballot(executes, pa())),
+            Opcode::Peek => {
+                let live = Flags::known(self.paths.parked().1);
+                Vector::filled(collective::ballot(live, pa()))
+            }
             Opcode::Shuffle => collective::shuffle(self.registers.get(instruction.a), self.b()),
             _ => return self.compute(instruction, executes),
         };
@@ -232,7 +319,7 @@ impl Warp {
     /// Source `b` of the next instruction.
     #[inline]
     pub(super) fn b(&self) -> &Vector {
-        self.program.b(self.stack.pc(), &self.registers)
+        self.program.b(self.paths.pc(), &self.registers)
     }
 }
 

@@ -10,7 +10,7 @@ use crate::{Error, Stats};
 /// Reads chosen signals of the design in every cycle of a launch, for reports and for coverage.
 ///
 /// A signal's name is its Rust path from the root, down to one field if it is a struct:
-/// `core.issue.commit.sending.q`. Names follow the hardware, and so change between releases.
+/// `cores[0].data_cache.hit`. Names follow the hardware, and so change between releases.
 pub trait Probe {
     /// Whether the probe needs `signal`. The engine computes only those that it does.
     fn wants(&self, signal: &str) -> bool;

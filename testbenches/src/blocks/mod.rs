@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod axi;
+mod barrier;
 mod board;
 mod common;
 mod control;
@@ -34,6 +35,7 @@ pub fn all() -> Vec<Testbench> {
         memory::ALL,
         fetch::ALL,
         issue::ALL,
+        barrier::ALL,
         register_file::ALL,
         integer::ALL,
         float::ALL,

@@ -117,7 +117,7 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             data.serve(&bench.data_request, &bench.data_response, |request| {
                 memory.serve(request)
             })?;
-            let (trace, activity) = (bench.trace.val(), bench.activity.val());
+            let (trace, activity) = (bench.trace.val(), bench.activity[0].val());
             expect_eq!(bench, bench.fault.val().cause, FaultCause::None);
             expect_eq!(bench, bench.resident.val().to_u64(), resident);
             expect_eq!(bench, activity.icache_miss, miss.is_some());
@@ -131,7 +131,7 @@ fn check(config: &Config, options: &Options) -> Result<()> {
                 resident |= set_of([launch.warp.index()]);
                 launch.valid = false;
             }
-            resident &= !set_of(warp_of(trace.retire));
+            resident &= !set_of(warp_of(bench.trace_partitions[0].val().retire));
             issued += activity.issued_threads.to_u32().count_ones();
             let lanes =
                 members(activity.access.lanes).count() as u32 * u32::from(activity.access.valid);

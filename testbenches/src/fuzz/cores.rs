@@ -5,6 +5,8 @@ use heddle_isa::{Config, ConfigError};
 
 use super::{pick, pick_weighted};
 
+const ATTEMPTS: usize = 64;
+
 /// Which cores to try.
 #[derive(Clone, Debug)]
 pub enum Cores {
@@ -18,8 +20,12 @@ impl Cores {
     pub fn draw(&self, seed: u64) -> Result<Config, ConfigError> {
         match self {
             Self::Random(fixed) => {
-                let drawn = settings(&mut Rng::with_seed(seed));
-                Config::default().with(drawn.iter().chain(fixed))
+                // What is fixed may not go with the first that is drawn.
+                let rng = &mut Rng::with_seed(seed);
+                let mut draw = || Config::default().with(settings(rng).iter().chain(fixed));
+                let has_room = |it: &Config| it.scheduler_register_groups() >= 4;
+                let found = (0..ATTEMPTS).find_map(|_| draw().ok().filter(has_room));
+                found.map_or_else(draw, Ok)
             }
             Self::Only(config) => Ok(config.clone()),
         }
@@ -28,15 +34,23 @@ impl Cores {
 
 /// A value for every key. Caches and queues are mostly small, so that they fill.
 fn settings(rng: &mut Rng) -> Vec<String> {
-    let lanes = [(1, 1), (1, 2), (3, 4), (8, 8), (5, 16), (4, 32)];
+    let cores = pick_weighted(rng, &[(24, 1), (10, 2), (3, 3), (2, 4), (1, 5)]);
+    let schedulers = pick_weighted(rng, &[(6, 1), (3, 2), (1, 4)]);
+    // A simulation's time goes with all the lanes that there are.
+    let mut lanes = vec![(1, 1), (1, 2), (3, 4), (8, 8), (5, 16), (4, 32)];
+    lanes.retain(|(_, lanes)| lanes * schedulers * cores <= 32);
     let most_warps = pick_weighted(rng, &[(2, 4), (6, 16), (2, 32), (1, 64)]);
-    let warps = rng.u32(most_warps / 4..=most_warps);
+    let warps = rng.u32(most_warps / 4..=most_warps).max(schedulers);
     let groups_a_warp = pick(rng, &[4, 5, 8, 8, 16, 32]);
     let shallow = rng.u32(1..12);
     let (some_shared, some_memory) = (128 * rng.u32(1..=64), 4096 * rng.u32(256..1 << 19));
     let slow = rng.u32(40..300);
     let numbers = [
         ("lanes", pick_weighted(rng, &lanes)),
+        ("cores", cores),
+        ("schedulers", schedulers),
+        ("issue_width", rng.u32(1..=2)),
+        ("l2_bytes", 128 << pick(rng, &[0, 1, 3, 5, 9])),
         ("warps", warps),
         ("registers", 128 * groups_a_warp * warps),
         (
@@ -74,6 +88,7 @@ fn settings(rng: &mut Rng) -> Vec<String> {
     let words = [
         ("scheduler", pick(rng, &["lrr", "gto", "two-level"])),
         ("scoreboard", pick(rng, &["bits", "entries"])),
+        ("divergence", pick(rng, &["stack", "its"])),
         ("branch_order", pick(rng, &orders)),
         ("bank_layout", pick(rng, &["naive", "swizzled"])),
         ("bank_ports", pick(rng, &["single", "dual"])),

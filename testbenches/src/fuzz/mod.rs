@@ -118,15 +118,15 @@ fn judge(outcome: Result<Stats, Error>, device: &Device, allowed: &[Cause]) -> R
         (Ok(stats), _) if !stats.checked => {
             FailureKind::Unchecked.because("lockstep did not last to the end of the launch")
         }
-        (Ok(stats), _) => match contradiction(&stats) {
+        (Ok(stats), _) => match contradiction(&stats, device.config()) {
             Some(message) => FailureKind::Counters.because(message),
             None => Verdict::Finished(Box::new(stats)),
         },
     })
 }
 
-/// Every cycle has one cause, and every load request one answer.
-fn contradiction(stats: &Stats) -> Option<String> {
+/// Every cycle of every scheduler has one cause, and every load request one answer.
+fn contradiction(stats: &Stats, config: &Config) -> Option<String> {
     let sum = |is_part: fn(&str) -> bool| -> u64 {
         let parts = stats.counters.iter().filter(|(name, _)| is_part(name));
         parts.map(|&(_, count)| count).sum()
@@ -134,18 +134,23 @@ fn contradiction(stats: &Stats) -> Option<String> {
     let sums = [
         (
             "cycles",
+            config.cores() * config.schedulers(),
             "the issue slots and stalls",
             sum(|name| name.starts_with("stall_") || name == "issue_slots"),
         ),
         (
             "load_requests",
+            1,
             "the caches' hits and misses",
             sum(|name| name.starts_with("dcache_") || name.starts_with("ccache_")),
         ),
     ];
-    sums.into_iter().find_map(|(whole, parts, sum)| {
+    sums.into_iter().find_map(|(whole, times, parts, sum)| {
         let count = stats.counter(whole).or(stats.cycles)?;
-        (sum != count).then(|| format!("`{whole}` is {count}, and {parts} add up to {sum}"))
+        let expected = count * u64::from(times);
+        (sum != expected).then(|| {
+            format!("`{whole}` is {count}, and {parts} add up to {sum} and not {expected}")
+        })
     })
 }
 

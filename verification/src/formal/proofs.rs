@@ -1,11 +1,12 @@
 //! What is proved, of which block, and the faults that show that each proof can fail.
 
+use heddle_hw::barrier::BarrierUnit;
 use heddle_hw::common::{Fifo, PipelineRegister};
 use heddle_hw::fetch::InstructionCache;
 use heddle_hw::issue::scheduler::WarpScheduler;
 use heddle_hw::issue::scoreboard::{ReadGuard, Scoreboard};
 use heddle_hw::issue::simt_stack::SimtStack;
-use heddle_hw::issue::{BarrierUnit, Sequencer, WarpSelector};
+use heddle_hw::issue::{Sequencer, WarpSelector};
 use heddle_hw::memory::MemoryArbiter;
 use heddle_hw::register_file::{BankArbiter, RegisterFile};
 use heddle_synth::{Fault, lower};

@@ -45,7 +45,7 @@ pub fn add_points(plan: &mut Plan, config: &Config) {
 
 /// An action with its modifiers tells every opcode apart.
 fn opcodes(plan: &mut Plan) {
-    plan.section("opcodes", "core.issue.commit");
+    plan.section("opcodes", "cores[0].partitions[0].issue.commits[0]");
     plan.each::<Action>("action {}", "instruction.action", "executes");
     let is = |action: Action| format!("executes instruction.action={}", action as u8);
     let modifier = |name| format!("instruction.modifiers.{name}");
@@ -102,7 +102,10 @@ fn opcodes(plan: &mut Plan) {
 }
 
 fn stack(plan: &mut Plan) {
-    plan.section("SIMT stack", "core.issue.stack");
+    plan.section(
+        "SIMT stack",
+        "cores[0].partitions[0].issue.divergence.stack[0]",
+    );
     plan.each::<FlowChange>("event {}", "event.change", "event_valid");
     plan.when("a branch splits a warp", "diverges");
     plan.when("an event waits for another", "event_valid events.pop.valid");
@@ -160,9 +163,12 @@ fn stack(plan: &mut Plan) {
 
 /// The first warp's next instruction waits for just one of its operands.
 fn bit_hazards(plan: &mut Plan) {
-    plan.section("hazards", "core.issue");
+    plan.section("hazards", "cores[0].partitions[0].issue");
     let occupied = plan.wire("buffer.state.occupied");
-    plan.section("hazards", "core.issue.scoreboard.bits[0].warps[0]");
+    plan.section(
+        "hazards",
+        "cores[0].partitions[0].issue.scoreboard.bits[0].warps[0]",
+    );
     let pending = plan.wire("registers.q");
     let operands = ["a", "b", "c", "dest"].map(|name| plan.wire(&format!("head.{name}")));
     let kinds = [
@@ -190,7 +196,10 @@ fn bit_hazards(plan: &mut Plan) {
 
 /// A pair enters the first warp's buffer while its first entry is taken.
 fn entry_hazards(plan: &mut Plan) {
-    plan.section("hazards", "core.issue.scoreboard.entries[0]");
+    plan.section(
+        "hazards",
+        "cores[0].partitions[0].issue.scoreboard.entries[0]",
+    );
     let (fills, taken) = (plan.wire("warps[0].fill"), plan.wire("warps[0].taken.q"));
     for slot in ["first", "second"] {
         let mut wire = |name: &str| plan.wire(&format!("{slot}_overlaps[0].{name}"));
@@ -239,7 +248,7 @@ fn entry_hazards(plan: &mut Plan) {
 }
 
 fn scheduling(plan: &mut Plan, config: &Config) {
-    plan.section("hazards", "core.issue.selector");
+    plan.section("hazards", "cores[0].partitions[0].issue.selector");
     let [willing, clear, reading, memory, arithmetic, issuing] = [
         "willing",
         "clear",
@@ -258,7 +267,7 @@ fn scheduling(plan: &mut Plan, config: &Config) {
         move |it| guarded(it) & !(it[memory] | it[arithmetic]) != 0,
     );
 
-    plan.section("scheduling", "core.issue.selector");
+    plan.section("scheduling", "cores[0].partitions[0].issue.selector");
     plan.each::<IssueSlot>("slot {}", "slot", "");
     plan.when("the arithmetic queue is full", "arithmetic_backlog.q=4");
     plan.when("the memory queue is full", "memory_backlog.q=4");
@@ -278,7 +287,7 @@ fn scheduling(plan: &mut Plan, config: &Config) {
         });
     }
 
-    plan.section("fetch", "core.issue.buffer");
+    plan.section("fetch", "cores[0].partitions[0].issue.buffer");
     plan.when(
         "a flush drops the second instruction",
         "consume.valid consume.flush",
@@ -291,7 +300,7 @@ fn scheduling(plan: &mut Plan, config: &Config) {
     plan.point("a pair is entered at its second", move |it| {
         it.is_set(fills) && it[pc] % 2 == 1
     });
-    plan.section("fetch", "core.fetch.cache");
+    plan.section("fetch", "cores[0].fetch.cache");
     plan.when("a hit", "hit.valid !busy");
     plan.when("a hit under a miss", "hit.valid busy");
     plan.when("a miss", "misses !busy");
@@ -303,7 +312,7 @@ fn scheduling(plan: &mut Plan, config: &Config) {
 }
 
 fn barriers(plan: &mut Plan) {
-    plan.section("barriers", "core.issue.barriers");
+    plan.section("barriers", "cores[0].barriers");
     let [waiting, next, running, offered, in_block] = [
         "at_barrier.q",
         "at_barrier.d",

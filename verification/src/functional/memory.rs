@@ -8,7 +8,7 @@ use heddle_isa::Config;
 use super::plan::{Plan, Values};
 
 pub fn add_points(plan: &mut Plan, config: &Config) {
-    plan.section("loads and stores", "core.load_store");
+    plan.section("loads and stores", "cores[0].load_store");
     for space in [Space::Global, Space::Local, Space::Shared] {
         let terms = format!("trace.valid trace.space={}", space as u8);
         plan.each::<AccessKind>(&format!("{space:?} {{}}"), "trace.kind", &terms);
@@ -40,7 +40,7 @@ pub fn add_points(plan: &mut Plan, config: &Config) {
         &format!("throttle.writes.q={MAX_WRITES}"),
     );
 
-    plan.section("caches", "core.data_cache.tags");
+    plan.section("caches", "cores[0].data_cache.tags");
     let (read, write) = (
         "deciding.q.valid !deciding.q.write",
         "deciding.q.valid deciding.q.write",
@@ -91,7 +91,7 @@ pub fn add_points(plan: &mut Plan, config: &Config) {
             plan.when(format!("{what} {when}"), &format!("{same_set} {terms}"));
         }
     }
-    plan.section("caches", "core.data_cache");
+    plan.section("caches", "cores[0].data_cache");
     plan.when("a hit waits behind a miss", "hit lines.awaiting.q");
     plan.when(
         "a miss comes under a miss",

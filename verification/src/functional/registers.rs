@@ -6,7 +6,10 @@ use heddle_isa::{BankPorts, Config};
 use super::plan::Plan;
 
 pub fn add_points(plan: &mut Plan, config: &Config) {
-    plan.section("bank arbiter", "core.register_file.arbiter");
+    plan.section(
+        "bank arbiter",
+        "cores[0].partitions[0].register_file.arbiter",
+    );
     for bank in 0..BANKS {
         let wanting = plan.wire(&format!("waiting[{bank}]"));
         for count in 1..=3 {
@@ -50,7 +53,7 @@ pub fn add_points(plan: &mut Plan, config: &Config) {
         });
     }
 
-    plan.section("collectors", "core.register_file");
+    plan.section("collectors", "cores[0].partitions[0].register_file");
     for reads in 0..8 {
         let terms = format!("collectors[0].accepted collectors[0].accept.payload.reads={reads}");
         plan.when(format!("operands {reads:03b} are read"), &terms);

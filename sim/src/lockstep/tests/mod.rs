@@ -153,6 +153,7 @@ fn check_launch(source: &str, launch: Launch, trace: &[Cycle]) -> Result<(), Err
         launch,
         occupancy: launch.occupancy(&kernel, &config).unwrap(),
         constants: Vec::new(),
+        cores: 0..1,
     };
     let mut dram = Memory::new(config.memory_bytes());
     dram.write(

@@ -1,18 +1,22 @@
 //! Checks a warp's loads, stores and atomics, and lets the model serve them in the RTL's order.
 
 use std::fmt;
+use std::rc::Rc;
 
-use super::{Shadow, Target};
+use heddle_isa::abi::LINE_BYTES;
+
+use super::{DueWrite, Shadow, Target};
 use crate::job::Job;
 use crate::lanes::{self, List, Words};
 use crate::lockstep::memory::MemoryCheck;
+use crate::lockstep::order::Request;
 use crate::lockstep::place::Place;
 use crate::memory::Space;
-use crate::model::{Access, Cell, Kind};
+use crate::model::{Access, Cell, Kind, Warp};
 use crate::{Cause, Error, Event};
 
 pub(super) struct DueAccess {
-    pub access: Access,
+    pub access: Rc<Access>,
     part: u8,
     /// The lanes of that part which memory has yet to serve.
     pub lanes: u32,
@@ -75,7 +79,7 @@ impl DueAccess {
             part: 0,
             lanes: access.mask,
             modified: None,
-            access,
+            access: Rc::new(access),
         }
     }
 
@@ -151,15 +155,16 @@ impl DueAccess {
 }
 
 impl Shadow {
-    /// Checks that these are the next lanes of the warp's oldest access, and serves them.
-    pub(super) fn access(
+    /// Checks that these are the next lanes of the warp's oldest access, and serves them. With
+    /// several cores it gives their request to the L1 instead, if they make one.
+    pub(in crate::lockstep) fn access(
         &mut self,
         job: &Job,
         cycle: u64,
-        rtl: Piece,
+        (slot, rtl): (usize, Piece),
         [addresses, data]: [&Words; 2],
         memory: &mut MemoryCheck,
-    ) -> Result<(), Error> {
+    ) -> Result<Option<Request>, Error> {
         let at = |pc| Place::new(job, self.id(), pc, cycle);
         let (what, mask) = ("the next access to memory", rtl.mask);
         let Some(due) = self.accesses.front() else {
@@ -182,30 +187,64 @@ impl Shadow {
         let parted = lanes::filter(undefined, |lane| addresses[lane] != model[lane]);
         if parted != 0 {
             self.parted = Some(job.site(self.id(), access.pc, parted).into());
-            return Ok(());
+            return Ok(None);
         }
         due.check_faults(job, self, at, mask)?;
         if rtl.store {
             due.check_data(at, mask, data)?;
         }
-        self.serve(cycle, mask, memory);
-        Ok(())
-    }
-
-    fn serve(&mut self, cycle: u64, mask: u32, memory: &mut MemoryCheck) {
-        let due = &mut self.accesses[0];
-        // The model does all of an atomic when the RTL reads, as nothing may come before the write.
-        if due.modified.take().is_none() {
-            let word = memory.serve(cycle, &mut self.model, &due.access, due.part, mask);
-            let dest = due.access.dest(due.part).index().map(Target::Register);
-            if let Some(write) = self.writes.iter_mut().find(|due| Some(due.target) == dest) {
-                write.ready |= mask;
-            }
+        let spaces = &access.spaces;
+        let request = (job.config.cores() > 1 && mask & spaces.shared == 0).then(|| Request {
+            slot,
+            warp: self.id(),
+            access: access.clone(),
+            part: due.part,
+            mask,
+            line: (mask & spaces.global != 0).then(|| model[lanes::first(mask)] / LINE_BYTES),
+            writes: access.kind != Kind::Load,
+        });
+        if request.as_ref().is_some_and(|it| it.line.is_some()) {
+            self.requests += 1;
+        } else if self.accesses[0].modified.take().is_none() {
+            // The model does all of an atomic when the RTL reads, as nothing may come before the write.
+            let due = &mut self.accesses[0];
+            let word = serve(
+                &mut self.model,
+                &mut self.writes,
+                (job, cycle),
+                (&due.access, due.part, mask),
+                memory,
+            );
             if due.access.kind == Kind::Atomic {
                 due.modified = Some(word);
-                return;
+                return Ok(request);
             }
         }
+        self.cross_off(mask);
+        Ok(request)
+    }
+
+    /// Serves a request of the warp's that takes effect now. Gives what an atomic leaves in memory.
+    pub(in crate::lockstep) fn serve_request(
+        &mut self,
+        job: &Job,
+        cycle: u64,
+        request: &Request,
+        memory: &mut MemoryCheck,
+    ) -> Cell {
+        self.requests -= 1;
+        let piece = (&*request.access, request.part, request.mask);
+        serve(
+            &mut self.model,
+            &mut self.writes,
+            (job, cycle),
+            piece,
+            memory,
+        )
+    }
+
+    fn cross_off(&mut self, mask: u32) {
+        let due = &mut self.accesses[0];
         due.lanes &= !mask;
         if due.lanes == 0 {
             (due.part, due.lanes) = (due.part + 1, due.access.mask);
@@ -268,4 +307,20 @@ impl Shadow {
             None => Ok(()),
         }
     }
+}
+
+/// Lets the model carry out some lanes of one part of an access, after which they may be written.
+#[inline]
+fn serve(
+    model: &mut Warp,
+    writes: &mut [DueWrite],
+    when: (&Job, u64),
+    (access, part, mask): (&Access, u8, u32),
+    memory: &mut MemoryCheck,
+) -> Cell {
+    let dest = access.dest(part).index().map(Target::Register);
+    if let Some(write) = writes.iter_mut().find(|due| Some(due.target) == dest) {
+        write.ready |= mask;
+    }
+    memory.serve(when, model, access, part, mask)
 }

@@ -21,10 +21,11 @@ impl Shadow {
 
     pub(super) fn owes_results(&self) -> bool {
         !(self.writes.is_empty() && self.accesses.is_empty() && self.stack_writes.is_empty())
+            || self.requests > 0
     }
 
     pub(super) fn is_finished(&self) -> bool {
-        self.model.stack.is_done() && !self.owes_results()
+        self.model.paths.is_done() && !self.owes_results()
     }
 
     /// Lowest for the warp that best explains why a launch went no further.
@@ -39,7 +40,7 @@ impl Shadow {
     /// The mismatch for an RTL that does `rtl` while the model's warp has more to do.
     pub fn unfinished(&self, job: &Job, cycle: u64, rtl: &str) -> Error {
         let at = |pc| Place::new(job, self.id(), pc, cycle);
-        let stack = &self.model.stack;
+        let paths = &self.model.paths;
         if let Some((fault, cycle)) = &self.fault {
             let lanes = fault.site.as_ref().map_or(0, |site| site.lanes);
             let at = Place::new(job, self.id(), self.last_pc, *cycle);
@@ -54,10 +55,13 @@ impl Shadow {
         } else if let Some(due) = self.writes.first() {
             let model = format!("{} has not been written", due.target);
             (due.pc, due.lanes, model)
+        } else if self.requests > 0 {
+            let model = "a store has yet to reach the L2".to_owned();
+            (self.last_pc, job.threads(self.id()), model)
         } else if let Some(due) = self.stack_writes.front() {
             let model = format!("a write to the SIMT stack is due: {due}");
             (self.last_pc, due.entry.mask, model)
-        } else if stack.is_done() {
+        } else if paths.is_done() {
             let threads = job.threads(self.id());
             (
                 self.last_pc,
@@ -66,7 +70,7 @@ impl Shadow {
             )
         } else {
             let model = "the instruction has yet to issue".to_owned();
-            (stack.pc(), stack.active(), model)
+            (paths.pc(), paths.active(), model)
         };
         at(pc).differ("what is left to do", lanes, rtl, model)
     }

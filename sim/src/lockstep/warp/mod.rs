@@ -16,7 +16,6 @@ use self::accesses::DueAccess;
 pub(super) use self::accesses::Piece;
 pub(super) use self::targets::Named;
 use self::targets::Target;
-use super::memory::MemoryCheck;
 use super::place::Place;
 use crate::job::{Job, WarpId};
 use crate::model::{Block, Effect, Notes, Program, Warp, has_side_effects};
@@ -54,6 +53,8 @@ pub(super) struct Shadow {
     writes: Vec<DueWrite>,
     accesses: VecDeque<DueAccess>,
     stack_writes: VecDeque<StackWrite>,
+    /// How many of its global requests have gone to the L1 and have yet to take effect.
+    requests: u32,
     /// The fault that stopped the model's warp, and the cycle in which its instruction issued.
     fault: Option<(Box<Fault>, u64)>,
     /// Whether the last instruction was a `fence` that some thread executed.
@@ -70,6 +71,7 @@ impl Shadow {
             writes: Vec::new(),
             accesses: VecDeque::new(),
             stack_writes: VecDeque::new(),
+            requests: 0,
             fault: None,
             fenced: false,
             parted: None,
@@ -89,7 +91,6 @@ impl Shadow {
         cycle: u64,
         event: &Event,
         named: &[Named],
-        memory: &mut MemoryCheck,
         notes: &mut Notes,
     ) -> Result<(), Error> {
         let id = self.id();
@@ -107,25 +108,8 @@ impl Shadow {
                 values,
                 ..
             } => self.predicate_write(at, predicate, mask, values),
-            Event::Access {
-                pc,
-                store,
-                atomic,
-                part,
-                mask,
-                ref addresses,
-                ref data,
-                ..
-            } => {
-                let piece = Piece {
-                    pc,
-                    store,
-                    atomic,
-                    part,
-                    mask,
-                };
-                self.access(job, cycle, piece, [addresses, data], memory)
-            }
+            // The checker takes these to `access`.
+            Event::Access { .. } => Ok(()),
             // The core takes a few cycles to stop, in which a faulted warp may do anything.
             _ if self.has_faulted() => Ok(()),
             Event::Issue {
@@ -158,16 +142,16 @@ impl Shadow {
         named: Named,
     ) -> Result<(), Error> {
         let at = |pc| Place::new(job, self.id(), pc, cycle);
-        let stack = &self.model.stack;
-        if stack.is_done() || pc != stack.pc() {
-            let model = match stack.is_done() {
+        let paths = &self.model.paths;
+        if paths.is_done() || pc != paths.pc() {
+            let model = match paths.is_done() {
                 true => "every thread has exited".to_owned(),
-                false => format!("PC {}", stack.pc()),
+                false => format!("PC {}", paths.pc()),
             };
             let what = "the instruction that follows";
             return Err(at(self.last_pc).differ(what, active, format!("PC {pc}"), model));
         }
-        at(pc).compare_masks("the active mask", active, stack.active())?;
+        at(pc).compare_masks("the active mask", active, paths.active())?;
         if let Some(due) = self.stack_writes.front() {
             let rtl = "the next instruction issues without it";
             return Err(at(self.last_pc).differ("a write to the SIMT stack", active, rtl, due));
@@ -197,7 +181,7 @@ impl Shadow {
         execute: u32,
         notes: &mut Notes,
     ) -> Result<(), Error> {
-        let depth = self.model.stack.depth();
+        let mark = self.model.paths.mark();
         let step = self.model.step(job, cycle, notes);
         let (pc, unsure) = (step.pc, step.undefined_guard);
         self.last_pc = pc;
@@ -226,10 +210,11 @@ impl Shadow {
             Effect::Access(access) if execute != 0 => {
                 self.accesses.push_back(DueAccess::new(access));
             }
+            Effect::Unsure => self.parted = Some(job.site(self.id(), pc, execute).into()),
             Effect::Access(_) | Effect::Done => {}
         }
         let redirected = matches!(opcode, Opcode::Branch | Opcode::Exit) && execute != 0;
-        if redirected || self.model.stack.depth() != depth {
+        if redirected || self.model.paths.mark() != mark {
             self.expect_top();
         }
         if let Some(instruction) = instruction.filter(|_| execute != 0) {
@@ -251,12 +236,12 @@ impl Shadow {
     }
 
     fn expect_top(&mut self) {
-        let stack = &self.model.stack;
-        if !stack.is_done() {
+        let paths = &self.model.paths;
+        if !paths.is_done() {
             self.stack_writes.push_back(StackWrite {
-                depth: stack.depth(),
+                depth: paths.depth(),
                 top: true,
-                entry: stack.top(),
+                entry: paths.top(),
             });
         }
     }
@@ -267,7 +252,7 @@ impl Shadow {
             Some(due) if due == rtl => Ok(()),
             Some(due) => Err(at.differ(what, due.entry.mask, rtl, due)),
             // An empty top is one way to say that the warp is done.
-            None if self.model.stack.is_done() && rtl.top && rtl.entry.mask == 0 => Ok(()),
+            None if self.model.paths.is_done() && rtl.top && rtl.entry.mask == 0 => Ok(()),
             None => Err(at.differ(what, rtl.entry.mask, rtl, "none is due")),
         }
     }

@@ -31,7 +31,7 @@ impl WaveformOptions {
     /// Only the block at this path and those inside it. See [`EngineOptions::expose`].
     pub fn scope(self, path: &str) -> Self {
         Self {
-            scope: path.to_owned(),
+            scope: super::full_path(path),
             ..self
         }
     }

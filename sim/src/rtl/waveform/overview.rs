@@ -31,32 +31,33 @@ const BEAT: &[(&str, &str)] = &[
     ("first_thread", "payload.first_thread"),
 ];
 
+/// Those of the first core's first partition.
 const CORE: [Group; 10] = [
     (
         "warps",
-        "core.issue.",
+        "cores[0].partitions[0].issue.",
         &[
             ("resident", "resident"),
             ("buffered", "buffer.state.occupied"),
             ("scoreboard_clear", "scoreboard.port.clear"),
-            ("at_barrier", "barriers.waiting"),
+            ("at_barrier", "selector.waiting"),
             ("ready", "selector.ready.q"),
             ("issue_slot", "slot"),
         ],
     ),
     (
         "fetch",
-        "core.fetch.",
+        "cores[0].fetch.",
         &[
-            ("valid", "fetched.valid"),
-            ("warp", "fetched.warp"),
-            ("instruction", "fetched.pc"),
+            ("valid", "fetched[0].valid"),
+            ("warp", "fetched[0].warp"),
+            ("instruction", "fetched[0].pc"),
             ("miss", "miss"),
         ],
     ),
     (
         "issue",
-        "core.issue.issue_trace.",
+        "cores[0].partitions[0].issue.issue_trace.",
         &[
             ("valid", "valid"),
             ("warp", "warp"),
@@ -67,7 +68,7 @@ const CORE: [Group; 10] = [
     ),
     (
         "simt_stack",
-        "core.issue.stack_trace.",
+        "cores[0].partitions[0].issue.stack_trace.",
         &[
             ("valid", "valid"),
             ("warp", "warp"),
@@ -78,7 +79,7 @@ const CORE: [Group; 10] = [
     ),
     (
         "banks",
-        "core.register_file.",
+        "cores[0].partitions[0].register_file.",
         &[
             ("read_0", "bank_reads[0].valid"),
             ("read_1", "bank_reads[1].valid"),
@@ -87,16 +88,20 @@ const CORE: [Group; 10] = [
             ("conflict", "conflict"),
         ],
     ),
-    ("arithmetic", "core.arithmetic.beat.", BEAT),
-    ("load_store", "core.load_store.beat.", BEAT),
+    (
+        "arithmetic",
+        "cores[0].partitions[0].arithmetic.beat.",
+        BEAT,
+    ),
+    ("load_store", "cores[0].load_store.beat.", BEAT),
     (
         "access",
-        "core.load_store.trace.",
+        "cores[0].load_store.trace.",
         &[("valid", "valid"), ("kind", "kind"), ("space", "space")],
     ),
     (
         "data_cache",
-        "core.data_cache.",
+        "cores[0].data_cache.",
         &[("hit", "hit"), ("miss", "miss")],
     ),
     (
@@ -189,7 +194,7 @@ pub(super) fn rows(exposed: &[Exposed]) -> Vec<Row> {
             valid = valid.or((label == "valid").then_some(port));
         }
     }
-    let is_in_core = signals.keys().any(|path| path.starts_with("core."));
+    let is_in_core = signals.keys().any(|path| path.starts_with("cores[0]."));
     if is_in_core && !rows.is_empty() {
         return rows;
     }

@@ -1,4 +1,6 @@
-use heddle_hw::control::{Activity, COUNTER_NAMES, IssueSlot, PerformanceCounters};
+use heddle_hw::control::{
+    Activity, ActivityDecoder, COUNTER_NAMES, IssueSlot, PerformanceCounters,
+};
 use heddle_hw::trace::{AccessKind, AccessTrace, Space};
 
 use crate::blocks::support::*;
@@ -6,22 +8,52 @@ use crate::blocks::support::*;
 pub const TESTBENCH: Testbench = Testbench {
     name: "performance-counters",
     summary: "Counts each kind of activity under its name, and says when the counts are final",
-    run,
+    run: |options| {
+        each_config(
+            options,
+            &["lanes=32 issue_width=2 cores=2 schedulers=2"],
+            check,
+        )
+    },
 };
 
-fn run(options: &Options) -> Result<()> {
-    let dut = PerformanceCounters::new(&Config::default().with(["lanes=32"])?);
+pub const DECODER: Testbench = Testbench {
+    name: "activity-decoder",
+    summary: "Says what each kind of activity adds to each counter",
+    run: |options| {
+        let mut bench = Bench::clocked(ActivityDecoder::new(), options, |dut| &mut dut.clock)?;
+        let mut random = Random::default();
+        for _ in 0..300 {
+            let (activity, stopped) = (random_activity(&mut random), random.chance(15));
+            (bench.activity.next, bench.stopped.next) = (activity, stopped);
+            bench.counting.next = !stopped;
+            bench.tick()?;
+            for (name, event) in COUNTER_NAMES.iter().zip(&bench.events) {
+                let expected = amount(name, &activity)? * u64::from(!stopped);
+                expect_eq!(bench, (name, event.val().to_u64()), (name, expected));
+            }
+        }
+        Ok(())
+    },
+};
+
+fn check(config: &Config, options: &Options) -> Result<()> {
+    let dut = PerformanceCounters::new(config);
     let mut bench = Bench::clocked(dut, options, |dut| &mut dut.clock)?;
     let mut random = Random::default();
     // The lengths leave the bank's sweep at different places.
     for length in [200, 1, 2, 31, 32, 33, 61, 62] {
-        let mut counted = Vec::new();
+        let (mut counted, mut cycles) = (Vec::new(), 0);
         for cycle in 1..=length {
-            let activity = random_activity(&mut random);
             let stopped = cycle < length && random.chance(15);
-            (bench.activity.next, bench.stopped.next) = (activity, stopped);
+            bench.stopped.next = stopped;
+            for (partition, input) in bench.activity.iter_mut().flat_map(|it| (0..).zip(it)) {
+                input.next = random_activity(&mut random);
+                input.next.access.valid &= partition == 0;
+                counted.extend((!stopped).then_some(input.next));
+            }
+            cycles += u64::from(!stopped);
             bench.tick()?;
-            counted.extend((!stopped).then_some(activity));
         }
         bench.stopped.next = true;
         let mut round = Round::whole();
@@ -32,6 +64,7 @@ fn run(options: &Options) -> Result<()> {
             bench.index.next = index.to_bits();
             bench.settle()?;
             let total: u64 = match COUNTER_NAMES.get(index) {
+                Some(&"cycles") => cycles,
                 Some(name) => (counted.iter().map(|it| amount(name, it))).sum::<Result<_>>()?,
                 None => 0,
             };
@@ -42,7 +75,7 @@ fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
-/// What one cycle adds to the counter with this name.
+/// What one partition's cycle adds to the counter with this name.
 fn amount(name: &str, activity: &Activity) -> Result<u64> {
     let threads = |mask: Bits<32>| u64::from(mask.to_u32().count_ones());
     let slot = |slot| u64::from(activity.slot == slot);
@@ -56,9 +89,11 @@ fn amount(name: &str, activity: &Activity) -> Result<u64> {
     let arithmetic = activity.integer_beat || activity.float_beat || activity.special_beat;
     use AccessKind::*;
     Ok(match name {
-        "cycles" => 1,
-        "warp_instructions" => threads(activity.issued_threads).min(1),
-        "thread_instructions" => threads(activity.issued_threads),
+        "cycles" => 0,
+        "warp_instructions" => {
+            threads(activity.issued_threads).min(1) + u64::from(activity.issued_pair)
+        }
+        "thread_instructions" => threads(activity.issued_threads) << u8::from(activity.issued_pair),
         "issue_slots" => slot(IssueSlot::Issued),
         "stall_unit_busy" => slot(IssueSlot::UnitBusy),
         "stall_bank_conflict" => slot(IssueSlot::BankConflict),
@@ -108,6 +143,7 @@ fn random_activity(random: &mut Random) -> Activity {
             EmptyBuffer,
         ]),
         issued_threads: bits(random.set(32)),
+        issued_pair: random.chance(50),
         integer_beat: random.chance(50),
         memory_beat: random.chance(50),
         bank_conflict: random.chance(50),

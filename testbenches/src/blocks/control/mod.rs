@@ -7,6 +7,7 @@ use crate::bench::Testbench;
 
 pub const ALL: &[Testbench] = &[
     counter_bank::TESTBENCH,
+    counters::DECODER,
     counters::TESTBENCH,
     fault_recorder::TESTBENCH,
     registers::TESTBENCH,

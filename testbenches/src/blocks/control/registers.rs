@@ -12,13 +12,55 @@ pub const TESTBENCH: Testbench = Testbench {
 type Host = Bench<ControlRegisters>;
 
 fn run(options: &Options) -> Result<()> {
-    let mut bench = Bench::clocked(ControlRegisters::new(), options, |dut| &mut dut.clock)?;
+    let mut bench = Bench::clocked(ControlRegisters::new(&Config::default()), options, |dut| {
+        &mut dut.clock
+    })?;
     let mut random = Random::default();
     for ending in [Ending::Done, Ending::Fault, Ending::Abort, Ending::Reset] {
         let setup = set_up(&mut bench, &mut random)?;
         launch(&mut bench, setup, ending).with_context(|| format!("ending with {ending:?}"))?;
         read_everything(&mut bench, setup, &mut random)?;
     }
+    each_config(options, &["cores=3"], streams)
+}
+
+/// Each stream keeps its own setup, and its constants go to its own cores.
+fn streams(config: &Config, options: &Options) -> Result<()> {
+    let mut bench = Bench::clocked(ControlRegisters::new(config), options, |dut| &mut dut.clock)?;
+    // Core 0 always runs the first stream, and there is no core 3.
+    write(&mut bench, map::SECOND_CORES, 0b1101)?;
+    expect_eq!(bench, read(&mut bench, map::SECOND_CORES)?, 0b100);
+    for (stream, cores) in [(1, [false, false, true]), (0, [true, true, false])] {
+        write(&mut bench, map::STREAM, stream)?;
+        write(&mut bench, map::CODE_ADDRESS, 0x1000 << stream)?;
+        expect_eq!(bench, read(&mut bench, map::STREAM)?, stream);
+        expect_eq!(
+            bench,
+            read(&mut bench, map::CODE_ADDRESS)?,
+            0x1000 << stream
+        );
+        write(&mut bench, map::CONSTANT_BANK + GRID_DIM_OFFSET, 5 + stream)?;
+        expect_eq!(
+            bench,
+            [0, 1, 2].map(|core| bench.constant_writes[core].val().valid),
+            cores
+        );
+    }
+    let setups = [0, 1].map(|stream| bench.setups[stream].val());
+    let setups = setups.map(|it| (it.code_address.to_u32(), it.grid.x.to_u32()));
+    expect_eq!(bench, setups, [(0x1000, 5), (0x2000, 6)]);
+
+    (bench.fault_core.next, bench.l2_counter.next) = (2.into(), bits(0x1234_0000_0077));
+    expect_eq!(bench, read(&mut bench, map::FAULT_CORE)?, 2);
+    expect_eq!(bench, read(&mut bench, map::L2_COUNTERS + 8)?, 0x77);
+    expect_eq!(bench, read(&mut bench, map::L2_COUNTERS + 12)?, 0x1234);
+    expect_eq!(
+        bench,
+        read(&mut bench, map::COUNTERS + 8)?,
+        counter(1) as u32
+    );
+    pulse(&mut bench, |dut| &mut dut.reset)?;
+    expect_eq!(bench, bench.second_cores.val(), 0);
     Ok(())
 }
 
@@ -28,7 +70,7 @@ fn write(bench: &mut Host, address: u32, data: u32) -> Result<(bool, Option<(u32
     bench.port.write_data.next = data.to_bits();
     bench.port.write.next = true;
     bench.settle()?;
-    let (start, constant) = (bench.start.val(), bench.constant_write.val());
+    let (start, constant) = (bench.start.val(), bench.constant_writes[0].val());
     bench.tick()?;
     bench.port.write.next = false;
     let word = (constant.index.to_u32(), constant.data.to_u32());
@@ -87,7 +129,7 @@ fn set_up(bench: &mut Host, random: &mut Random) -> Result<LaunchSetup> {
         let effect = write(bench, map::CONSTANT_BANK + offset, data)?;
         expect_eq!(bench, effect, (false, Some((offset / 4, data))));
     }
-    expect_eq!(bench, bench.setup.val(), setup);
+    expect_eq!(bench, bench.setups[0].val(), setup);
     Ok(setup)
 }
 
@@ -118,7 +160,7 @@ fn launch(bench: &mut Host, setup: LaunchSetup, ending: Ending) -> Result<()> {
     ] {
         expect_eq!(bench, write(bench, address, !map::ABORT)?, (false, None));
     }
-    expect_eq!(bench, bench.setup.val(), setup);
+    expect_eq!(bench, bench.setups[0].val(), setup);
     expect_eq!(bench, read(bench, map::STATUS)?, map::BUSY);
     expect_eq!(bench, state(bench), running);
 

@@ -67,7 +67,7 @@ fn launch(
     mut round: Round,
     random: &mut Random,
 ) -> Result<()> {
-    bench.setup.next = LaunchSetup {
+    bench.setups[0].next = LaunchSetup {
         code_address: random.bits(),
         thread_registers: registers.to_bits(),
         windows: Windows {
@@ -112,11 +112,11 @@ fn launch(
         {
             resident.remove(&slot);
         }
-        bench.resident.next = bits(set_of(resident.keys().copied()));
-        bench.launch_ready.next = random.chance(70);
+        bench.resident[0].next = bits(set_of(resident.keys().copied()));
+        bench.launch_ready[0].next = random.chance(70);
         bench.settle()?;
 
-        let numbering = bench.numbering.val();
+        let numbering = bench.numbering[0].val();
         if numbering.valid {
             expect_eq!(bench, numbering.index.to_u32(), numbered);
             expect_eq!(
@@ -126,14 +126,14 @@ fn launch(
             );
             numbered += 1;
         }
-        let launch = bench.launch.val();
+        let launch = bench.launch[0].val();
         require!(
             bench,
             refused.is_none_or(|it| it == launch),
             "a launch changed before it was taken"
         );
-        refused = (launch.valid && !bench.launch_ready.val()).then_some(launch);
-        if launch.valid && bench.launch_ready.val() {
+        refused = (launch.valid && !bench.launch_ready[0].val()).then_some(launch);
+        if launch.valid && bench.launch_ready[0].val() {
             require!(bench, fits && started < all_warps, "a warp too many starts");
             expect_eq!(bench, numbered, threads);
             let warp_in_block = started % block_warps;
@@ -182,7 +182,7 @@ fn launch(
         if bench.done.val() {
             expect_eq!(bench, (started, resident.len()), (all_warps, 0));
         }
-        let cause = bench.fault.val().cause;
+        let cause = bench.faults[0].val().cause;
         if cause != FaultCause::None {
             expect_eq!(bench, (cause, fits), (FaultCause::DoesNotFit, false));
         }

@@ -7,11 +7,11 @@ use crate::blocks::support::*;
 pub const TESTBENCH: Testbench = Testbench {
     name: "decoder",
     summary: "Agrees with the ISA's decoder on every opcode, and on which words are illegal",
-    run,
+    run: |options| each_config(options, &["divergence=stack", "divergence=its"], check),
 };
 
-fn run(options: &Options) -> Result<()> {
-    let mut bench = Bench::combinational(Decoder::new(), options)?;
+fn check(config: &Config, options: &Options) -> Result<()> {
+    let mut bench = Bench::combinational(Decoder::new(config), options)?;
     let (mut random, mut coverage) = (Random::default(), Coverage::default());
     let mut words: Vec<u64> = (0..1 << OPCODE.width).chain([u64::MAX]).collect();
     for &opcode in Opcode::ALL {
@@ -40,8 +40,11 @@ fn run(options: &Options) -> Result<()> {
     for word in words {
         bench.word.next = bits(word);
         bench.settle()?;
-        let decoded = meaningful(bench.decoded.val(), word);
-        expect_eq!(bench, (word, decoded), (word, decode(word)?));
+        // An opcode that the core lacks is as illegal as a word of zeros.
+        let lacks = Opcode::from_code(word & OPCODE.mask()).is_some_and(|it| !config.has(it));
+        let meant = if lacks { 0 } else { word };
+        let decoded = meaningful(bench.decoded.val(), meant);
+        expect_eq!(bench, (word, decoded), (word, decode(meant)?));
 
         let assigned = Opcode::from_code(word & OPCODE.mask()).is_some();
         coverage.note("an unassigned opcode", !assigned);

@@ -16,7 +16,13 @@ pub const ALL: &[Testbench] = &[
     Testbench {
         name: "fetch-unit",
         summary: "Gives each warp the decoded pair that it asked for, through a cache that thrashes",
-        run: |options| each_config(options, &["warps=3 icache_bytes=64"], check),
+        run: |options| {
+            each_config(
+                options,
+                &["warps=4 schedulers=2 icache_bytes=64 divergence=its"],
+                check,
+            )
+        },
     },
 ];
 
@@ -30,7 +36,7 @@ fn next_pair(pc: u32) -> u32 {
 fn check(config: &Config, options: &Options) -> Result<()> {
     let mut bench = Bench::clocked(FetchUnit::new(config), options, |dut| &mut dut.clock)?;
     let (mut random, mut coverage) = (Random::default(), Coverage::default());
-    let warps = config.warps() as usize;
+    let (warps, partitions) = (config.warps() as usize, config.schedulers() as usize);
     for mut round in rounds(1) {
         let mut words = vec![0];
         while words.len() < INSTRUCTIONS as usize {
@@ -64,8 +70,13 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             if let Some((warp, pc)) = redirect {
                 wanted[warp] = Some(pc);
             }
-            bench.refill.next = random.event(refill);
-            bench.redirect.next = random.warp_pc(redirect);
+            for partition in 0..partitions {
+                let own =
+                    |warp: usize| (warp % partitions == partition).then_some(warp / partitions);
+                bench.refill[partition].next = random.event(refill.and_then(own));
+                bench.redirect[partition].next =
+                    random.warp_pc(redirect.and_then(|(warp, pc)| Some((own(warp)?, pc))));
+            }
             port.drive(
                 &mut bench.dut.memory_request,
                 &mut bench.dut.memory_response,
@@ -77,7 +88,11 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             })?;
             expect_eq!(bench, bench.miss.val(), request.is_some());
             coverage.note("a refill", refill.is_some());
-            if let Some((warp, pc)) = place_of(bench.fetched.val()) {
+            for (partition, fetched) in bench.fetched.iter().enumerate() {
+                let Some((number, pc)) = place_of(fetched.val()) else {
+                    continue;
+                };
+                let warp = number * partitions + partition;
                 expect_eq!(bench, Some(pc), wanted[warp].take());
                 for (decoded, &word) in bench.pair.iter().zip(&words[pc as usize & !1..]) {
                     expect_eq!(bench, meaningful(decoded.val(), word), decode(word)?);

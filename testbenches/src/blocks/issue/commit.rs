@@ -1,5 +1,6 @@
+use heddle_hw::barrier::Member;
 use heddle_hw::issue::simt_stack::{FlowChange, StackEntry};
-use heddle_hw::issue::{Commit, Member, Prepared};
+use heddle_hw::issue::{Commit, Prepared};
 
 use crate::blocks::support::*;
 

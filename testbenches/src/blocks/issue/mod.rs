@@ -1,4 +1,3 @@
-mod barrier;
 mod commit;
 mod predicate_file;
 mod scalar_read;
@@ -7,15 +6,12 @@ mod scoreboard;
 mod sequencer;
 mod simt_stack;
 mod stage;
-mod tally;
 mod warp_selector;
 mod warp_tracker;
 
 use crate::bench::Testbench;
 
 pub const ALL: &[Testbench] = &[
-    barrier::TESTBENCH,
-    tally::TESTBENCH,
     sequencer::TESTBENCH,
     commit::TESTBENCH,
     predicate_file::TESTBENCH,

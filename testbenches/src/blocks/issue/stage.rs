@@ -29,7 +29,7 @@ const INSTRUCTIONS: u32 = 28;
 fn random_program(random: &mut Random) -> Result<Vec<Decoded>> {
     let mut program = Vec::new();
     for pc in 0..INSTRUCTIONS - 2 {
-        let opcode = match random.pick(Opcode::ALL) {
+        let opcode = match common_opcode(random) {
             _ if pc % 7 == 3 => Opcode::Branch,
             _ if pc == 9 => Opcode::Fence,
             _ if pc == 12 => Opcode::Load64,

@@ -13,6 +13,7 @@ fn check(config: &Config, options: &Options) -> Result<()> {
     let (mut random, mut coverage) = (Random::default(), Coverage::default());
     for mut round in rounds(2) {
         let (mut resident, mut running, mut launches_left) = (0, 0, 25);
+        let mut fenced = 0;
         // By unit.
         let mut in_flight: [Vec<Destination>; 2] = Default::default();
         while round.goes_on(launches_left > 0 || resident != 0)? {
@@ -24,12 +25,16 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             let launch = random
                 .maybe(40, members(free))
                 .filter(|_| launches_left > 0);
-            let sent = random.maybe(60, members(running));
+            let sent = random.maybe(50, members(running));
             let finished = random.maybe(15, members(running & !set_of(sent)));
             bench.launch.next = random.event(launch);
             let unit = random.below(2) as usize;
             bench.sent[unit].next = random.event(sent);
             bench.sent[1 - unit].next = random.event(None);
+            let twice = random.chance(20);
+            bench.twice[unit].next = twice;
+            let fence = random.maybe(20, members(running));
+            bench.fence.next = random.event(fence);
             bench.finished.next = random.event(finished);
             let completions = in_flight
                 .each_mut()
@@ -40,7 +45,7 @@ fn check(config: &Config, options: &Options) -> Result<()> {
 
             expect_eq!(bench, bench.resident.val().to_u64(), resident);
             expect_eq!(bench, bench.running.val().to_u64(), running);
-            expect_eq!(bench, bench.idle.val().to_u64(), resident & !busy);
+            expect_eq!(bench, bench.fenced.val().to_u64(), fenced);
             expect_eq!(
                 bench,
                 [0, 1].map(|unit| bench.using[unit].val().to_u64()),
@@ -63,10 +68,13 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             resident = (resident | set_of(launch)) & !set_of(retired);
             running = (running | set_of(launch)) & !set_of(finished);
             launches_left -= u32::from(launch.is_some());
-            in_flight[unit].extend(sent.map(|warp| Destination {
-                warp: warp.to_bits(),
-                ..random.destination(1)
-            }));
+            fenced = fenced & busy | set_of(fence);
+            for warp in sent.into_iter().chain(sent.filter(|_| twice)) {
+                in_flight[unit].push(Destination {
+                    warp: warp.to_bits(),
+                    ..random.destination(1)
+                });
+            }
             bench.tick()?;
         }
         pulse(&mut bench, |dut| &mut dut.reset)?;

@@ -67,14 +67,14 @@ pub const MEMORY_ACTIONS: [Action; 8] = {
 };
 
 #[rustfmt::skip]
-const OTHER_ACTIONS: [Action; 34] = {
+const OTHER_ACTIONS: [Action; 40] = {
     use Action::*;
     [
         Nop, Branch, Exit, Trap, Barrier, BarrierCount, Fence, ClockLow, ClockHigh, Ballot, VoteAny,
         VoteAll, Tally, Atomic, Shuffle, FloatAdd, FloatSubtract, FloatMultiply, FloatMultiplyAdd,
         FloatMinimum, FloatMaximum, FloatSetPredicate, UnsignedToFloat, SignedToFloat,
         FloatToUnsigned, FloatToSigned, FloatRound, Reciprocal, ReciprocalSquareRoot, SquareRoot,
-        Exponential, Logarithm, Sine, Cosine,
+        Exponential, Logarithm, Sine, Cosine, Join, Wait, Yield, Regroup, Synchronize, Peek,
     ]
 };
 
@@ -128,6 +128,7 @@ pub fn random_word(random: &mut Random, opcode: Opcode, registers: usize) -> Res
         (0..100).find_map(|_| instruction.set_modifier(slot, random.index(16)));
     }
     instruction.shift = random.below(32) as u8;
+    instruction.barrier = instruction.shift % 16;
     instruction.special = random.pick(Special::ALL);
     instruction.target = random.below(1 << 20);
     instruction.reconvergence = Some(random.below(NO_PC)).filter(|_| random.chance(70));
@@ -183,7 +184,7 @@ pub fn decode(word: u64) -> Result<Decoded> {
             signed: instruction.signed,
             compare: bits(instruction.compare as u64),
             combine_or: instruction.combine == heddle_isa::Combine::Or,
-            shift: instruction.shift.to_bits(),
+            shift: (instruction.shift | instruction.barrier).to_bits(),
             special: SPECIALS[instruction.special as usize],
             rounding: ROUNDINGS[instruction.rounding as usize],
             flush: instruction.flush,
@@ -227,7 +228,10 @@ pub fn meaningful(mut decoded: Decoded, word: u64) -> Decoded {
     keep(&mut decoded.modifiers.signed, opcode.has(Slot::Signed));
     keep(&mut decoded.modifiers.compare, opcode.has(Slot::Compare));
     keep(&mut decoded.modifiers.combine_or, opcode.has(Slot::Combine));
-    keep(&mut decoded.modifiers.shift, opcode.has(Slot::Shift));
+    keep(
+        &mut decoded.modifiers.shift,
+        opcode.has(Slot::Shift) || opcode.has(Slot::Barrier),
+    );
     keep(&mut decoded.modifiers.special, opcode.has(Slot::Special));
     keep(&mut decoded.modifiers.rounding, opcode.has(Slot::Rounding));
     keep(
@@ -258,7 +262,15 @@ pub fn random_decoded(random: &mut Random) -> Result<Decoded> {
         Opcode::Store64,
         Opcode::Store128,
     ];
-    let opcode = random.maybe(10, wide).unwrap_or(random.pick(Opcode::ALL));
+    let opcode = random.maybe(10, wide).unwrap_or(common_opcode(random));
     let registers = random.pick(&[6, 6, Register::COUNT]);
     decode(random_word(random, opcode, registers)?)
+}
+
+/// One that every core has.
+pub fn common_opcode(random: &mut Random) -> Opcode {
+    let common = Opcode::ALL.iter().copied();
+    random.pick(&Vec::from_iter(
+        common.filter(|it| !it.needs_independent_threads()),
+    ))
 }

@@ -139,6 +139,39 @@ impl Writer<'_> {
         emit!(self, "@{} exit", self.plan.scratch_predicate);
     }
 
+    /// A `warp.sync`, whose mask mostly names threads that can come.
+    pub fn synchronize(&mut self) {
+        let Registers {
+            scratch, thread, ..
+        } = self.plan.registers;
+        match self.rng.u8(..8) {
+            0 => emit!(self, "mov {scratch}, -1"),
+            1 => emit!(
+                self,
+                "mov {scratch}, {:#x}",
+                self.rng.u32(..) & self.rng.u32(..)
+            ),
+            // Each half of the warp has its own.
+            2 | 3 => {
+                let upper = self.plan.scratch_predicate;
+                emit!(
+                    self,
+                    "and {scratch}, {thread}, 16\nsetp.ne.u32 {upper}, {scratch}, 0"
+                );
+                emit!(
+                    self,
+                    "mov {scratch}, 0xffff\n@{upper} mov {scratch}, 0xffff0000"
+                );
+            }
+            _ => emit!(self, "vote.ballot {scratch}, pt"),
+        }
+        match self.rng.u8(..8) {
+            0 => emit!(self, "@{} warp.sync {scratch}", self.condition()),
+            1 => emit!(self, "warp.sync -1"),
+            _ => emit!(self, "warp.sync {scratch}"),
+        }
+    }
+
     /// A jump over words that are illegal, which fetch reads and must not run. A long one makes
     /// the code on its two sides evict each other.
     pub fn gap(&mut self, number: usize) {

@@ -76,7 +76,10 @@ impl Trial for Program {
         let mut words = |bytes: u32| Vec::from_iter((0..bytes / 4).map(|_| value(rng)));
         let (data, table) = (words(plan.data_bytes), words(plan.table_bytes));
         let (listing, mut faults) = Writer::write(rng.fork(), &plan);
-        faults.push(Cause::StackOverflow);
+        faults.push(match config.has_independent_threads() {
+            true => Cause::Deadlock,
+            false => Cause::StackOverflow,
+        });
         Ok(Self {
             listing,
             launch: plan.launch,

@@ -13,8 +13,13 @@ const FIRST_SCALAR: u32 = PARAMETER_OFFSET + 16;
 
 impl Writer<'_> {
     pub fn compute(&mut self, unit: Unit) {
-        let has_own_step = [Opcode::Branch, Opcode::Exit, Opcode::Trap];
-        let mut instruction = self.draw(|it| it.unit() == unit && !has_own_step.contains(&it));
+        let plan = self.plan;
+        let is_allowed = |opcode: Opcode| match opcode {
+            Opcode::Branch | Opcode::Exit | Opcode::Trap | Opcode::Synchronize => false,
+            Opcode::Join | Opcode::Wait => plan.has_own_barriers,
+            _ => plan.has_independent_threads || !opcode.needs_independent_threads(),
+        };
+        let mut instruction = self.draw(|it| it.unit() == unit && is_allowed(it));
         // The model cannot know the clock, so it goes where nothing reads it.
         if matches!(instruction.opcode, Opcode::ClockLow | Opcode::ClockHigh) {
             instruction.dest = self.plan.registers.scratch;
@@ -110,6 +115,7 @@ impl Writer<'_> {
             Slot::PredicateA => instruction.predicate_a = self.condition(),
             Slot::PredicateB => instruction.predicate_b = self.condition(),
             Slot::Shift => instruction.shift = self.rng.u8(..32),
+            Slot::Barrier => instruction.barrier = pick(&mut self.rng, &[0, 0, 1, 1, 2, 7, 15]),
             Slot::Special => instruction.special = pick(&mut self.rng, Special::ALL),
             Slot::Address | Slot::Base | Slot::Constant => {}
             // Most floats would be lost in the clamp.

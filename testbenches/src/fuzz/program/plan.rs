@@ -25,6 +25,9 @@ pub struct Plan {
     pub shared: Window,
     pub local: Window,
     pub memory_bytes: u32,
+    pub has_independent_threads: bool,
+    /// The program has convergence barriers at random, in place of those that a launch would add.
+    pub has_own_barriers: bool,
 }
 
 /// A window of memory. Only its last bytes are used, since they must all be written first.
@@ -54,11 +57,12 @@ pub struct Registers {
 impl Plan {
     /// How many warps the core has the registers for.
     pub fn room(config: &Config) -> Result<u32> {
-        let room = config.registers() / (WARP_SIZE * MIN_REGISTERS);
+        let each = config.scheduler_register_groups() * REGISTER_GROUP / MIN_REGISTERS;
+        let room = each * config.schedulers();
         ensure!(
             room > 0 && config.memory_bytes() >= MIN_MEMORY_BYTES,
             "random programs need {} `registers` and {MIN_MEMORY_BYTES} `memory_bytes`",
-            WARP_SIZE * MIN_REGISTERS
+            WARP_SIZE * MIN_REGISTERS * config.schedulers()
         );
         Ok(room)
     }
@@ -67,12 +71,18 @@ impl Plan {
         let room = Self::room(config)?;
         let most_warps = pick_weighted(rng, &[(6, 3), (3, 8), (1, 32)]);
         let warps = rng.u32(1..=most_warps.min(room).min(config.warps()));
-        let blocks = rng.u32(1..=(2 * config.warps()).min(48).div_ceil(warps) + 1);
+        let blocks = rng.u32(
+            1..=(2 * config.warps() * config.cores())
+                .min(48)
+                .div_ceil(warps)
+                + 1,
+        );
         let threads = warps * WARP_SIZE - rng.u32(..WARP_SIZE) * u32::from(rng.u8(..3) == 0);
 
         // Mostly the core is full of warps. Otherwise registers or shared memory run out first.
         let resident = pick(rng, &[config.warps(), config.warps(), warps]);
-        let each = config.registers() / (resident * WARP_SIZE) / REGISTER_GROUP * REGISTER_GROUP;
+        let each = config.scheduler_register_groups() / resident.div_ceil(config.schedulers())
+            * REGISTER_GROUP;
         let registers = Registers::new(rng, each.clamp(MIN_REGISTERS, Register::COUNT as u32));
         let granules = (config.shared_bytes() / SHARED_GRANULE / (resident / warps)).max(1);
         let declared = SHARED_GRANULE * rng.u32(1..=granules);
@@ -102,6 +112,8 @@ impl Plan {
             shared,
             local,
             memory_bytes: config.memory_bytes(),
+            has_independent_threads: config.has_independent_threads(),
+            has_own_barriers: config.has_independent_threads() && rng.u8(..3) == 0,
         })
     }
 

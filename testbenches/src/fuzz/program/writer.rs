@@ -26,9 +26,10 @@ enum Step {
     JumpAhead,
     JumpBack,
     Exit,
+    Synchronize,
 }
 
-const STEPS: [(u32, Step); 16] = [
+const STEPS: [(u32, Step); 17] = [
     (120, Step::Compute(Unit::Integer)),
     (70, Step::Compute(Unit::Float)),
     (12, Step::Compute(Unit::Special)),
@@ -45,6 +46,7 @@ const STEPS: [(u32, Step); 16] = [
     (8, Step::JumpAhead),
     (3, Step::JumpBack),
     (2, Step::Exit),
+    (4, Step::Synchronize),
 ];
 
 pub struct Writer<'a> {
@@ -161,6 +163,10 @@ impl<'a> Writer<'a> {
                 Step::JumpAhead => self.part(Self::jump_ahead),
                 Step::JumpBack => self.part(Self::jump_back),
                 Step::Exit => self.part(Self::exit),
+                Step::Synchronize if self.plan.has_independent_threads => {
+                    self.part(Self::synchronize)
+                }
+                Step::Synchronize => {}
                 Step::Compute(unit) => self.part(|this| this.compute(unit)),
                 Step::Load => self.part(Self::load),
                 Step::Store => self.part(Self::store),

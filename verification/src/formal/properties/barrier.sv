@@ -16,7 +16,7 @@ assign launch_valid = starting;
 assign launch_warp = first + next;
 assign launch_context_warp_in_block = next;
 assign running = live;
-assign fence_valid = 0;
+assign owing = 0;
 
 always @* begin
     assume (any_size != 0);

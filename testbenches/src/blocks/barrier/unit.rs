@@ -1,4 +1,4 @@
-use heddle_hw::issue::BarrierUnit;
+use heddle_hw::barrier::BarrierUnit;
 
 use crate::blocks::support::*;
 
@@ -15,7 +15,7 @@ fn check(config: &Config, options: &Options) -> Result<()> {
         let blocks: Vec<u64> = (0..config.warps() / size)
             .map(|it| ones(size) << (it * size))
             .collect();
-        let (mut running, mut at_barrier, mut at_fence) = (0, 0, 0);
+        let (mut running, mut at_barrier) = (0, 0);
         // The warps of the block that is starting, and those that did something in each of the last cycles.
         let (mut unstarted, mut busy) = (0, VecDeque::from([0; 2]));
         let mut leaving = 0;
@@ -27,26 +27,28 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             let offered = members(unstarted).next();
             let mut launch = random.launch(offered);
             launch.context.warp_in_block = (offered.unwrap_or(0) as u32 % size).to_bits();
-            let free = running & !(at_barrier | at_fence | busy[0] | busy[1]);
+            let free = running & !(at_barrier | busy[0] | busy[1]);
             let acting = random.maybe(80, members(free));
-            let [arrives, fences, ends] = match random.below(10) {
-                0 => [None, None, acting],
-                1 => [None, acting, None],
-                _ => [acting, None, None],
+            let [arrives, ends] = match random.below(10) {
+                0 => [None, acting],
+                _ => [acting, None],
             };
-            let drained = random.set(config.warps());
+            let owing = set_of(random.maybe(20, members(running)));
             bench.launch.next = launch;
             bench.running.next = bits(running);
-            bench.drained.next = bits(drained);
+            bench.owing.next = bits(owing);
             bench.arrive.next = random.event(arrives);
-            bench.fence.next = random.event(fences);
             bench.settle()?;
-            expect_eq!(bench, bench.waiting.val().to_u64(), at_barrier | at_fence);
+            expect_eq!(bench, bench.waiting.val().to_u64(), at_barrier);
 
-            let awaited = running & !at_barrier | unstarted;
+            let awaited = running & !at_barrier | unstarted | owing;
             let open = blocks.iter().filter(|&block| block & awaited == 0);
             let opening = open.fold(0, |set, block| set | block) & at_barrier & !leaving;
             for block in &blocks {
+                coverage.note(
+                    "a wait for an access",
+                    block & owing != 0 && block & running & !at_barrier == 0,
+                );
                 coverage.note(
                     "a wait for a warp to start",
                     block & at_barrier != 0
@@ -60,7 +62,6 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             }
             let started = set_of(offered.filter(|_| random.chance(30)));
             at_barrier = at_barrier & !leaving | set_of(arrives);
-            at_fence = at_fence & !drained | set_of(fences);
             running = (running | started) & !set_of(ends);
             unstarted &= !started;
             busy = VecDeque::from([busy[1], started | leaving]);

@@ -1,11 +1,11 @@
-use heddle_hw::issue::{BarrierArrival, BarrierTally, Member};
+use heddle_hw::barrier::{BarrierArrival, BarrierTally, Member};
 
 use crate::blocks::support::*;
 
 pub const TESTBENCH: Testbench = Testbench {
     name: "barrier-tally",
     summary: "Gives each warp its last barrier's count, while others arrive at the next",
-    run: |options| each_config(options, &["warps=6"], check),
+    run: |options| each_config(options, &["warps=6 schedulers=2"], check),
 };
 
 const BLOCK_WARPS: usize = 3;
@@ -45,7 +45,8 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             let free = || (0..warps).filter(|&warp| count(warp).is_some());
             let (reader, arriving) = (random.maybe(100, free()), random.maybe(70, free()));
             let threads = random.set(32);
-            bench.reader.next = member(reader.unwrap_or(0));
+            let port = random.index(2);
+            bench.readers[port].next = member(reader.unwrap_or(0));
             bench.arrival.next = BarrierArrival {
                 valid: arriving.is_some(),
                 member: member(arriving.unwrap_or(0)),
@@ -54,7 +55,7 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             bench.settle()?;
 
             if let Some(warp) = reader {
-                expect_eq!(bench, Some(bench.count.val().to_u32()), count(warp));
+                expect_eq!(bench, Some(bench.answers[port].val().to_u32()), count(warp));
                 let behind = block(warp)
                     .iter()
                     .any(|other| other.len() > arrivals[warp].len());

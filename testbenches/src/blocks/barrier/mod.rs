@@ -1,0 +1,6 @@
+mod tally;
+mod unit;
+
+use crate::bench::Testbench;
+
+pub const ALL: &[Testbench] = &[unit::TESTBENCH, tally::TESTBENCH];
