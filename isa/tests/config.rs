@@ -189,3 +189,24 @@ fn shared_memory_limits_occupancy_in_whole_granules() {
         assert!(error.contains(cause), "{error}");
     }
 }
+
+#[test]
+fn each_scheduler_needs_a_share_and_a_warps_registers_come_from_one() {
+    for (setting, least) in [("warps=3", "at least 4"), ("registers=384", "at least 512")] {
+        let error = Config::default()
+            .with(["schedulers=4", setting])
+            .unwrap_err();
+        assert!(error.to_string().contains(least), "{error}");
+    }
+    // Five groups for each of two schedulers hold four warps of two groups, and not five.
+    let config = with(&["schedulers=2", "registers=1280"]);
+    let kernel = assemble("k.s", "mov r7, 0\nexit").unwrap();
+    assert_eq!(
+        Launch::new(9, 32)
+            .occupancy(&kernel, &config)
+            .unwrap()
+            .blocks,
+        4
+    );
+    assert!(Launch::new(1, 160).occupancy(&kernel, &config).is_err());
+}

@@ -53,7 +53,6 @@ fn data(run: &Run, source: impl FnMut(&str) -> Option<String>) -> Value {
             "bankConflicts": it.bank_conflicts,
         })
     });
-    let l2 = ["l2_hits", "l2_misses"].map(|name| stats.and_then(|stats| stats.counter(name)));
     // What a block needs of each resource, and what the core has.
     let occupancy = launch.occupancy(kernel, config).ok().map(|it| {
         let registers = it.warps_per_block * WARP_SIZE * it.register_groups * REGISTER_GROUP;
@@ -77,14 +76,13 @@ fn data(run: &Run, source: impl FnMut(&str) -> Option<String>) -> Value {
         "error": run.outcome.as_ref().and_then(|it| it.as_ref().err()),
         "checked": stats.is_some_and(|stats| stats.checked),
         "traffic": traffic,
-        "l2": l2,
         "occupancy": occupancy,
         "uses": CYCLE_USES.map(|it| [it.label, it.colour, it.counter]),
         "states": STATES,
         "pathStates": PATH_STATES,
         "stages": STAGES,
         "noReconvergence": NO_RECONVERGENCE,
-        "profile": run.profile.json(),
+        "profile": run.profile.json(stats),
         "listing": listing::json(kernel, &run.profile.tallies, source),
         "details": Vec::from_iter(run.partitions.iter().map(|it| it.detail.json())),
     })

@@ -64,9 +64,7 @@ pub fn plot(title: &str, launches: &[(String, Option<&Stats>)]) -> String {
         image = image.add(text(label, left - 12.0, baseline, INK).set("text-anchor", "end"));
         let mut total = 0;
         for it in CYCLE_USES {
-            let count = stats
-                .and_then(|stats| stats.counter(it.counter))
-                .unwrap_or(0);
+            let count = stats.map_or(0, |stats| it.cycles(stats));
             let size = (x_of(count) - left, BAR_HEIGHT);
             let hint = Title::new(format!("{}: {} cycles", it.label, grouped(count)));
             image = image.add(rectangle((x_of(total), top), size, it.colour).add(hint));

@@ -3,6 +3,7 @@
 use heddle_hw::control::COUNTER_NAMES;
 use heddle_hw::trace::{AccessKind, Space};
 use heddle_isa::{Kernel, Opcode};
+use heddle_sim::Stats;
 use serde_json::{Value, json};
 
 use crate::signals::{Access, Cycle};
@@ -113,9 +114,17 @@ impl Profile {
         &mut self.tallies[last.min(pc as usize)]
     }
 
-    pub fn json(&self) -> Value {
+    /// A launch that has finished adds the L2's counters, if it has any.
+    pub fn json(&self, stats: Option<&Stats>) -> Value {
+        let of_l2 = stats
+            .iter()
+            .flat_map(|it| it.counters.iter().skip(COUNTER_NAMES.len()));
+        let counters = COUNTER_NAMES
+            .into_iter()
+            .zip(self.counters)
+            .chain(of_l2.copied());
         json!({
-            "counters": Vec::from_iter(COUNTER_NAMES.iter().zip(self.counters)),
+            "counters": Vec::from_iter(counters),
             "history": self.history,
             "sliceCycles": self.slice_cycles,
         })

@@ -1,6 +1,7 @@
 //! The ways in which the issue stage can spend a cycle.
 
 use heddle_hw::control::IssueSlot;
+use heddle_sim::Stats;
 
 /// One of the counters that share out a launch's cycles.
 #[derive(Clone, Copy, Debug)]
@@ -11,6 +12,15 @@ pub struct CycleUse {
     pub label: &'static str,
     pub(crate) slot: IssueSlot,
     pub(crate) colour: &'static str,
+}
+
+impl CycleUse {
+    /// The cycles of a launch that a scheduler spent so, on average.
+    pub fn cycles(&self, stats: &Stats) -> u64 {
+        let count = |it: &Self| u128::from(stats.counter(it.counter).unwrap_or(0));
+        let all: u128 = CYCLE_USES.iter().map(count).sum();
+        (count(self) * u128::from(stats.cycles.unwrap_or(0)) / all.max(1)) as u64
+    }
 }
 
 macro_rules! uses {

@@ -4,6 +4,7 @@ import argparse
 import sys
 
 import cycles
+import options
 import speed
 from heddle import Failure
 
@@ -15,7 +16,7 @@ def main() -> int:
     parser.add_argument(
         "table",
         nargs="?",
-        choices=["cycles", "speed", "report"],
+        choices=["cycles", "speed", "report", "options", "area"],
         help="by default, cycles and speed",
     )
     parser.add_argument(
@@ -36,6 +37,10 @@ def main() -> int:
             met &= cycles.report(with_board=not arguments.no_board)
         if arguments.table in (None, "speed"):
             met &= speed.report(arguments.repeats)
+        if arguments.table == "options":
+            options.cycles()
+        if arguments.table == "area":
+            options.area()
         if arguments.table == "report":
             import page  # The others work without Playwright.
 

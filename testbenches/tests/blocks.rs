@@ -48,11 +48,13 @@ fn failures(testbenches: Vec<Testbench>, options: &Options) -> Vec<String> {
 fn block_types() -> BTreeSet<String> {
     let mut types = BTreeSet::new();
     for policies in [
-        ["scheduler=lrr", "scoreboard=bits"],
-        ["scheduler=gto", "scoreboard=entries"],
-        ["scheduler=two-level", "scoreboard=entries"],
+        "scheduler=lrr scoreboard=bits",
+        "scheduler=gto scoreboard=entries",
+        "scheduler=two-level divergence=its schedulers=2 issue_width=2 cores=2",
     ] {
-        let settings = ["lanes=1", "warps=2"].into_iter().chain(policies);
+        let settings = ["lanes=1", "warps=2"]
+            .into_iter()
+            .chain(policies.split(' '));
         let config = Config::default().with(settings).unwrap();
         let design = heddle_synth::lower(&Top::with_trace(&config)).unwrap();
         types.extend(design.block_types().into_iter().map(str::to_owned));

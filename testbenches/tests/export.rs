@@ -14,8 +14,8 @@ use heddle_testbenches::kernels::{Example, Frontend};
 use rust_hdl_core::prelude::Block;
 use tempfile::TempDir;
 
-/// Between them these build every policy.
-const CONFIGURATIONS: [&[&str]; 3] = [
+/// Between them these build every policy and option.
+const CONFIGURATIONS: [&[&str]; 5] = [
     &[],
     &[
         "lanes=1",
@@ -31,6 +31,23 @@ const CONFIGURATIONS: [&[&str]; 3] = [
         "collectors=2",
         "scheduler=two-level",
         "bank_ports=single",
+    ],
+    &[
+        "lanes=2",
+        "warps=5",
+        "divergence=its",
+        "schedulers=4",
+        "issue_width=2",
+        "cores=3",
+    ],
+    &[
+        "lanes=1",
+        "warps=2",
+        "schedulers=2",
+        "issue_width=2",
+        "scoreboard=bits",
+        "cores=2",
+        "l2_bytes=128",
     ],
 ];
 

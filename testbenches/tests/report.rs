@@ -91,11 +91,30 @@ fn check_totals(data: &Value, stats: &Stats) {
         assert_eq!(count, counter(cycle_use[2].as_str().unwrap()));
         cycles += count;
     }
-    assert_eq!(cycles, counter("cycles"));
+    assert_eq!(
+        cycles,
+        counter("cycles") * list(&data["details"]).len() as i64
+    );
 }
 
-fn check_detail(data: &Value, kernel: &Kernel, issues: &[Issue]) {
-    let detail = &data["detail"];
+fn check_details(data: &Value, config: &Config, kernel: &Kernel, issues: &[Issue]) {
+    let [warps, schedulers] = [config.warps(), config.schedulers()].map(i64::from);
+    let details = list(&data["details"]);
+    assert_eq!(details.len() as u32, config.cores() * config.schedulers());
+    for (index, detail) in (0..).zip(details) {
+        let own = issues
+            .iter()
+            .filter_map(|&[cycle, slot, pc, active, execute]| {
+                let (core, slot) = (slot / warps, slot % warps);
+                let is_own = core * schedulers + slot % schedulers == index;
+                is_own.then_some([cycle, slot / schedulers, pc, active, execute])
+            });
+        let kernel = kernel.for_core(config).unwrap();
+        check_detail(data, detail, &kernel, &Vec::from_iter(own));
+    }
+}
+
+fn check_detail(data: &Value, detail: &Value, kernel: &Kernel, issues: &[Issue]) {
     let cycles = detail["cycles"].as_u64().unwrap() as usize;
     let state = |label: &str| {
         list(&data["states"])
@@ -133,10 +152,17 @@ fn check_detail(data: &Value, kernel: &Kernel, issues: &[Issue]) {
             }
             let last = start + issue + 3;
             seen.push([last, slot, pc, active, execute]);
-            assert_eq!(states[last as usize], [state("issuing"), pc]);
+            let is_second = issues.iter().any(|it| it[..3] == [last, slot, pc - 1]);
+            assert_eq!(
+                states[last as usize],
+                [state("issuing"), pc - i64::from(is_second)]
+            );
             assert_eq!(stacks[last as usize].last(), Some(&active));
             let unit = kernel.instruction(pc as u32).unwrap().opcode.unit();
-            let is_sent = execute != 0 && unit != Opcode::Branch.unit();
+            // A whole warp has no use for the mask of a `warp.sync`.
+            let is_skipped =
+                kernel.instruction(pc as u32).unwrap().opcode == Opcode::Synchronize && queue < 0;
+            let is_sent = execute != 0 && unit != Opcode::Branch.unit() && !is_skipped;
             assert_eq!([queue >= 0, run >= 0, finish >= 0], [is_sent; 3], "{row:?}");
             let span =
                 |from: i64, to: i64| (start + from) as usize..cycles.min((start + to) as usize);
@@ -206,8 +232,16 @@ fn check_konata(log: &str) -> u64 {
 
 #[test]
 fn the_report_and_the_log_agree_with_the_counters_and_the_trace() {
-    let cores: [&[&str]; 3] = [
+    let cores: [&[&str]; 4] = [
         &[],
+        &[
+            "lanes=4",
+            "warps=8",
+            "divergence=its",
+            "schedulers=2",
+            "issue_width=2",
+            "cores=2",
+        ],
         &[
             "lanes=32",
             "scoreboard=bits",
@@ -252,7 +286,7 @@ fn the_report_and_the_log_agree_with_the_counters_and_the_trace() {
                 launch(&mut device, &kernel, prepared.launch, &prepared.arguments);
             let data = data(&recording.page(|_| Some(example.cuda.to_owned())).unwrap());
             check_totals(&data, &stats);
-            check_detail(&data, &kernel, &issues);
+            check_details(&data, &config, &kernel, &issues);
             instructions += stats.warp_instructions;
         }
         recording.finish_konata().unwrap();
@@ -298,7 +332,7 @@ fn a_window_shows_those_cycles_as_the_whole_does_and_keeps_the_totals() {
         let data = data(&recording.page(|_| None).unwrap());
         check_totals(&data, &stats);
         if window.start == 0 {
-            check_detail(&data, &kernel, &issues);
+            check_details(&data, &config, &kernel, &issues);
         }
         data
     });
@@ -315,11 +349,11 @@ fn a_window_shows_those_cycles_as_the_whole_does_and_keeps_the_totals() {
             "/writes/0",
             "/beats/0",
         ];
-        let track = |path| unrolled(data["detail"].pointer(path).unwrap(), cycles);
+        let track = |path| unrolled(data["details"][0].pointer(path).unwrap(), cycles);
         paths
             .map(|path| (path, track(path).split_off(cycles - 300)))
             .into()
     };
-    assert_eq!(part["detail"]["cycles"], 300);
+    assert_eq!(part["details"][0]["cycles"], 300);
     assert_eq!(tracks(&whole, 1300), tracks(&part, 300));
 }

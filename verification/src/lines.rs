@@ -108,7 +108,7 @@ impl Coverage {
     }
 }
 
-/// Whether each bit is constant, by its name in the Verilog: `.core.issue.resident[3]`.
+/// Whether each bit is constant, by its name in the Verilog: `.cores_0.resident[3]`.
 fn constant_bits(design: &heddle_synth::Design) -> HashMap<String, bool> {
     let netlist = design.flatten(Collisions::OldWord);
     let analysis = Analysis::new(&netlist);

@@ -22,15 +22,23 @@ pub enum Job {
     Extremes,
     /// Branches within branches, deeper than random programs go.
     Nesting,
+    /// Half of a warp waits for the other at a `warp.sync`, which a core with a stack lacks.
+    CrossedWaits,
 }
 
 /// The directed jobs, and `programs` random ones from `first_seed` on.
 pub fn jobs(first_seed: u64, programs: u64) -> impl Iterator<Item = Job> {
     let mut random = (first_seed..first_seed + programs).map(Job::Random);
     let examples = ["reduce", "histogram", "softmax", "hash64", "stencil"].map(Job::Example);
-    let directed = [Job::Faults, Job::Unassigned, Job::Extremes, Job::Nesting]
-        .into_iter()
-        .chain(examples);
+    let directed = [
+        Job::Faults,
+        Job::Unassigned,
+        Job::Extremes,
+        Job::Nesting,
+        Job::CrossedWaits,
+    ]
+    .into_iter()
+    .chain(examples);
     random.next().into_iter().chain(directed).chain(random)
 }
 
@@ -43,6 +51,7 @@ impl Job {
             Self::Unassigned => unassigned(device),
             Self::Extremes => extremes(device),
             Self::Nesting => nesting(device),
+            Self::CrossedWaits => crossed_waits(device),
         }
     }
 }
@@ -174,4 +183,18 @@ fn nesting(device: &mut Device) -> Result<()> {
         outcome => ensure!(outcome?.checked, "it is not checked"),
     }
     Ok(())
+}
+
+fn crossed_waits(device: &mut Device) -> Result<()> {
+    let text = "s2r r0, %laneid\nsetp.lt.u32 p0, r0, 16\n@p0 warp.sync -1\nbar\nexit";
+    let expected = match device.config().has_independent_threads() {
+        true => Cause::Deadlock,
+        false => Cause::IllegalInstruction,
+    };
+    let kernel = assemble("crossed.s", text)?;
+    match device.launch(&kernel, Launch::new(1, 32), &[])?.wait() {
+        Err(Error::Fault(fault)) if fault.cause == expected => Ok(()),
+        Err(error) => Err(error.into()),
+        Ok(_) => bail!("it does not fault"),
+    }
 }

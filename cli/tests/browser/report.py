@@ -116,6 +116,33 @@ class Report(unittest.TestCase):
         self.assertIn(["G B 1110", "G F 0001", "G 1111"], stacks)
         self.assertIn(["E C 1000", "E D 0110", "G E 1110", "G F 0001", "G 1111"], stacks)
 
+    def test_the_stepper_shows_the_paths_of_independent_threads(self) -> None:
+        page, _ = self.open("paths", "stepper")
+        seen = set()
+        for _ in range(14):
+            page.click("#next-issue")
+            for row in page.locator("#stack tbody tr").all():
+                threads = (row.locator(".mask").get_attribute("title") or "").count("1")
+                seen.add((row.locator("td").first.inner_text(), threads))
+        expected = {("active", 32), ("active", 4), ("ready", 28), ("active", 28), ("blocked", 4)}
+        self.assertLessEqual(expected, seen)
+
+    def test_each_scheduler_of_each_core_can_be_shown(self) -> None:
+        page, run = self.open("options", "summary")
+        cells = page.locator("tr[data-counter] td:nth-child(3)").all_text_contents()
+        self.assertEqual(sum(map(number, cells)), 4 * run["cycles"])
+        self.assertIn("L2 hits", page.inner_text("main"))
+        self.show(page, "stepper")
+        for label, slots in [("core 1, scheduler 1", ["1", "3"]), ("core 0, scheduler 0", ["0", "2"])]:
+            page.select_option("#partition", label=label)
+            page.click("#next-issue")
+            self.assertEqual(page.locator("#slot option").all_text_contents(), slots)
+            self.assertIn("issuing", page.inner_text(f"tr[data-slot='{slots[0]}']"))
+            self.assertNotRegex(page.inner_text("main"), "undefined|NaN")
+        page.goto(page.url.replace("#stepper", "#timeline/500/3/1"))
+        page.wait_for_selector("#warps")
+        self.assertEqual(page.input_value("#partition"), "3")
+
     def test_stepping_keeps_to_the_window_and_shows_rows_pass(self) -> None:
         page, _ = self.open("window", "stepper/1000")
         page.click("#back")

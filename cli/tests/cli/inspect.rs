@@ -35,6 +35,12 @@ fn the_report_works_in_a_browser() {
         ),
         (0, "stack", "example nested-branch"),
         (3, "deadlock", &format!("example spinlock {SMALL}")),
+        (
+            0,
+            "options",
+            "example branches --size 400 --set lanes=2 --set warps=4 --set divergence=its --set schedulers=2 --set issue_width=2 --set cores=2",
+        ),
+        (0, "paths", "example interleave"),
         (0, "markup", &markup),
     ] {
         let outcome = folder.run(status, &format!("{line} --report {name}.html --json"));
@@ -48,7 +54,7 @@ fn the_report_works_in_a_browser() {
         .unwrap_or_else(|error| panic!("python3: {error}; run scripts/test"));
     let printed = String::from_utf8_lossy(&output.stderr);
     assert!(
-        output.status.success() && printed.contains("Ran 8 tests"),
+        output.status.success() && printed.contains("Ran 10 tests"),
         "{printed}\nIf a tool is missing, run scripts/test."
     );
 }

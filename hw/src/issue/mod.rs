@@ -244,7 +244,11 @@ impl Logic for IssueStage {
                 self.divergence.read_top.val().reconvergence_pc;
             self.pairing[only].both_clear.next =
                 self.scoreboard.port.both_clear.val() & !self.divergence.interleaving.val();
-            self.selected.next.valid = self.pairing[only].goes.val();
+            self.selected.next.valid = self.selector.has_room[only + 1].val();
+            if self.buffer.second.val().unit == Unit::Memory {
+                self.selected.next.valid = self.selector.has_room[only].val();
+            }
+            self.selected.next.valid = self.selected.val().valid & self.pairing[only].goes.val();
             self.selected.next.pc = self.selected.val().pc | 1;
             if self.selected.val().valid {
                 self.selector.partner.next = self.buffer.second.val().unit;

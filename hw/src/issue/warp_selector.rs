@@ -40,6 +40,8 @@ pub struct WarpSelector {
     pub selected: Signal<Out, WarpEvent>,
     /// The unit of an instruction that issues along with `selected`'s; `Control` for none.
     pub partner: Signal<In, Unit>,
+    /// With `issue_width=2`, by unit with memory first: its queue has a place for a `partner`.
+    pub has_room: Vec<Signal<Out, Bit>>,
     /// The other inputs show this instruction's effects from the next cycle on.
     pub issued: Signal<In, WarpEvent>,
     /// How many places in each queue come free in this cycle.
@@ -72,6 +74,7 @@ pub struct WarpSelector {
 impl WarpSelector {
     pub fn new(config: &Config) -> Self {
         Self {
+            has_room: many(2 * (config.issue_width() - 1)),
             scheduler: WarpScheduler::new(config),
             // The counts do not yet include the previous cycle's choice.
             backlog_limit: Param::number(match config.issue_width() {
@@ -153,6 +156,15 @@ impl Logic for WarpSelector {
                     .val()
                     .memory
                     .get_bit(self.chosen.q.val().warp.index()));
+
+        // A warp is picked for the queue of its first instruction, so its second may find none.
+        for unit in 0..self.has_room.len() {
+            self.has_room[unit].next = self.memory_backlog.q.val() <= self.backlog_limit.val() + 1;
+            if unit == 1 {
+                self.has_room[unit].next =
+                    self.arithmetic_backlog.q.val() <= self.backlog_limit.val() + 1;
+            }
+        }
 
         if self.candidates.val().any() {
             self.slot.next = IssueSlot::Issued;

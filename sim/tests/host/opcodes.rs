@@ -233,9 +233,56 @@ fn check_cases(device: &mut Device) -> HashSet<Opcode> {
     used
 }
 
+/// Threads 8 to 31 yield, and so are not waited for unless the others regroup. Gives the opcodes used.
+fn check_independent_threads() -> HashSet<Opcode> {
+    let source = ".param u64 out
+        s2r r0, %laneid
+        setp.lt.u32 p0, r0, 8
+        setp.ge.u32 p1, r0, 4
+        cb.add 3
+        @p0 bra few
+        yield
+        vote.ballot r4, pt
+        bra meet
+        few: vote.peek r4, p1
+        regroup
+        meet: cb.wait 3
+        vote.ballot r5, pt
+        warp.sync -1
+        vote.ballot r6, pt
+        mov r7, 0
+        lea r0, r0, 4, c[out]
+        st.b128 [r0], r4
+        exit";
+    let mut device = model(&["divergence=its"]);
+    for (regroup, after_wait) in [("regroup", [!0, !0]), ("nop", [0xff, !0xff])] {
+        let (out, kernel) = (
+            device.alloc::<u32>(128).unwrap(),
+            kernel(&source.replace("regroup", regroup)),
+        );
+        let pending = device.launch(&kernel, Launch::new(1, 32), &[(&out).into()]);
+        pending.unwrap().wait().unwrap();
+        let row = |thread| match thread {
+            0..8 => [!0xf, after_wait[0], !0, 0],
+            _ => [!0xff, after_wait[1], !0, 0],
+        };
+        assert_eq!(
+            device.read(&out).unwrap(),
+            Vec::from_iter((0..32).flat_map(row)),
+            "{regroup}"
+        );
+    }
+    let kernel = kernel(source);
+    (0..)
+        .map_while(|pc| kernel.instruction(pc))
+        .map(|it| it.opcode)
+        .collect()
+}
+
 #[test]
 fn the_model_computes_every_opcode() {
-    let used = &check_cases(&mut model(&[])) | &suite::check(model(&[]), false);
+    let mut used = &check_cases(&mut model(&[])) | &suite::check(model(&[]), false);
+    used.extend(check_independent_threads());
     let untested: Vec<_> = Opcode::ALL
         .iter()
         .filter(|opcode| !used.contains(opcode))

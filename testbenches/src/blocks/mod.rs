@@ -17,8 +17,10 @@ mod integer;
 mod issue;
 mod load_store;
 mod memory;
+mod partition;
 mod primitives;
 mod register_file;
+mod shared_cache;
 mod simt_core;
 mod special;
 mod support;
@@ -43,6 +45,8 @@ pub fn all() -> Vec<Testbench> {
         arithmetic::ALL,
         load_store::ALL,
         data_cache::ALL,
+        shared_cache::ALL,
+        partition::ALL,
         simt_core::ALL,
         axi::ALL,
         board::ALL,

@@ -117,7 +117,7 @@ impl Example {
     /// The largest size that an example takes.
     pub const MAX_SIZE: u32 = 1 << 24;
 
-    /// The one that is there to deadlock.
+    /// The one that is there to deadlock on a SIMT stack.
     pub const SPINLOCK: &'static Self = &example!(spinlock);
 
     pub fn find(name: &str) -> Option<&'static Self> {

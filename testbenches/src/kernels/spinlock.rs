@@ -6,7 +6,7 @@ use fastrand::Rng;
 use super::{Prepared, Setup};
 
 pub(super) const SUMMARY: &str =
-    "The threads of a warp contend for a lock, and deadlock on the SIMT stack";
+    "The threads of a warp contend for a lock, and deadlock unless divergence=its";
 
 /// One warp is enough to show it.
 pub(super) fn prepare(setup: Setup, _: &mut Rng, n: usize) -> Result<Prepared> {

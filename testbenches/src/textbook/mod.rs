@@ -4,6 +4,8 @@
 
 mod bank_conflict;
 mod convolution;
+mod dual_issue;
+mod interleave;
 mod latency_hiding;
 mod nested_branch;
 mod occupancy;
@@ -34,7 +36,8 @@ impl Case {
 }
 
 /// The name and the text of each case's assembly.
-pub(crate) const ASSEMBLY: [(&str, &str); 3] = [
+pub(crate) const ASSEMBLY: [(&str, &str); 4] = [
+    ("interleave.s", include_str!("interleave.s")),
     ("nested_branch.s", include_str!("nested_branch.s")),
     ("scoreboard.s", include_str!("scoreboard.s")),
     ("latency_hiding.s", include_str!("latency_hiding.s")),
@@ -73,4 +76,6 @@ cases! {
     "latency-hiding" latency_hiding "More warps hide memory's latency, until bandwidth limits them",
     "convolution" convolution "Shared memory turns three global loads of each word into one",
     "occupancy" occupancy "Shared memory, not warp slots, limits the blocks that a core holds",
+    "interleave" interleave "Independent threads overlap the loads on the two sides of a branch",
+    "dual-issue" dual_issue "Two schedulers feed two groups of 16 lanes, as on Fermi",
 }

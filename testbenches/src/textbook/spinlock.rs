@@ -1,4 +1,5 @@
-//! SIMT deadlock: the thread that has the lock waits for those that want it.
+//! SIMT deadlock: the thread that has the lock waits for those that want it. Independent
+//! threads get through.
 
 use anyhow::{Result, bail, ensure};
 use heddle_isa::Opcode;
@@ -38,5 +39,11 @@ fn run(options: &Options) -> Result<()> {
             ),
         "thread 0 should wait at the reconvergence point of the loop in which the others spin:\n{fault}"
     );
-    Ok(())
+    ensure!(
+        fault.to_string().contains("divergence=its"),
+        "the diagnosis should name the cure:\n{fault}"
+    );
+
+    let mut device = self::device(&["warps=1", "memory_latency=1", "divergence=its"], options)?;
+    example.run(&mut device, &kernel, 32).map(drop)
 }

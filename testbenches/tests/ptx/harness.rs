@@ -35,7 +35,20 @@ pub fn launch<T: Element>(
     data: &[T],
     more: &[Argument],
 ) -> Result<Vec<T>, Error> {
-    let mut device = Device::new(&Config::default(), Backend::Model)?;
+    launch_on("stack", kernel, launch, data, more)
+}
+
+fn launch_on<T: Element>(
+    divergence: &str,
+    kernel: &Kernel,
+    launch: Launch,
+    data: &[T],
+    more: &[Argument],
+) -> Result<Vec<T>, Error> {
+    let config = Config::default()
+        .with([format!("divergence={divergence}")])
+        .unwrap();
+    let mut device = Device::new(&config, Backend::Model)?;
     let buffer = device.upload(data)?;
     let arguments = [&[(&buffer).into()], more].concat();
     device.launch(kernel, launch, &arguments)?.wait()?;
@@ -47,7 +60,8 @@ pub fn launch<T: Element>(
     device.read(&buffer)
 }
 
-/// Checks that one block of `threads` turns `before` into `after`, optimised and not.
+/// Checks that one block of `threads` turns `before` into `after`, optimised and not, with a SIMT
+/// stack and with independent threads.
 #[track_caller]
 pub fn expect<T: Element + PartialEq + std::fmt::Debug>(
     ptx: impl AsRef<[u8]>,
@@ -57,14 +71,16 @@ pub fn expect<T: Element + PartialEq + std::fmt::Debug>(
 ) {
     for optimize in [true, false] {
         let kernel = build(&ptx, optimize);
-        let found = launch(&kernel, Launch::new(1, threads), before, &[])
-            .unwrap_or_else(|error| panic!("{error}\n{kernel}"));
-        assert_eq!(
-            found,
-            after,
-            "optimize {optimize}\n{}\n{kernel}",
-            String::from_utf8_lossy(ptx.as_ref())
-        );
+        for divergence in ["stack", "its"] {
+            let found = launch_on(divergence, &kernel, Launch::new(1, threads), before, &[])
+                .unwrap_or_else(|error| panic!("{divergence}: {error}\n{kernel}"));
+            assert_eq!(
+                found,
+                after,
+                "{divergence}, optimize {optimize}\n{}\n{kernel}",
+                String::from_utf8_lossy(ptx.as_ref())
+            );
+        }
     }
 }
 

@@ -11,7 +11,9 @@ const RZ: u64 = Register::COUNT as u64;
 
 pub fn add_points(plan: &mut Plan, config: &Config) {
     opcodes(plan);
-    stack(plan);
+    if !config.has_independent_threads() {
+        stack(plan);
+    }
     match config.scoreboard() {
         ScoreboardKind::Bits => bit_hazards(plan),
         _ => entry_hazards(plan),
@@ -19,7 +21,7 @@ pub fn add_points(plan: &mut Plan, config: &Config) {
     scheduling(plan, config);
     barriers(plan);
 
-    plan.section("faults", "faults");
+    plan.section("faults", "faults[0]");
     plan.each::<FaultCause>("fault {}", "report.cause", "");
     plan.section("faults", "arbiter");
     plan.when(
@@ -27,19 +29,22 @@ pub fn add_points(plan: &mut Plan, config: &Config) {
         "discard !idle",
     );
     plan.section("dispatch", "dispatcher");
-    plan.when("a start waits for the stack", "launch.valid !launch_ready");
+    plan.when(
+        "a start waits for the stack",
+        "launch[0].valid !launch_ready[0]",
+    );
     plan.when(
         "a warp is not full",
-        "launch.valid launch.threads!=4294967295",
+        "launch[0].valid launch[0].threads!=4294967295",
     );
-    plan.when("a block waits for a place", "place_taken.q");
+    plan.when("a block waits for a place", "placers[0].place_taken.q");
     plan.when(
         "a grid has three dimensions",
-        "launch.valid launch.context.block.z launch.context.block.y",
+        "launch[0].valid launch[0].context.block.z launch[0].context.block.y",
     );
     plan.when(
         "blocks share the shared memory",
-        "launch.valid launch.context.shared_base",
+        "launch[0].valid launch[0].context.shared_base",
     );
 }
 
@@ -312,7 +317,7 @@ fn scheduling(plan: &mut Plan, config: &Config) {
 }
 
 fn barriers(plan: &mut Plan) {
-    plan.section("barriers", "cores[0].barriers");
+    plan.section("barriers", "cores[0].barriers.unit");
     let [waiting, next, running, offered, in_block] = [
         "at_barrier.q",
         "at_barrier.d",
@@ -333,6 +338,7 @@ fn barriers(plan: &mut Plan) {
     plan.point("a block is starting while others wait", move |it| {
         it.is_set(waiting) && it.is_set(offered) && it.is_set(in_block)
     });
-    let (fenced, drained) = (plan.wire("at_fence.q"), plan.wire("drained"));
-    plan.point("a fence waits", move |it| it[fenced] & !it[drained] != 0);
+    plan.section("barriers", "cores[0].partitions[0].issue.tracker");
+    let (fenced, next) = (plan.wire("at_fence.q"), plan.wire("at_fence.d"));
+    plan.point("a fence waits", move |it| it[fenced] & it[next] != 0);
 }

@@ -3,6 +3,7 @@
 
 mod issue;
 mod memory;
+mod options;
 mod plan;
 mod registers;
 
@@ -18,8 +19,8 @@ use heddle_sim::rtl::{Port, Ports, Probe, RtlError, Signals};
 use self::plan::Plan;
 use crate::workload;
 
-/// Between them these have every policy. Each has its settings and its number of random programs.
-pub const CORES: [(&str, u64); 4] = [
+/// Between them these have every policy and option. Each has its settings and its number of random programs.
+pub const CORES: [(&str, u64); 5] = [
     (
         "lanes=16 dcache_bytes=512 ccache_bytes=128 icache_bytes=512",
         30,
@@ -35,6 +36,10 @@ pub const CORES: [(&str, u64); 4] = [
     (
         "lanes=8 warps=8 memory_latency=150 memory_bytes_per_cycle=32",
         4,
+    ),
+    (
+        "lanes=8 warps=8 divergence=its issue_width=2 schedulers=2 cores=2 l2_bytes=512",
+        40,
     ),
 ];
 
@@ -63,6 +68,7 @@ impl Coverage {
         issue::add_points(&mut plan, &config);
         registers::add_points(&mut plan, &config);
         memory::add_points(&mut plan, &config);
+        options::add_points(&mut plan, &config);
         plan.points
             .retain(|point| EXCLUSIONS.iter().all(|(name, _)| *name != point.name));
 

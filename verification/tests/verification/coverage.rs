@@ -8,6 +8,7 @@ fn the_plan_names_real_signals_and_a_short_run_reaches_most_of_it() {
     for (settings, _) in &functional::CORES[..2] {
         coverage.measure(settings, 3).unwrap();
     }
+    coverage.measure(functional::CORES[4].0, 3).unwrap();
     let missed = coverage.missed();
     assert!(missed.len() * 5 < coverage.0.len(), "{missed:#?}");
     for reached in [

@@ -20,13 +20,13 @@ fn mutants_meet_the_fates_that_they_should() {
     let laboratory = Laboratory::new(&config, 1, &benches).unwrap();
 
     // There is no ninth warp, and nothing reads where a read of the banks is to be written.
-    let absent_warp = stuck("cores[0].barriers.at_barrier.q", 8, false);
+    let absent_warp = stuck("cores[0].barriers.unit.at_barrier.q", 8, false);
     let unread = stuck(
         "cores[0].partitions[0].register_file.banks[0].read.location.bank",
         0,
         true,
     );
-    let lost_arrival = stuck("cores[0].barriers.at_barrier.q", 1, false);
+    let lost_arrival = stuck("cores[0].barriers.unit.at_barrier.q", 1, false);
     let equivalent =
         [&absent_warp, &unread, &lost_arrival].map(|it| laboratory.is_equivalent(it).unwrap());
     assert_eq!(equivalent, [true, true, false]);

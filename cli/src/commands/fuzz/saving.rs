@@ -26,7 +26,10 @@ pub struct Found {
 
 pub fn save<T: Trial>(finding: &Finding<T>, campaign: &Campaign, parent: &Path) -> Result<Found> {
     let number = finding.history.end - 1;
-    note(format_args!("Program {number} fails. Shrinking it."));
+    let whole = &finding.failure.message;
+    note(format_args!(
+        "Program {number} fails: {whole}\nShrinking it, which can take minutes."
+    ));
     let shrunk = finding.shrunk(campaign)?;
     let kept = shrunk.as_ref().unwrap_or(finding);
     let replay = kept.trial.replay()?;

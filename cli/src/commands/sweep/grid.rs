@@ -44,16 +44,18 @@ pub fn points(base: &Config, axes: &[Axis]) -> Result<Vec<Point>> {
             "{count} configurations are past a sweep's limit of {MAX_POINTS}"
         ));
     }
-    let mut configs = vec![base.clone()];
+    let mut combinations = vec![Vec::new()];
     for (index, Axis { key, values }) in axes.iter().enumerate() {
         if axes[..index].iter().any(|earlier| earlier.key == *key) {
             return Err(bad_input!("--vary names `{key}` twice"));
         }
-        let varied = configs.iter().flat_map(|config| {
-            (values.iter()).map(|value| config.clone().with([format!("{key}={value}")]))
+        let varied = combinations.iter().flat_map(|settings| {
+            (values.iter()).map(move |value| [&settings[..], &[format!("{key}={value}")]].concat())
         });
-        configs = varied.collect::<Result<_, _>>().context("--vary")?;
+        combinations = varied.collect();
     }
+    let configs = combinations.iter().map(|it| base.clone().with(it));
+    let configs: Vec<_> = configs.collect::<Result<_, _>>().context("--vary")?;
     let point = |config: Config| {
         let setting = |axis: &Axis| config.settings().find(|(key, _)| *key == axis.key);
         let settings = Vec::from_iter(axes.iter().filter_map(setting));

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use heddle_hw::control::COUNTER_NAMES;
+use heddle_hw::shared_cache::L2_COUNTER_NAMES;
 use heddle_report::CYCLE_USES;
 use heddle_sim::Stats;
 use indicatif::HumanCount;
@@ -55,9 +56,10 @@ impl Table {
 
     pub fn write_csv(&self, output: &mut dyn Write) -> io::Result<()> {
         let mut writer = csv::Writer::from_writer(output);
-        let figures = COUNTER_NAMES
-            .into_iter()
-            .chain(["ipc", "speedup", "resident_blocks"]);
+        let has_l2 = self.rows.iter().any(|(point, _)| point.config.cores() > 1);
+        let of_l2 = L2_COUNTER_NAMES.into_iter().filter(|_| has_l2);
+        let names = COUNTER_NAMES.into_iter().chain(of_l2);
+        let figures = (names.clone()).chain(["ipc", "speedup", "resident_blocks"]);
         let width = self.keys.len() + figures.clone().count();
         writer.write_record(
             self.keys
@@ -69,7 +71,8 @@ impl Table {
         for (point, outcome) in &self.rows {
             let mut cells = point.values.clone();
             if let Ok(stats) = outcome {
-                cells.extend(stats.counters.iter().map(|(_, count)| count.to_string()));
+                let count = |name| stats.counter(name).map(|it| it.to_string());
+                cells.extend(names.clone().map(|name| count(name).unwrap_or_default()));
                 let ratios = [stats.ipc().unwrap_or(0.0), self.speedup(stats)];
                 cells.extend(ratios.map(|ratio| format!("{ratio:.4}")));
                 cells.push(stats.occupancy.blocks.to_string());
@@ -160,7 +163,7 @@ impl fmt::Display for Table {
             let total = cycles(stats);
             let stalls = CYCLE_USES[1..]
                 .iter()
-                .map(|it| (stats.counter(it.counter), it.label));
+                .map(|it| (it.cycles(stats), it.label));
             let (stalled, cause) = stalls.max().unwrap_or_default();
             writeln!(
                 f,
@@ -170,7 +173,7 @@ impl fmt::Display for Table {
                 self.speedup(stats),
                 stats.ipc().unwrap_or(0.0),
                 stats.occupancy.blocks,
-                100.0 * stalled.unwrap_or(0) as f64 / total as f64,
+                100.0 * stalled as f64 / total as f64,
             )?;
         }
         Ok(())

@@ -2,7 +2,7 @@
 //!
 //! One group of a warp's threads, which share a PC, is active at a time. The others are ready,
 //! yielded, or blocked: at a block barrier, or at a *gate*, which is a convergence barrier or a
-//! `warp.sync`. The rules are in the manual's page on divergence.
+//! `warp.sync`. The rules are in `docs/generations.md`.
 
 mod barriers;
 mod member_reader;

@@ -6,6 +6,7 @@ mod population_count;
 mod priority_encoder;
 mod round_robin;
 mod row_fifo;
+mod turns;
 
 use crate::bench::Testbench;
 
@@ -19,4 +20,5 @@ pub const ALL: &[Testbench] = &[
     priority_encoder::TESTBENCH,
     round_robin::TESTBENCH,
     row_fifo::TESTBENCH,
+    turns::TESTBENCH,
 ];

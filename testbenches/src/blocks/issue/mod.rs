@@ -1,11 +1,15 @@
 mod commit;
+mod divergence;
+mod pairing;
 mod predicate_file;
+mod queue;
 mod scalar_read;
 mod scheduler;
 mod scoreboard;
 mod sequencer;
 mod simt_stack;
 mod stage;
+mod threads;
 mod warp_selector;
 mod warp_tracker;
 
@@ -33,4 +37,13 @@ pub const ALL: &[Testbench] = &[
     warp_selector::TESTBENCH,
     warp_tracker::TESTBENCH,
     stage::TESTBENCH,
+    queue::TESTBENCH,
+    pairing::TESTBENCH,
+    divergence::TESTBENCH,
+    queue::OUTLET,
+    threads::parts::PATH_DECODER,
+    threads::parts::MEMBER_READER,
+    threads::parts::BARRIERS,
+    threads::parts::RESUME_PCS,
+    threads::TESTBENCH,
 ];

@@ -10,7 +10,11 @@ pub const TESTBENCH: Testbench = Testbench {
     run: |options| {
         each_config(
             options,
-            &["warps=7 scheduler=gto", "warps=6 scheduler=lrr"],
+            &[
+                "warps=7 scheduler=gto",
+                "warps=6 scheduler=lrr",
+                "warps=9 issue_width=2",
+            ],
             check,
         )
     },
@@ -37,6 +41,13 @@ impl Warp {
 fn check(config: &Config, options: &Options) -> Result<()> {
     let mut bench = Bench::clocked(WarpSelector::new(config), options, |dut| &mut dut.clock)?;
     let (mut random, mut coverage) = (Random::default(), Coverage::default());
+    let is_dual = config.issue_width() > 1;
+    // With dual issue the count of places has a bit too few for the last one.
+    let (depth, limit) = if is_dual {
+        (2 * ISSUE_QUEUE_DEPTH - 1, 4)
+    } else {
+        (ISSUE_QUEUE_DEPTH, 3)
+    };
     for mut round in rounds(2) {
         let mut warps = vec![Warp::default(); config.warps() as usize];
         // By queue, with memory's second: the places that are taken.
@@ -80,11 +91,14 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             };
             bench.computing.next = bits(computing);
             let waits_for = |unit, queued: u32| {
-                queued + 1 >= ISSUE_QUEUE_DEPTH
-                    && eligible & those(&|it| it.next == Some(unit)) != 0
+                queued >= limit && eligible & those(&|it| it.next == Some(unit)) != 0
             };
             let unit_busy = (arithmetic_busy && waits_for(Unit::Arithmetic, queued[0]))
                 || (memory_busy && waits_for(Unit::Memory, queued[1]));
+            let has_room = |queue: usize| is_dual && bench.has_room[1 - queue].val();
+            let partner = random.maybe(70, (0..2).filter(|&queue| picked && has_room(queue)));
+            bench.partner.next =
+                partner.map_or(Unit::Control, |it| [Unit::Arithmetic, Unit::Memory][it]);
             bench.settle()?;
 
             let (selected, slot) = (warp_of(bench.selected.val()), bench.slot.val());
@@ -114,15 +128,16 @@ fn check(config: &Config, options: &Options) -> Result<()> {
                     "warp {warp} is selected but cannot issue"
                 );
                 warps[warp].selected = true;
+                partner.into_iter().for_each(|queue| queued[queue] += 1);
                 queued[0] += u32::from(warps[warp].next == Some(Unit::Arithmetic));
                 queued[1] += u32::from(warps[warp].next == Some(Unit::Memory));
             }
             require!(
                 bench,
-                queued.iter().all(|&it| it <= ISSUE_QUEUE_DEPTH),
+                queued.iter().all(|&it| it <= depth),
                 "a queue overflows"
             );
-            coverage.note("a full queue", queued.contains(&ISSUE_QUEUE_DEPTH));
+            coverage.note("a full queue", queued.contains(&depth));
             queued = [queued[0] - freed[0], queued[1] - freed[1]];
             pipeline.push_back(selected);
 

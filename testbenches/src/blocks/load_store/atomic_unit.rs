@@ -19,14 +19,17 @@ pub fn read_of(group: &Lanes) -> Lanes {
     read
 }
 
-/// The write that follows, if the read finds `old`.
-pub fn write_of(group: &Lanes, old: u32) -> Lanes {
-    let operand = group.leader().data.to_u32();
-    let flush = |value: f32| match value.is_subnormal() && !group.is_shared() {
+/// What an atomic leaves in memory. `expected` is for a compare-and-swap.
+pub fn result_of(
+    operation: AtomicOperation,
+    [old, operand, expected]: [u32; 3],
+    is_global: bool,
+) -> u32 {
+    let flush = |value: f32| match value.is_subnormal() && is_global {
         true => 0f32.copysign(value),
         false => value,
     };
-    let new = match group.access.atomic {
+    match operation {
         AtomicOperation::Add => old.wrapping_add(operand),
         AtomicOperation::FloatAdd => {
             match flush(flush(f32::from_bits(old)) + flush(f32::from_bits(operand))) {
@@ -44,11 +47,21 @@ pub fn write_of(group: &Lanes, old: u32) -> Lanes {
         AtomicOperation::Increment if old >= operand => 0,
         AtomicOperation::Increment => old + 1,
         AtomicOperation::Decrement if (1..=operand).contains(&old) => old - 1,
-        AtomicOperation::CompareAndSwap if old != group.leader().expected.to_u32() => old,
+        AtomicOperation::CompareAndSwap if old != expected => old,
         AtomicOperation::Exchange
         | AtomicOperation::Decrement
         | AtomicOperation::CompareAndSwap => operand,
-    };
+    }
+}
+
+/// The write that follows, if the read finds `old`.
+pub fn write_of(group: &Lanes, old: u32) -> Lanes {
+    let words = [
+        old,
+        group.leader().data.to_u32(),
+        group.leader().expected.to_u32(),
+    ];
+    let new = result_of(group.access.atomic, words, !group.is_shared());
     let mut write = group.clone();
     write.access.reply.kind = AccessKind::AtomicWrite;
     write

@@ -1,5 +1,5 @@
 mod address_stage;
-mod atomic_unit;
+pub mod atomic_unit;
 mod cache;
 mod coalescer;
 mod compare_stage;

@@ -85,7 +85,7 @@ pub fn has_result(destination: &Destination) -> bool {
     destination.register != RZ || destination.predicate != PT
 }
 
-fn destination_of(warp: usize, operands: &Operands) -> Destination {
+pub fn destination_of(warp: usize, operands: &Operands) -> Destination {
     Destination {
         warp: warp.to_bits(),
         register: operands.dest,

@@ -8,7 +8,11 @@ pub const TESTBENCH: Testbench = Testbench {
     run: |options| {
         each_config(
             options,
-            &["warps=7 collectors=4", "warps=64 collectors=1"],
+            &[
+                "warps=7 collectors=4",
+                "warps=64 collectors=1",
+                "warps=3 issue_width=2",
+            ],
             check,
         )
     },
@@ -18,7 +22,8 @@ fn check(config: &Config, options: &Options) -> Result<()> {
     let mut bench = Bench::clocked(ReadGuard::new(config), options, |dut| &mut dut.clock)?;
     let mut random = Random::default();
     for _ in 0..3 {
-        let mut reading = BTreeSet::new();
+        // A warp is here once for each of its instructions.
+        let mut reading = Vec::new();
         for _ in 0..100 {
             let issued = random.maybe(
                 80,
@@ -26,10 +31,15 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             );
             bench.issued.next = random.event(issued);
             for collected in &mut bench.collected {
-                let warp = random.maybe(20, reading.iter().copied());
-                collected.next = random.event(warp.and_then(|warp| reading.take(&warp)));
+                let index = random.maybe(20, 0..reading.len());
+                collected.next = random.event(index.map(|index| reading.remove(index)));
             }
-            reading.extend(issued);
+            bench.twice.next = config.issue_width() > 1 && random.chance(50);
+            reading.extend(
+                issued
+                    .iter()
+                    .chain(issued.iter().filter(|_| bench.twice.next)),
+            );
             bench.tick()?;
             expect_eq!(
                 bench,
