@@ -9,7 +9,7 @@ import heddle
 import table
 
 OPTIONS = [None, "divergence=its", "issue_width=2", "schedulers=2", "cores=2"]
-KERNELS = {"fma_peak": 256, "sgemm_tiled": 1024, "vecadd_float": 4096, "collatz": 1024, "scan": 2048}
+KERNELS = {"fma_peak": 1000, "sgemm_tiled": 1024, "vecadd_float": 4096, "collatz": 1024, "scan": 2048}
 CORES = ["--config small", "--config default", "--config default --set lanes=32"]
 
 

@@ -16,6 +16,14 @@ pub(super) fn cyclic_blocks(function: &Function) -> Vec<bool> {
     is_cyclic
 }
 
+/// Whether the threads that execute it may be left behind by those that its guard leaves out.
+pub(super) fn may_stop(opcode: Opcode) -> bool {
+    matches!(
+        opcode,
+        Opcode::Synchronize | Opcode::Barrier | Opcode::BarrierCount
+    )
+}
+
 /// The register that stands for the one through which shuffles go, until [`lower_stand_in`].
 fn stand_in() -> Register {
     Register::new(Register::COUNT - 1).expect("it is the last register")

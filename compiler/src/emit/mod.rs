@@ -25,11 +25,13 @@ pub(crate) fn emit(
         words,
         code: Vec::new(),
         branches: Vec::new(),
+        is_whole: true,
     };
     let mut starts = Vec::new();
     let is_cyclic = independent::cyclic_blocks(function);
     for (id, block) in function.blocks.iter().enumerate() {
         starts.push(emitter.code.len() as u32);
+        emitter.is_whole &= id == 0 && !is_cyclic[0];
         for instruction in &block.instructions {
             if function.is_independent && is_cyclic[id] && instruction.is_poll() {
                 let pause = isa::Instruction::new(Opcode::Yield);
@@ -92,6 +94,8 @@ struct Emitter<'f> {
     code: Vec<(isa::Instruction, Place)>,
     /// The branches whose targets are still to be filled in.
     branches: Vec<(usize, BlockId)>,
+    /// Nothing so far can have split a warp, so its threads need not wait for each other.
+    is_whole: bool,
 }
 
 fn negated(condition: Condition) -> Condition {
@@ -187,7 +191,13 @@ impl Emitter<'_> {
                 Class::Predicate => machine.predicate_dest = self.assignment.predicate(result),
             }
         }
-        if instruction.is_exchange() || operation.opcode == Opcode::Peek {
+        let is_exchange = instruction.is_exchange() || operation.opcode == Opcode::Peek;
+        self.is_whole &=
+            guard == Condition::ALWAYS || !(is_exchange || independent::may_stop(machine.opcode));
+        if self.is_whole && machine.opcode == Opcode::Synchronize {
+            return;
+        }
+        if is_exchange && !self.is_whole {
             for before in independent::publish(&mut machine, self.operand(c)) {
                 self.push(before, guard, place);
             }

@@ -242,8 +242,8 @@ impl Logic for IssueStage {
             self.pairing[only].selected.next = self.selected.val();
             self.pairing[only].reconvergence_pc.next =
                 self.divergence.read_top.val().reconvergence_pc;
-            self.pairing[only].both_clear.next =
-                self.scoreboard.port.both_clear.val() & !self.divergence.interleaving.val();
+            self.pairing[only].both_clear.next = self.scoreboard.port.both_clear.val();
+            self.pairing[only].interleaving.next = self.divergence.interleaving.val();
             self.selected.next.valid = self.selector.has_room[only + 1].val();
             if self.buffer.second.val().unit == Unit::Memory {
                 self.selected.next.valid = self.selector.has_room[only].val();

@@ -1,4 +1,5 @@
 use super::scoreboard::{FootprintOf, Overlap};
+use crate::arithmetic::Delay;
 use crate::prelude::*;
 
 /// Decides whether the second instruction of a warp's pair issues along with the first.
@@ -16,11 +17,15 @@ pub struct Pairing {
     pub selected: Signal<In, WarpPc>,
     /// Where its active threads must stop.
     pub reconvergence_pc: Signal<In, Pc>,
-    /// From the scoreboard, without the warps that may leave their path after the first.
+    /// From the scoreboard. It counts two cycles later, as it does for the first instruction, since
+    /// a unit announces a result before it has written it.
     pub both_clear: Signal<In, WarpSet>,
+    /// The warps that may leave their path after the first.
+    pub interleaving: Signal<In, WarpSet>,
     /// Within the cycle.
     pub goes: Signal<Out, Bit>,
 
+    clear: Delay<WarpSet, 2>,
     footprints: [FootprintOf; 2],
     overlaps: [Overlap; 2],
     instruction: Signal<Local, Decoded>,
@@ -43,7 +48,8 @@ impl Pairing {
 impl Logic for Pairing {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, independent);
+        clock!(self, clock, clear, independent);
+        self.clear.early.next = self.both_clear.val();
         self.fits.next = true;
         for way in 0..2 {
             self.instruction.next = self.pair[way].val();
@@ -71,9 +77,7 @@ impl Logic for Pairing {
             & self.independent.read_data.val()
             & !self.selected.val().pc.get_bit(0)
             & ((self.selected.val().pc | 1) != self.reconvergence_pc.val())
-            & self
-                .both_clear
-                .val()
+            & (self.clear.late.val() & !self.interleaving.val())
                 .get_bit(self.selected.val().warp.index());
     }
 }

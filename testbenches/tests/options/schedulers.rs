@@ -7,7 +7,7 @@ use crate::{config, cycles, device, run};
 fn fermis_second_scheduler_nearly_doubles_its_peak() {
     let fermi = Config::preset("fermi").unwrap();
     let single = fermi.clone().with(["schedulers=1"]).unwrap();
-    let [two, one] = [fermi, single].map(|it| cycles(&run(&mut device(&it), "fma_peak", 256)));
+    let [two, one] = [fermi, single].map(|it| cycles(&run(&mut device(&it), "fma_peak", 1000)));
     assert!(one / two >= 1.7, "{one} and {two} cycles");
 }
 

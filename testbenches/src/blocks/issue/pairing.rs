@@ -13,7 +13,7 @@ fn check(config: &Config, options: &Options) -> Result<()> {
     let mut bench = Bench::clocked(Pairing::new(config), options, |dut| &mut dut.clock)?;
     let (mut random, mut coverage) = (Random::default(), Coverage::default());
     // By warp: whether its pair may go together.
-    let mut fits = BTreeMap::new();
+    let (mut fits, mut cleared) = (BTreeMap::new(), VecDeque::from([0, 0]));
     for _ in 0..1000 {
         let pair = [random_decoded(&mut random)?, random_decoded(&mut random)?];
         let filled = random.maybe(70, 0..config.warps() as usize);
@@ -21,10 +21,12 @@ fn check(config: &Config, options: &Options) -> Result<()> {
         (bench.pair[0].next, bench.pair[1].next) = pair.into();
         let selected = random.maybe(90, fits.keys().copied());
         let (pc, meeting_pc) = (random.below(6), random.below(8));
-        let clear = random.set(config.warps()) | random.set(config.warps());
+        cleared.push_back(random.set(config.warps()) | random.set(config.warps()));
+        let interleaving = random.set(config.warps()) & random.set(config.warps());
+        (bench.both_clear.next, bench.interleaving.next) = (bits(cleared[2]), bits(interleaving));
+        let clear = cleared.pop_front().unwrap_or(0) & !interleaving;
         bench.selected.next = random.warp_pc(selected.map(|warp| (warp, pc)));
         bench.reconvergence_pc.next = meeting_pc.to_bits();
-        bench.both_clear.next = bits(clear);
         bench.settle()?;
 
         let goes = selected.is_some_and(|warp| fits[&warp] && has(clear, warp))
