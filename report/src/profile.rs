@@ -31,7 +31,7 @@ pub(crate) struct Tally {
 impl Tally {
     /// `None` if no warp came here.
     pub fn json(&self) -> Option<Value> {
-        self.states.iter().any(|&cycles| cycles > 0).then(|| {
+        (self.issues > 0 || self.states.iter().any(|&cycles| cycles > 0)).then(|| {
             json!({
                 "issues": self.issues,
                 "threads": self.threads,

@@ -155,7 +155,7 @@ fn a_waveform_spells_out_instructions_and_states_and_has_a_save_file() {
     folder.run(0, &scoped);
     assert_contains(
         &folder.read("run.gtkw"),
-        &["@800\noverview.stack.event_change["],
+        &["@800\noverview.stack_0.event_change["],
     );
     folder.write("run.gtkw", "[*] mine");
     assert_contains(

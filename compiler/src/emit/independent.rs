@@ -2,7 +2,7 @@
 
 use heddle_isa::{self as isa, Condition, Opcode, Predicate, Register};
 
-use crate::ir::Function;
+use crate::ir::{Function, Operand};
 
 /// For each block, whether it may be in a cycle: between a jump back and that jump's target.
 pub(super) fn cyclic_blocks(function: &Function) -> Vec<bool> {
@@ -14,6 +14,28 @@ pub(super) fn cyclic_blocks(function: &Function) -> Vec<bool> {
         is_cyclic[id] = lowest_target <= id;
     }
     is_cyclic
+}
+
+/// Whether all of a warp's threads come to the kernel's waits in the same order, and each wait is for
+/// them all. Then threads can only meet at the same instruction, and a wait makes their warp whole.
+pub(super) fn meets_in_place(function: &Function, is_cyclic: &[bool]) -> bool {
+    let (mut furthest_target, mut places) = (0, Vec::new());
+    for (id, block) in function.blocks.iter().enumerate() {
+        // The wait that comes before an exchange is like the one after it.
+        let mut waits = (block.instructions.iter())
+            .filter(|it| it.opcode() == Opcode::Synchronize)
+            .peekable();
+        if waits.peek().is_some() {
+            let is_passed_once = furthest_target <= id && !is_cyclic[id];
+            places.push(is_passed_once);
+        }
+        if !waits.all(|it| it.guard == Operand::TRUE && it.sources[1] == Operand::ONES) {
+            return false;
+        }
+        let targets = block.terminator.edges().iter().map(|edge| edge.target);
+        furthest_target = targets.fold(furthest_target, usize::max);
+    }
+    places.len() == 1 || places.into_iter().all(|is_passed_once| is_passed_once)
 }
 
 /// Whether the threads that execute it may be left behind by those that its guard leaves out.

@@ -19,6 +19,7 @@ pub(crate) fn emit(
     mut draft: Draft,
 ) -> Result<Kernel> {
     let words = reserve_slots(assignment, &mut draft)?;
+    let is_cyclic = independent::cyclic_blocks(function);
     let mut emitter = Emitter {
         function,
         assignment,
@@ -26,9 +27,9 @@ pub(crate) fn emit(
         code: Vec::new(),
         branches: Vec::new(),
         is_whole: true,
+        meets_in_place: independent::meets_in_place(function, &is_cyclic),
     };
     let mut starts = Vec::new();
-    let is_cyclic = independent::cyclic_blocks(function);
     for (id, block) in function.blocks.iter().enumerate() {
         starts.push(emitter.code.len() as u32);
         emitter.is_whole &= id == 0 && !is_cyclic[0];
@@ -94,8 +95,9 @@ struct Emitter<'f> {
     code: Vec<(isa::Instruction, Place)>,
     /// The branches whose targets are still to be filled in.
     branches: Vec<(usize, BlockId)>,
-    /// Nothing so far can have split a warp, so its threads need not wait for each other.
+    /// A warp cannot be split here, so its threads need not wait for each other.
     is_whole: bool,
+    meets_in_place: bool,
 }
 
 fn negated(condition: Condition) -> Condition {
@@ -194,15 +196,20 @@ impl Emitter<'_> {
         let is_exchange = instruction.is_exchange() || operation.opcode == Opcode::Peek;
         self.is_whole &=
             guard == Condition::ALWAYS || !(is_exchange || independent::may_stop(machine.opcode));
-        if self.is_whole && machine.opcode == Opcode::Synchronize {
-            return;
-        }
+        let is_wait = machine.opcode == Opcode::Synchronize;
         if is_exchange && !self.is_whole {
-            for before in independent::publish(&mut machine, self.operand(c)) {
-                self.push(before, guard, place);
+            let mut published = machine;
+            let [copy, wait] = independent::publish(&mut published, self.operand(c));
+            if !self.meets_in_place {
+                self.push(copy, guard, place);
+                machine = published;
             }
+            self.push(wait, guard, place);
         }
-        self.push(machine, guard, place);
+        if !(is_wait && self.is_whole) {
+            self.push(machine, guard, place);
+        }
+        self.is_whole |= self.meets_in_place && (is_wait || is_exchange);
     }
 
     fn terminator(&mut self, terminator: &Terminator, next: BlockId, place: Place) {

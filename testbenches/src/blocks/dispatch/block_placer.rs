@@ -96,13 +96,15 @@ fn streams(config: &Config, options: &Options) -> Result<()> {
         // By stream: how many warps have started, and the core of the last.
         let (mut started, mut last) = ([0; 2], [0; 2]);
         let (mut resident, mut used, mut round) = ([0; 3], 0, Round::whole());
-        while round.goes_on(!bench.done.val())? {
+        let mut is_done = false;
+        while round.goes_on(!is_done)? {
             for (core, slots) in resident.iter_mut().enumerate() {
                 *slots &= !set_of(random.maybe(5, members(*slots)));
                 bench.resident[core].next = bits(*slots);
                 bench.launch_ready[core].next = random.chance(70);
             }
             bench.settle()?;
+            is_done = bench.done.val();
             for (core, slots) in resident.iter_mut().enumerate() {
                 let (launch, stream) = (
                     bench.launch[core].val(),
