@@ -235,7 +235,6 @@ fn the_report_and_the_log_agree_with_the_counters_and_the_trace() {
     let cores: [&[&str]; 4] = [
         &[],
         &[
-            "lanes=4",
             "warps=8",
             "divergence=its",
             "schedulers=2",
@@ -281,7 +280,13 @@ fn the_report_and_the_log_agree_with_the_counters_and_the_trace() {
             let example = Example::find(name).unwrap();
             let frontend = example.frontends().next().unwrap();
             let kernel = example.compile(frontend, &Default::default()).unwrap();
-            let prepared = example.prepare(&mut device, 100).unwrap();
+            // The whole launch must fit the window, which is shorter with several schedulers.
+            let size = if name == "bfs" && config.cores() > 1 {
+                10
+            } else {
+                100
+            };
+            let prepared = example.prepare(&mut device, size).unwrap();
             let (stats, issues) =
                 launch(&mut device, &kernel, prepared.launch, &prepared.arguments);
             let data = data(&recording.page(|_| Some(example.cuda.to_owned())).unwrap());

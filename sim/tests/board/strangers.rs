@@ -103,7 +103,10 @@ fn a_bitstream_of_another_version_runs_no_kernel() {
         changed(|it| it.fingerprint ^= 1),
         "another version of Heddle",
     );
-    assert_fails(changed(|it| it.settings.push("tensor_cores=2".into())), "`tensor_cores`");
+    assert_fails(
+        changed(|it| it.settings.push("tensor_cores=2".into())),
+        "`tensor_cores`",
+    );
     assert_fails(
         changed(|it| it.phase_steps = 0),
         "description cannot be read",
