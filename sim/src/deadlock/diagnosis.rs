@@ -63,7 +63,7 @@ pub(super) fn explain(
     let blocks = standings.chunk_by(|first, next| first.id.block == next.id.block);
     let has_more_blocks = blocks.count() == job.resident_blocks() as usize
         && [last.x + 1, last.y + 1, last.z + 1] != [grid.x, grid.y, grid.z];
-    let detail = if !any(|it| matches!(it, Awaited::Write { .. })) {
+    let mut detail = if !any(|it| matches!(it, Awaited::Write { .. })) {
         "a loop can never end, since nothing that decides it changes".to_owned()
     } else if any(|it| *it == Awaited::OwnWarp) {
         "threads spin on memory, while the SIMT stack holds back others of their warp\n\
@@ -77,21 +77,21 @@ pub(super) fn explain(
         "warps spin on memory, and leave others no turn\nTry `--set scheduler=lrr`.".to_owned()
     } else if any(|it| matches!(it, Awaited::Barrier { .. })) {
         "warps spin on memory, while others wait for them at a barrier".to_owned()
-    } else if has_more_blocks {
-        format!(
-            "every warp spins on memory that none of them changes\n{} {} of the {} \
-             blocks at once, and no other starts until one of these ends.",
-            if job.cores.len() == 1 {
-                "The core holds"
-            } else {
-                "The cores hold"
-            },
-            job.resident_blocks(),
-            grid.count()
-        )
     } else {
         "every warp spins on memory that none of them changes".to_owned()
     };
+    if has_more_blocks && any(|it| matches!(it, Awaited::Write { .. })) {
+        let holder = if job.cores.len() == 1 {
+            "core holds"
+        } else {
+            "cores hold"
+        };
+        let (held, all) = (job.resident_blocks(), grid.count());
+        detail += &format!(
+            "
+The {holder} {held} of the {all} blocks at once, and no other starts until one of these ends."
+        );
+    }
     let spins = |wait: &&Wait| matches!(wait.awaited, Awaited::Write { .. } | Awaited::Nothing);
     let mut fault = Fault::new(
         Cause::Deadlock,

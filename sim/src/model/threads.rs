@@ -66,9 +66,12 @@ impl Threads {
         }
     }
 
-    /// Each group of threads that are not active, and its PC.
+    /// Each group of threads that are not active, and the instruction that blocks it, or else its next.
     pub fn parked(&self) -> Vec<StackEntry> {
-        groups(self.live & !self.top.mask, &self.pcs)
+        let is_blocked = |lane: usize| !matches!(self.states[lane], State::Ready | State::Yielded);
+        let pcs =
+            std::array::from_fn(|lane| self.pcs[lane].saturating_sub(is_blocked(lane).into()));
+        groups(self.live & !self.top.mask, &pcs)
     }
 
     /// The threads that one which is blocked is waiting for.

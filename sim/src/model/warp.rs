@@ -232,7 +232,7 @@ impl Warp {
             (Outcome::Stuck, Paths::Threads(threads)) => {
                 let mut fault = job.fault(Cause::Deadlock, job.site(self.id, top.pc, top.mask));
                 fault.waits.extend(threads.parked().iter().map(|it| Wait {
-                    site: job.site(self.id, it.pc - 1, it.mask),
+                    site: job.site(self.id, it.pc, it.mask),
                     awaited: Awaited::Lanes {
                         lanes: threads.awaited_by(lanes::first(it.mask)),
                     },

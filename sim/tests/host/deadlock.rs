@@ -7,7 +7,12 @@ use crate::{config, fault, kernel};
 
 /// The model, and the RTL with and without lockstep. Each has a limit that leaves time for several looks.
 fn devices() -> [(Device, u64); 3] {
-    let config = config(&["warps=4", "lanes=4", "registers=1024", "memory_latency=2"]);
+    devices_with(&[])
+}
+
+fn devices_with(settings: &[&str]) -> [(Device, u64); 3] {
+    let usual = ["warps=4", "lanes=4", "registers=1024", "memory_latency=2"];
+    let config = config(&[&usual, settings].concat());
     [
         (Backend::Model, true),
         (Backend::Rtl, true),
@@ -215,4 +220,33 @@ fn warps_that_greedy_spinners_crowd_out_are_named() {
         "{text}"
     );
     run("scheduler=lrr").unwrap();
+}
+
+#[test]
+fn independent_threads_on_two_cores_can_still_wait_for_blocks_that_cannot_start() {
+    let body = "setp.ne.u32 p0, r0, 0
+        @p0 bra join
+        mov r5, 1
+        atom.add r2, [r1 + 8], r5
+        spin: ld.b32 r2, [r1 + 8]
+        setp.lt.u32 p0, r2, 3
+        @p0 bra spin
+        join: warp.sync -1";
+    let flag = spins_on("offset 8 of argument 0 (data)");
+    let waiting = "waiting for lane 0".to_owned();
+    let expected =
+        [0, 1].map(|block| [(block, 0, 1, flag.clone()), (block, 0, !1, waiting.clone())]);
+    for device in &mut devices_with(&["divergence=its", "cores=2", "warps=1"]) {
+        assert!(run(device, &body.replace("r2, 3", "r2, 2"), Launch::new(2, 32)).is_ok());
+        let found = fault(run(device, body, Launch::new(3, 32)), Cause::Deadlock);
+        assert!(
+            found.to_string().contains("hold 2 of the 3 blocks"),
+            "{found}"
+        );
+        assert_eq!(waits(&found), expected.as_flattened());
+        assert!(
+            found.waits[1].site.to_string().contains("warp.sync"),
+            "{found}"
+        );
+    }
 }
