@@ -90,8 +90,12 @@ pub(super) fn library_of(
         let mut sources = vec![("harness.cpp", HARNESS), ("ports.h", ports_header)];
         sources.extend(verilog.iter().map(|(name, text)| (&name[..], &text[..])));
         tools.verilate(directory, &sources, top, recipe.verilator_flags)?;
-        let runtime = tools.runtime()?;
+        let runtime = tools.common("runtime.a")?;
         fs::copy(&runtime, directory.join("cached_runtime.a")).map_err(at(&runtime))?;
+        if recipe.target == "quick.so" && tools.has_gcc() {
+            let headers = tools.common("headers.h.gch")?;
+            fs::copy(&headers, directory.join("headers.h.gch")).map_err(at(&headers))?;
+        }
         tools.make(directory, recipe.target, recipe.make_flags)
     })
 }
@@ -122,16 +126,21 @@ impl Tools {
         Ok(Self { compiler, versions })
     }
 
-    /// Verilator's support code, as a static library.
-    fn runtime(&self) -> Result<PathBuf, RtlError> {
-        Cache::open()?.file("runtime.a", &(&self.versions, MAKEFILE), |directory| {
+    /// Clang refuses a precompiled header that has been moved.
+    fn has_gcc(&self) -> bool {
+        (self.versions.last()).is_some_and(|it| it.contains("Free Software Foundation"))
+    }
+
+    /// One of `build.mk`'s targets that is the same for every model.
+    fn common(&self, target: &str) -> Result<PathBuf, RtlError> {
+        Cache::open()?.file(target, &(&self.versions, MAKEFILE), |directory| {
             self.verilate(
                 directory,
                 &[("empty.v", "module empty;\nendmodule\n")],
                 "empty",
                 &[],
             )?;
-            self.make(directory, "runtime.a", &["OPT_GLOBAL=-O1"])
+            self.make(directory, target, &["OPT_GLOBAL=-O1"])
         })
     }
 
