@@ -9,7 +9,13 @@ import heddle
 import table
 
 OPTIONS = [None, "divergence=its", "issue_width=2", "schedulers=2", "cores=2"]
-KERNELS = {"fma_peak": 1000, "sgemm_tiled": 1024, "vecadd_float": 4096, "collatz": 1024, "scan": 2048}
+KERNELS = {
+    "fma_peak": 1000,
+    "sgemm_tiled": 1024,
+    "vecadd_float": 4096,
+    "collatz": 1024,
+    "scan": 2048,
+}
 CORES = ["--config small", "--config default", "--config default --set lanes=32"]
 
 
@@ -44,5 +50,7 @@ def area() -> None:
             if run.returncode != 0:
                 raise heddle.Failure(f"synthesis with {option} failed:\n{run.stderr}")
             report = json.loads((Path(folder) / "report.json").read_text())
-        rows.append([label(option), *(f"{report[it]:,}" for it in ["luts", "ffs", "brams", "dsps"])])
+        rows.append(
+            [label(option), *(f"{report[it]:,}" for it in ["luts", "ffs", "brams", "dsps"])]
+        )
     table.show("<>>>>", *rows)

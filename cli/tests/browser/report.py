@@ -133,7 +133,10 @@ class Report(unittest.TestCase):
         self.assertEqual(sum(map(number, cells)), 4 * run["cycles"])
         self.assertIn("L2 hits", page.inner_text("main"))
         self.show(page, "stepper")
-        for label, slots in [("core 1, scheduler 1", ["1", "3"]), ("core 0, scheduler 0", ["0", "2"])]:
+        for label, slots in [
+            ("core 1, scheduler 1", ["1", "3"]),
+            ("core 0, scheduler 0", ["0", "2"]),
+        ]:
             page.select_option("#partition", label=label)
             page.click("#next-issue")
             self.assertEqual(page.locator("#slot option").all_text_contents(), slots)
