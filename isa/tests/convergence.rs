@@ -73,3 +73,15 @@ fn regions_nested_past_the_last_barrier_go_without() {
     let waits = Vec::from_iter(outline.split(' ').filter_map(|it| it.strip_prefix("wait")));
     assert_eq!(waits, Vec::from_iter((0..16).map(|it| it.to_string())));
 }
+
+#[test]
+fn straight_code_needs_one_yield_and_none_beside_a_barrier() {
+    let polls = "nop\nagain: ld.b32 r1, [r0]\nnop\nld.b32 r2, [r0 + 4]\n@p0 bra again\nexit";
+    let yields = |between| {
+        outline(&polls.replace("\nnop\n", between))
+            .matches("yield")
+            .count()
+    };
+    let cases = ["\n", "\nbar\n", "\n@p1 bar\n", "\n@p1 bra again\n"];
+    assert_eq!(cases.map(yields), [1, 0, 1, 2]);
+}

@@ -1,20 +1,24 @@
 //! Lets threads that wait for memory make way for the others, and brings them together again.
 //!
 //! A *poll* is an instruction in a loop by which a thread may be waiting for another: an atomic whose
-//! result is kept, or a load from an address that the loop does not change. Each gets a `yield`. The
+//! result is kept, or a load from an address that the loop does not change. Each gets a `yield`,
+//! unless its run of straight code already has one, or a block barrier, which makes way too. The
 //! compiler adds one to every volatile load in a loop, which assembly cannot show.
 //!
 //! A yield opens barriers without the threads that spin, so the others would run the rest of the
 //! kernel by themselves, one winner after another. Any write that follows may be what ends the
 //! spin, so a `regroup` after it lets those left behind catch up.
 
+use std::collections::{BTreeSet, HashSet};
+
+use petgraph::Incoming;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::NodeIndex;
 
 use super::Additions;
 use crate::abi::{LOCAL_WINDOW, WINDOW_BYTES};
 use crate::reconvergence::Flow;
-use crate::{Instruction, Opcode, Operand, Register, Slot};
+use crate::{Condition, Instruction, Opcode, Operand, Register, Slot};
 
 pub(super) fn add(code: &[Option<Instruction>], flow: &Flow, additions: &mut [Additions]) {
     let is = |pc: usize, opcode| {
@@ -23,6 +27,18 @@ pub(super) fn add(code: &[Option<Instruction>], flow: &Flow, additions: &mut [Ad
             .flatten()
             .is_some_and(|it| it.opcode == opcode)
     };
+    let runs = runs(code, flow);
+    let pauses = |it: &Instruction| {
+        matches!(
+            it.opcode,
+            Opcode::Yield | Opcode::Barrier | Opcode::BarrierCount
+        ) && it.guard == Condition::ALWAYS
+    };
+    let pausing = code
+        .iter()
+        .zip(&runs)
+        .filter(|(it, _)| it.as_ref().is_some_and(pauses));
+    let mut pausing = HashSet::<usize>::from_iter(pausing.map(|(_, &run)| run));
     let mut is_poll = vec![false; code.len()];
     let mut pending = Vec::from_iter((0..code.len()).filter(|&pc| is(pc, Opcode::Yield)));
     for cycle in kosaraju_scc(flow).into_iter().filter(|it| it.len() > 1) {
@@ -30,9 +46,10 @@ pub(super) fn add(code: &[Option<Instruction>], flow: &Flow, additions: &mut [Ad
         let written = body()
             .flat_map(|(_, it)| it.writes())
             .fold(0, |set, it| set | bit(it));
-        for (pc, _) in body().filter(|(_, it)| polls(it, written)) {
+        let polls = body().filter(|(_, it)| polls(it, written));
+        for pc in BTreeSet::from_iter(polls.map(|(pc, _)| pc)) {
             is_poll[pc] = true;
-            if !pc.checked_sub(1).is_some_and(|pc| is(pc, Opcode::Yield)) {
+            if pausing.insert(runs[pc]) {
                 additions[pc].before.push(Instruction::new(Opcode::Yield));
                 pending.push(pc);
             }
@@ -52,6 +69,21 @@ pub(super) fn add(code: &[Option<Instruction>], flow: &Flow, additions: &mut [Ad
                 .insert(0, Instruction::new(Opcode::Regroup));
         }
     }
+}
+
+/// By PC: the first PC of the run of code that is entered only there, and has no branch before its end.
+fn runs(code: &[Option<Instruction>], flow: &Flow) -> Vec<usize> {
+    let continues = |pc: usize| {
+        let sources = flow.neighbors_directed(NodeIndex::new(pc), Incoming);
+        pc > 0
+            && sources.map(NodeIndex::index).eq([pc - 1])
+            && code[pc - 1].is_some_and(|it| it.opcode != Opcode::Branch)
+    };
+    let starts = (0..code.len()).scan(0, |start, pc| {
+        *start = if continues(pc) { *start } else { pc };
+        Some(*start)
+    });
+    starts.collect()
 }
 
 /// `written` has a bit for each register that the instruction's loop writes.
