@@ -24,6 +24,8 @@ pub enum Job {
     Nesting,
     /// Half of a warp waits for the other at a `warp.sync`, which a core with a stack lacks.
     CrossedWaits,
+    /// Stores that nothing holds back, each the second of a pair, flood the queue to their unit.
+    Crowding,
 }
 
 /// The directed jobs, and `programs` random ones from `first_seed` on.
@@ -36,6 +38,7 @@ pub fn jobs(first_seed: u64, programs: u64) -> impl Iterator<Item = Job> {
         Job::Extremes,
         Job::Nesting,
         Job::CrossedWaits,
+        Job::Crowding,
     ]
     .into_iter()
     .chain(examples);
@@ -52,6 +55,7 @@ impl Job {
             Self::Extremes => extremes(device),
             Self::Nesting => nesting(device),
             Self::CrossedWaits => crossed_waits(device),
+            Self::Crowding => crowding(device),
         }
     }
 }
@@ -197,4 +201,12 @@ fn crossed_waits(device: &mut Device) -> Result<()> {
         Err(error) => Err(error.into()),
         Ok(_) => bail!("it does not fault"),
     }
+}
+
+fn crowding(device: &mut Device) -> Result<()> {
+    let pairs = "mov rz, 1\nst.b32 [rz + local], rz\n".repeat(12);
+    let kernel = assemble("crowding.s", &format!(".local 4\n{pairs}exit"))?;
+    let stats = device.launch(&kernel, Launch::new(2, 128), &[])?.wait()?;
+    ensure!(stats.checked, "it is not checked");
+    Ok(())
 }

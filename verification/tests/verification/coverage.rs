@@ -15,6 +15,7 @@ fn the_plan_names_real_signals_and_a_short_run_reaches_most_of_it() {
         "fault Trap",
         "a branch splits a warp",
         "bits: a predicate",
+        "a pair's second has no room",
         "a write evicts its line",
     ] {
         assert!(
