@@ -181,7 +181,8 @@ fn under_lock(
                 sources,
                 leads,
             );
-            word.any(!word.is_zero(word.select(leads, held, 0)))
+            // Independent threads may meet here, each group with a leader. One that wins serves them all.
+            !word.any(word.is_zero(word.select(leads, held, 1)))
         });
         // In each round, every thread that would change nothing is done, and so is one that stores.
         let waiting = word.temporary(Class::Predicate, Operand::TRUE);

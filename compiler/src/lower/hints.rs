@@ -1,4 +1,4 @@
-//! Instructions that change no result on one core, and become nothing.
+//! Instructions that change no result here, and become nothing.
 
 use super::address::Space;
 use super::context::Context;

@@ -58,6 +58,12 @@ fn independent_threads_can_wait_for_each_other() {
         0 => 3 * (t + 1) + 300,
         _ => 0,
     });
+    expect(
+        devices,
+        "wide_atomics",
+        64,
+        |t| if t < 2 { 4 * 32 } else { 0 },
+    );
     expect(devices, "regroup", 32, |_| !0);
 }
 

@@ -49,6 +49,14 @@ extern "C" __global__ void shared_lock(unsigned *, unsigned *data) {
     data[0] = total;
 }
 
+// A wide atomic takes a lock. Paths that pass each other while one waits for it then meet there.
+extern "C" __global__ void wide_atomics(unsigned *, unsigned *data) {
+#pragma unroll 1
+    for (int bit = 0; bit < 4; bit++) {
+        if (threadIdx.x >> bit & 1) atomicAdd((unsigned long long *)data, 0x100000001ull);
+    }
+}
+
 // After a lock has scattered the threads, they must run together again.
 extern "C" __global__ void regroup(unsigned *lock, unsigned *data) {
     while (atomicCAS(lock, 0, 1) != 0) {

@@ -184,7 +184,7 @@ HEDDLE_DEVICE unsigned short atomicCAS(unsigned short *address, unsigned short e
   return value;
 }
 
-// On one core, every scope is the same.
+// All cores share one order of memory, so every scope is the same.
 #define HEDDLE_SCOPED(name)                                                                                                \
   template <class T, class... U> HEDDLE_DEVICE T name##_block(T *address, U... values) { return name(address, values...); } \
   template <class T, class... U> HEDDLE_DEVICE T name##_system(T *address, U... values) { return name(address, values...); }
