@@ -88,8 +88,8 @@ pub(super) fn explain(
         };
         let (held, all) = (job.resident_blocks(), grid.count());
         detail += &format!(
-            "
-The {holder} {held} of the {all} blocks at once, and no other starts until one of these ends."
+            "\nThe {holder} {held} of the {all} blocks at once, and no other starts until one of \
+             these ends."
         );
     }
     let spins = |wait: &&Wait| matches!(wait.awaited, Awaited::Write { .. } | Awaited::Nothing);
