@@ -8,6 +8,7 @@ use heddle_compiler::{CompileError, Options};
 use heddle_hw::board::{self, Description};
 use heddle_isa::{Config, Diagnostic, Kernel, ScalarType, assemble};
 use heddle_synth::board::Board;
+use heddle_testbenches::kernels::Example;
 
 /// A kind of input.
 #[derive(Debug)]
@@ -18,12 +19,6 @@ pub struct Reader {
     /// Inputs that are accepted, from which to make others.
     pub samples: fn() -> Vec<Vec<u8>>,
 }
-
-const PTX: [&str; 3] = [
-    include_str!("../../../testbenches/kernels/ptx/vecadd.clang.ptx"),
-    include_str!("../../../testbenches/kernels/ptx/reduce.clang.ptx"),
-    include_str!("../../../testbenches/kernels/ptx/histogram.clang.ptx"),
-];
 
 const ASSEMBLY: &str = r#".heddle 1
 .kernel every
@@ -49,7 +44,14 @@ pub const READERS: &[Reader] = &[
     Reader {
         name: "ptx",
         check: ptx,
-        samples: || PTX.map(Vec::from).into(),
+        samples: || {
+            let ptx = |name| Example::find(name).map(|example| example.ptx.into());
+            Vec::from_iter(
+                ["vecadd", "reduce", "histogram"]
+                    .into_iter()
+                    .filter_map(ptx),
+            )
+        },
     },
     Reader {
         name: "assembly",
@@ -74,7 +76,7 @@ pub const READERS: &[Reader] = &[
             let board = Board::from_toml("input", &decode_text(bytes), |_| Ok(String::new()));
             board.map_err(|error| names_file(&error)).is_ok()
         },
-        samples: || vec![include_bytes!("../../../constraints/ulx3s-85f.toml").into()],
+        samples: || vec![heddle_constraints::BOARDS[0].1.into()],
     },
     Reader {
         name: "npy",
