@@ -22,7 +22,7 @@ fn presets_are_as_promised() {
     let error = Config::preset("huge").unwrap_err().to_string();
     assert_eq!(
         error,
-        "there is no preset `huge`; the presets are default, small, classroom, fermi"
+        "there is no preset `huge`; the presets are default, small, classroom, fermi, volta"
     );
 }
 

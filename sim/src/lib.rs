@@ -40,7 +40,7 @@ pub use heddle_model::{
     WarningKind,
 };
 pub use host::{
-    Argument, Buffer, Builder, Device, Element, Finished, Pending, Prepared, Queue, Streams,
-    check_argument_count, find_variable,
+    Argument, Buffer, Builder, Device, Element, Finished, Pending, Prepared, Queue, Sample,
+    Streams, check_argument_count, find_variable,
 };
 pub use stats::Stats;

@@ -12,6 +12,8 @@ use crate::{Site, Traffic, Warning, WarningKind};
 pub struct Stats {
     /// From the start to the last store's arrival in memory. The model has no cycles.
     pub cycles: Option<u64>,
+    /// Whether `cycles` is worked out from a [`Sample`](crate::Sample). There are then no `counters`.
+    pub estimated: bool,
     pub warp_instructions: u64,
     /// The active threads of every warp instruction, whether or not their guard held.
     pub thread_instructions: u64,
@@ -34,6 +36,7 @@ impl Stats {
     pub(crate) fn new(occupancy: Occupancy) -> Self {
         Self {
             cycles: None,
+            estimated: false,
             warp_instructions: 0,
             thread_instructions: 0,
             checked: false,

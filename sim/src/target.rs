@@ -40,6 +40,11 @@ pub(crate) trait Target: std::any::Any + Send {
 
     fn read(&self, address: u32, bytes: &mut [u8]) -> Result<(), Error>;
 
+    /// The memory, if the model can run on it and it can be put back as it was.
+    fn simulated_memory(&mut self) -> Option<&mut Memory> {
+        None
+    }
+
     fn concurrent_launches(&self) -> usize {
         1
     }
@@ -75,20 +80,28 @@ impl Target for Model {
         Ok(())
     }
 
-    fn run(&mut self, round: Round) -> Outcome {
-        let (job, notes) = (&round.jobs[0], &mut round.notes[0]);
-        let ran = heddle_model::run(
-            job,
-            &mut self.0,
-            round.limit,
-            round.observer,
-            round.watcher,
-            notes,
-        );
-        alone(ran.map_err(Error::from).map(|totals| Stats {
-            warp_instructions: totals.warp_instructions,
-            thread_instructions: totals.thread_instructions,
-            ..Stats::new(job.occupancy)
-        }))
+    fn simulated_memory(&mut self) -> Option<&mut Memory> {
+        Some(&mut self.0)
     }
+
+    fn run(&mut self, round: Round) -> Outcome {
+        run_model(&mut self.0, round)
+    }
+}
+
+pub(crate) fn run_model(memory: &mut Memory, round: Round) -> Outcome {
+    let (job, notes) = (&round.jobs[0], &mut round.notes[0]);
+    let ran = heddle_model::run(
+        job,
+        memory,
+        round.limit,
+        round.observer,
+        round.watcher,
+        notes,
+    );
+    alone(ran.map_err(Error::from).map(|totals| Stats {
+        warp_instructions: totals.warp_instructions,
+        thread_instructions: totals.thread_instructions,
+        ..Stats::new(job.occupancy)
+    }))
 }

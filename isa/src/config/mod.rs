@@ -17,7 +17,7 @@ pub(crate) use keys::{KEYS, Key};
 const MAX_FILE_BYTES: usize = 1 << 20;
 
 /// Each preset's name and how it differs from `default`.
-pub(crate) const PRESETS: [(&str, &[&str]); 4] = [
+pub(crate) const PRESETS: [(&str, &[&str]); 5] = [
     ("default", &[]),
     (
         "small",
@@ -47,6 +47,20 @@ pub(crate) const PRESETS: [(&str, &[&str]); 4] = [
             "schedulers=2",
             "collectors=6",
             "memory_bytes=256MiB",
+        ],
+    ),
+    (
+        "volta",
+        &[
+            "divergence=its",
+            "lanes=16",
+            "warps=64",
+            "registers=65536",
+            "schedulers=4",
+            "shared_bytes=96KiB",
+            "dcache_bytes=32KiB",
+            "memory_bytes=2GiB",
+            "memory_bytes_per_cycle=16",
         ],
     ),
 ];

@@ -21,5 +21,5 @@ pub use ports::{Difference, Input, Port, Ports};
 pub use signals::Signals;
 pub use simulator::Simulator;
 pub use stock::{Inputs, RustHdl, converge};
-pub use verilator::{Optimization, Verilator, cxx};
+pub use verilator::{Optimization, Verilator, cache_folder, cxx};
 pub use waveform::{Group, OVERVIEW_SCOPE, PERIOD_NS, Waveform, WaveformOptions};

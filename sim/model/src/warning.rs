@@ -37,6 +37,8 @@ pub enum WarningKind {
     /// The launch was to be compared with the model, and not all of it could be.
     Unchecked,
     PrintfTruncated,
+    /// A load was from just outside a buffer, on a device that lets those through.
+    OutOfBounds,
     /// One of [`Kernel::remarks`](heddle_isa::Kernel::remarks).
     Compiler(RemarkKind),
     /// A file that was asked for is empty or very large.
@@ -51,6 +53,7 @@ impl WarningKind {
             Self::Unchecked => "unchecked",
             Self::PrintfTruncated => "printf-truncated",
             Self::Compiler(kind) => kind.name(),
+            Self::OutOfBounds => "out-of-bounds",
             Self::Output => "output",
         }
     }

@@ -84,6 +84,10 @@ impl Target for Rtl {
         Ok(())
     }
 
+    fn simulated_memory(&mut self) -> Option<&mut Memory> {
+        Some(&mut self.memory)
+    }
+
     /// A probe follows one launch at a time.
     fn concurrent_launches(&self) -> usize {
         if self.core.probe.is_some() { 1 } else { 2 }

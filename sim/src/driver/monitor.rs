@@ -162,7 +162,10 @@ impl<'a> Monitor<'a> {
                 let offset = 4 * u32::from(*part);
                 let addresses = &lanes::words(|lane| addresses[lane].wrapping_sub(offset));
                 let bounds = Bounds::of(*mask, addresses);
-                let bad = self.job.faulting_lanes(*mask, addresses, bounds, bytes);
+                let mut bad = self.job.faulting_lanes(*mask, addresses, bounds, bytes);
+                if bad != 0 {
+                    bad &= !self.job.stray_lanes(*pc, bad, addresses);
+                }
                 if bad != 0
                     && let Some(fault) = self.job.access_fault(warp.id, *pc, bad, addresses, bytes)
                 {

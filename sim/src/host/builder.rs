@@ -21,6 +21,7 @@ pub struct Builder {
     config: Config,
     backend: Backend,
     check: bool,
+    allows_stray_loads: bool,
     memory_stalls: Option<u64>,
     rtl: RtlOptions,
     probe: Option<Box<dyn Probe>>,
@@ -44,6 +45,7 @@ impl Builder {
             config: config.clone(),
             backend: Backend::default(),
             check: true,
+            allows_stray_loads: false,
             memory_stalls: None,
             rtl: RtlOptions::default(),
             probe: None,
@@ -66,6 +68,12 @@ impl Builder {
     /// the model's. By default it does, or is.
     pub fn check(mut self, check: bool) -> Self {
         self.check = check;
+        self
+    }
+
+    /// Lets a kernel load from just outside a buffer, as a GPU does, with a warning in place of a fault.
+    pub fn allow_stray_loads(mut self) -> Self {
+        self.allows_stray_loads = true;
         self
     }
 
@@ -142,9 +150,11 @@ impl Builder {
             identity: new_identity(),
             backend: self.backend,
             target,
-            allocator: Allocator::new(self.config.memory_bytes()),
+            allocator: Allocator::new(self.config.memory_bytes())
+                .allowing_stray_loads(self.allows_stray_loads),
             config: self.config,
             variables: HashMap::new(),
+            forms: Default::default(),
             warnings: Vec::new(),
             printed: Printed::default(),
         })

@@ -21,6 +21,7 @@ pub struct Device {
     pub(super) allocator: Allocator,
     /// By module and name.
     pub(super) variables: HashMap<(String, String), Placed>,
+    pub(super) forms: super::forms::Forms,
     pub(super) warnings: Vec<Warning>,
     pub(super) printed: Printed,
 }
@@ -44,6 +45,11 @@ pub(super) fn new_identity() -> u64 {
 impl Device {
     pub fn config(&self) -> &Config {
         &self.config
+    }
+
+    /// The bytes that buffers and variables take.
+    pub fn used_bytes(&self) -> u64 {
+        self.allocator.buffers().map(|it| it.len() as u64).sum()
     }
 
     /// As [`Builder::memory_stalls`](crate::Builder::memory_stalls), from the next launch on. With

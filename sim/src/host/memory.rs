@@ -16,11 +16,20 @@ const COPY_BYTES: usize = 1 << 16;
 impl Device {
     /// A buffer of `len` zeros.
     pub fn alloc<T: Element>(&mut self, len: usize) -> Result<Buffer<T>, Error> {
+        self.alloc_aligned(len, 1)
+    }
+
+    /// The same, in pieces of `align` bytes that hold nothing else. That is a power of two.
+    pub fn alloc_aligned<T: Element>(
+        &mut self,
+        len: usize,
+        align: u32,
+    ) -> Result<Buffer<T>, Error> {
         let identity = new_identity();
         let bytes = (len as u64).saturating_mul(size_of::<T>() as u64);
-        let address = self
-            .allocator
-            .allocate(bytes, Owner::Buffer(identity), "a buffer")?;
+        let address =
+            self.allocator
+                .allocate_aligned(bytes, align, Owner::Buffer(identity), "a buffer")?;
         self.target.clear(address, bytes as u32);
         Ok(Buffer {
             identity,

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use heddle_isa::{Kernel, Launch};
 
-use super::{Argument, Device, Prepared};
+use super::{Argument, Device, Prepared, Sample};
 use crate::{Backend, Error, Event, Progress, Stats};
 use heddle_model::Watcher;
 
@@ -16,6 +16,7 @@ pub struct Pending<'a> {
     device: &'a mut Device,
     prepared: Prepared,
     max_cycles: Option<u64>,
+    sample: Option<Sample>,
     observers: Vec<Observer<'a>>,
     watchers: Vec<Box<Watcher<'a>>>,
 }
@@ -32,6 +33,7 @@ impl Device {
             prepared: self.prepare(kernel, launch, arguments)?,
             device: self,
             max_cycles: None,
+            sample: None,
             observers: Vec::new(),
             watchers: Vec::new(),
         })
@@ -48,6 +50,20 @@ impl<'a> Pending<'a> {
     /// instructions. The default is [`Backend::default_limit`](crate::Backend::default_limit).
     pub fn max_cycles(mut self, cycles: u64) -> Self {
         self.max_cycles = Some(cycles);
+        self
+    }
+
+    /// Runs the launch on the model alone, in the memory of a simulated device of any backend.
+    pub fn on_model(mut self) -> Self {
+        self.prepared.is_for_model = true;
+        self
+    }
+
+    /// Runs only the first part of a long launch on the RTL. The model then runs the whole launch for
+    /// its results, and the cycles are [estimated](Stats::estimated): every instruction is taken to
+    /// cost what those of the sample did. A launch that ends within its sample is exact.
+    pub fn sample(mut self, sample: Sample) -> Self {
+        self.sample = Some(sample);
         self
     }
 
@@ -78,12 +94,27 @@ impl<'a> Pending<'a> {
             let message = "`watch` needs a simulation; a board has `Board::on_progress`";
             return Err(Error::Option(message.to_owned()));
         }
+        if self.device.backend == Backend::Board
+            && (self.prepared.is_for_model || self.sample.is_some())
+        {
+            let message = "a board runs every launch whole, and cannot hand one to the model";
+            return Err(Error::Option(message.to_owned()));
+        }
         let mut observe = |cycle, event: &Event| {
             for observer in &mut self.observers {
                 observer(cycle, event);
             }
         };
         let mut watch = |progress| (self.watchers.iter_mut()).try_for_each(|it| it(progress));
+        if let Some(sample) = self.sample.filter(|_| !self.prepared.is_for_model) {
+            return (self.device).run_sample(
+                self.prepared,
+                sample,
+                self.max_cycles,
+                &mut observe,
+                &mut watch,
+            );
+        }
         let ran =
             (self.device).run_alone(&self.prepared, self.max_cycles, &mut observe, &mut watch);
         ran.map(|(stats, _)| stats)

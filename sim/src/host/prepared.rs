@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use heddle_isa::{Kernel, Launch, Occupancy};
+use heddle_isa::{Instruction, Kernel, Launch, Occupancy};
 
+use super::forms::Form;
 use super::{Argument, Device, argument};
-use crate::Error;
+use crate::{Backend, Error};
 
 /// A launch that fits its device, and whose arguments suit its kernel. It borrows nothing, and a
 /// clone of it runs the same launch again.
@@ -16,9 +17,12 @@ pub struct Prepared {
     pub(super) device: u64,
     /// In the form that the core runs.
     pub(super) kernel: Arc<Kernel>,
+    pub(super) code: Arc<[Option<Instruction>]>,
     pub(super) launch: Launch,
     pub(super) occupancy: Occupancy,
     pub(super) constants: Vec<u32>,
+    /// The model runs it alone, whatever the backend is.
+    pub(super) is_for_model: bool,
 }
 
 impl Device {
@@ -29,8 +33,7 @@ impl Device {
         launch: Launch,
         arguments: &[Argument],
     ) -> Result<Prepared, Error> {
-        let kernel = (kernel.for_core(&self.config))
-            .map_err(|error| Error::Option(format!("with `divergence=its`, {error}")))?;
+        let Form { kernel, code } = self.forms.of(kernel, &self.config)?;
         let occupancy = launch.occupancy(&kernel, &self.config)?;
         self.check_externs(&kernel)?;
         let mut constants = argument::constant_bank(&kernel, &launch, arguments, &self.allocator)?;
@@ -43,10 +46,12 @@ impl Device {
         }
         Ok(Prepared {
             device: self.identity,
-            kernel: Arc::new(kernel.into_owned()),
+            kernel,
+            code,
             launch,
             occupancy,
             constants,
+            is_for_model: self.backend == Backend::Model,
         })
     }
 }

@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use heddle_isa::abi::{INSTRUCTION_BYTES, LINE_BYTES};
-use heddle_isa::{Instruction, log};
+use heddle_isa::log;
 
 use super::variables::is_reserved;
 use super::{Device, Prepared};
-use crate::target::{Outcome, Round};
+use crate::target::{Outcome, Round, run_model};
 use crate::{Backend, Error, Event, Stats, Warning, WarningKind};
 use heddle_model::Notes;
 use heddle_model::Watcher;
@@ -43,7 +43,10 @@ impl Device {
                 .map_err(|error| (index, error))
         };
         let loaded: Result<Vec<_>, _> = launches.iter().enumerate().map(load).collect();
-        let limit = max_cycles.unwrap_or(self.backend.default_limit());
+        let limit = max_cycles.unwrap_or(match launches[0].0.is_for_model {
+            true => Backend::Model.default_limit(),
+            false => self.backend.default_limit(),
+        });
         let outcome = loaded.and_then(|it| self.run_loaded(launches, it, limit, observer, watcher));
         self.allocator.free(Owner::Launch);
         self.allocator.free(Owner::Reserved);
@@ -115,8 +118,6 @@ impl Device {
         observer: &mut dyn FnMut(u64, &Event),
         watcher: &mut Watcher,
     ) -> Outcome {
-        let decode =
-            |&word: &u64| Instruction::decode(word).filter(|it| self.config.has(it.opcode));
         let jobs = launches
             .iter()
             .zip(loaded)
@@ -124,7 +125,7 @@ impl Device {
                 config: &self.config,
                 allocator: &self.allocator,
                 kernel: &prepared.kernel,
-                code: prepared.kernel.words().iter().map(decode).collect(),
+                code: prepared.code.clone(),
                 code_address: loaded.code_address,
                 local_area: loaded.local_area,
                 log: loaded.log,
@@ -135,13 +136,18 @@ impl Device {
             });
         let jobs = Vec::from_iter(jobs);
         let mut notes = Vec::from_iter(jobs.iter().map(|_| Notes::default()));
-        let mut outcome = self.target.run(Round {
+        let round = Round {
             jobs: &jobs,
             notes: &mut notes,
             limit,
             observer,
             watcher,
-        });
+        };
+        let is_for_model = launches[0].0.is_for_model;
+        let mut outcome = match self.target.simulated_memory() {
+            Some(memory) if is_for_model => run_model(memory, round),
+            _ => self.target.run(round),
+        };
 
         for (index, (job, notes)) in jobs.iter().zip(notes).enumerate() {
             (self.warnings).extend(launches[index].0.kernel.remarks().iter().map(Warning::from));
@@ -163,7 +169,7 @@ impl Device {
             let log = Log::new(job, &word);
             let printed = log.printed();
             match &mut outcome {
-                Ok(results) if results[index].0.checked || self.backend == Backend::Model => {
+                Ok(results) if results[index].0.checked || is_for_model => {
                     results[index].0.traffic = Some(notes.traffic)
                 }
                 Err((culprit, Error::Fault(fault))) if *culprit == index => log.explain(fault),
@@ -199,7 +205,7 @@ impl Device {
             }
             Err((_, error)) => (Err(error), 0..0),
         };
-        if !matches!(outcome, Err(Error::OutOfMemory { .. })) {
+        if !prepared.is_for_model && !matches!(outcome, Err(Error::OutOfMemory { .. })) {
             self.target.conclude(&outcome);
         }
         Ok((outcome?, stay))

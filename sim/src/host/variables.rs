@@ -48,6 +48,14 @@ impl Device {
         })
     }
 
+    /// Frees the variables of a [module](Kernel::module). Its next launch starts them afresh.
+    pub fn unload(&mut self, module: &str) {
+        for (_, placed) in self.variables.extract_if(|(owner, _), _| owner == module) {
+            self.allocator.free(Owner::Buffer(placed.identity));
+            self.target.clear(placed.address, placed.bytes);
+        }
+    }
+
     /// Refuses a kernel that would read an `extern` variable which nothing has given its contents.
     pub(super) fn check_externs(&self, kernel: &Kernel) -> Result<(), Error> {
         let is_known = |variable| {

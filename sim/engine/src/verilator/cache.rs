@@ -25,17 +25,21 @@ pub(super) struct Cache {
     limit_bytes: u64,
 }
 
+/// Where Heddle keeps what it builds: `$HEDDLE_CACHE_DIR`, or else `heddle` in the user's cache.
+pub fn cache_folder() -> Option<PathBuf> {
+    let variable = |name| {
+        env::var_os(name)
+            .filter(|value| !value.is_empty())
+            .map(PathBuf::from)
+    };
+    let user_cache =
+        || variable("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
+    variable("HEDDLE_CACHE_DIR").or_else(|| Some(user_cache()?.join("heddle")))
+}
+
 impl Cache {
     pub fn open() -> Result<Self, RtlError> {
-        let variable = |name| {
-            env::var_os(name)
-                .filter(|value| !value.is_empty())
-                .map(PathBuf::from)
-        };
-        let user_cache =
-            || variable("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
-        let root = variable("HEDDLE_CACHE_DIR").or_else(|| Some(user_cache()?.join("heddle")));
-        let directory = root.ok_or_else(|| {
+        let directory = cache_folder().ok_or_else(|| {
             at(Path::new("the build cache"))(io::Error::other(
                 "there is no home directory; set HEDDLE_CACHE_DIR",
             ))

@@ -13,6 +13,7 @@ use heddle_synth::Design;
 use libloading::Library;
 
 pub use self::build::cxx;
+pub use self::cache::cache_folder;
 use super::{Ports, RtlError, Simulator};
 
 /// Whether to spend time on the build or on the run.

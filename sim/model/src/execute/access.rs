@@ -20,7 +20,7 @@ pub enum Kind {
 impl Kind {
     /// Of an opcode that accesses memory.
     #[inline]
-    pub(super) fn of(opcode: Opcode) -> Self {
+    pub(crate) fn of(opcode: Opcode) -> Self {
         use Opcode::*;
         match opcode {
             Store8 | Store16 | Store32 | Store64 | Store128 => Self::Store,

@@ -59,6 +59,12 @@ fn bank_conflicts(access: &Access) -> u32 {
         return 0;
     }
     let words = lanes::words(|lane| access.addresses[lane] / 4);
+    // So, most often, have words that are further apart.
+    let (mask, banks) = (access.spaces.shared, &words);
+    let bank = move |lane| u32::from(lanes::has(mask, lane)).wrapping_shl(banks[lane]);
+    if lanes::union(bank).count_ones() == mask.count_ones() {
+        return 0;
+    }
     let group = WARP_SIZE / u32::from(access.opcode.span());
     let conflicts = |first| {
         let mask = access.spaces.shared & (u32::MAX >> (WARP_SIZE - group) << first);

@@ -29,9 +29,28 @@ pub struct Notes {
     pub warnings: Vec<Warning>,
     pub traffic: Traffic,
     seen: HashSet<(u32, Use)>,
+    /// The PCs of the stray loads that have had their warning.
+    strays: HashSet<u32>,
 }
 
 impl Notes {
+    /// Turns the fault of a load from just outside a buffer into a warning, if the device allows it.
+    #[cold]
+    fn excuse_strays(&mut self, job: &Job, id: WarpId, access: &mut Access) {
+        let strays = job.stray_lanes(access.pc, access.faulting, &access.addresses);
+        access.faulting &= !strays;
+        if strays != 0
+            && self.strays.insert(access.pc)
+            && let Some(fault) =
+                job.access_fault(id, access.pc, strays, &access.addresses, access.bytes)
+        {
+            let message = format!("a load is out of bounds: {}", fault.detail);
+            let warning = Warning::new(WarningKind::OutOfBounds, message);
+            self.warnings
+                .push(warning.at(job.site(id, access.pc, strays)));
+        }
+    }
+
     #[cold]
     fn warn(&mut self, job: &Job, id: WarpId, pc: u32, usage: Use, lanes: u32) {
         if self.seen.insert((pc, usage)) {
@@ -162,11 +181,14 @@ impl Warp {
             }
             (Opcode::Trap, _) if execute != 0 => step(fault(Cause::Trap, execute)),
             (opcode, _) if opcode.access_bytes().is_some() => {
-                let access = Access::new(job, self, instruction, execute);
+                let mut access = Access::new(job, self, instruction, execute);
                 let unwritten = self.registers.get(instruction.a).unwritten_lanes()
                     | self.b().unwritten_lanes();
                 warn(Use::Address, access.undefined_addresses & unwritten);
                 warn(Use::Stored, unwritten_data(job, &access));
+                if access.faulting != 0 {
+                    notes.excuse_strays(job, self.id, &mut access);
+                }
                 notes.traffic.add(&access);
                 match &mut self.paths {
                     Paths::Threads(threads) if access.kind == Kind::Load => {

@@ -5,7 +5,7 @@ use heddle_isa::abi::{GUARD_PAGE_BYTES, LOCAL_WINDOW, SHARED_WINDOW, WINDOW_BYTE
 use super::{Job, WarpId};
 use crate::lanes::{self, Bounds, Words};
 use crate::memory::Space;
-use crate::{Cause, Fault, Site};
+use crate::{Cause, Fault, Kind, Site};
 
 /// An address this far before a window is taken for a negative index into it.
 const UNDERRUN_BYTES: u32 = WINDOW_BYTES / 4;
@@ -41,6 +41,19 @@ impl Job<'_> {
             return 0;
         }
         lanes::filter(mask, |lane| self.cause_at(addresses[lane], bytes).is_some())
+    }
+
+    /// Those of the `faulting` lanes that are let through, because the instruction at `pc` only loads
+    /// from just outside a buffer.
+    #[cold]
+    pub fn stray_lanes(&self, pc: u32, faulting: u32, addresses: &Words) -> u32 {
+        let is_load = (self.instruction(pc)).is_some_and(|it| Kind::of(it.opcode) == Kind::Load);
+        lanes::filter(faulting, |lane| {
+            let cause = self.cause_at(addresses[lane], self.access_bytes(pc));
+            is_load
+                && cause == Some(Cause::Unallocated)
+                && self.allocator.allows_stray_load(addresses[lane])
+        })
     }
 
     /// The lanes whose access of `bytes` faults with `cause`.

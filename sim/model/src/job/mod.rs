@@ -4,6 +4,7 @@ mod addresses;
 
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
 use heddle_isa::abi::WARP_SIZE;
 use heddle_isa::{Config, Dim3, Instruction, Kernel, Launch, Occupancy, Opcode};
@@ -30,7 +31,7 @@ pub struct Job<'a> {
     pub allocator: &'a Allocator,
     pub kernel: &'a Kernel,
     /// The kernel's words, decoded. `None` is an illegal one, or one that the core lacks.
-    pub code: Vec<Option<Instruction>>,
+    pub code: Arc<[Option<Instruction>]>,
     pub code_address: u32,
     /// The device memory behind every warp's local memory.
     pub local_area: Range<u32>,

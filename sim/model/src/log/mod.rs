@@ -140,7 +140,8 @@ impl<'a> Log<'a> {
 
     /// At most `most` bytes of the string at `address`, if that is in a buffer or a variable.
     fn string(&self, address: u64, most: usize) -> Option<Vec<u8>> {
-        let address = u32::try_from(address).ok()?;
+        // As for the core, only a pointer's low word counts.
+        let address = address as u32;
         let buffer = self.job.allocator.buffer_at(address)?;
         let bytes = (address..buffer.end).map(|at| ((self.word)(at) >> (at % 4 * 8)) as u8);
         Some(bytes.take(most).take_while(|&byte| byte != 0).collect())

@@ -12,6 +12,10 @@ const ALIGNMENT: u32 = 256;
 /// Left free after every allocation, so that running off its end is caught.
 const GAP: u64 = 256;
 
+/// Where stray loads are let through, the gap grows with the allocation up to this. That takes in a
+/// row of a large matrix.
+const WIDEST_GAP: u64 = 1 << 16;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Owner {
     /// The buffer with this identity.
@@ -33,11 +37,13 @@ pub struct OutOfMemory {
 
 struct Allocation {
     range: Range<u32>,
+    align: u64,
     owner: Owner,
 }
 
 pub struct Allocator {
     memory_bytes: u32,
+    allows_stray_loads: bool,
     /// In the order of their addresses.
     allocations: Vec<Allocation>,
 }
@@ -46,8 +52,35 @@ impl Allocator {
     pub fn new(memory_bytes: u32) -> Self {
         Self {
             memory_bytes,
+            allows_stray_loads: false,
             allocations: Vec::new(),
         }
+    }
+
+    /// With `true`, a kernel may load from the gap on either side of a buffer, as on a GPU.
+    #[must_use]
+    pub fn allowing_stray_loads(self, allows_stray_loads: bool) -> Self {
+        Self {
+            allows_stray_loads,
+            ..self
+        }
+    }
+
+    /// What stays free on each side of an allocation of this size.
+    fn gap(&self, bytes: u64) -> u64 {
+        match self.allows_stray_loads {
+            true => bytes.clamp(GAP, WIDEST_GAP),
+            false => GAP,
+        }
+    }
+
+    /// Whether a load from `address`, which is in no buffer, is let through.
+    pub(crate) fn allows_stray_load(&self, address: u32) -> bool {
+        let is_near = |buffer: Range<u32>| {
+            let gap = self.gap(buffer.len() as u64) as u32;
+            (buffer.start.saturating_sub(gap)..buffer.end + gap).contains(&address)
+        };
+        self.allows_stray_loads && self.buffers().any(is_near)
     }
 
     /// Takes the lowest free range that is large enough, and returns its address.
@@ -61,6 +94,7 @@ impl Allocator {
         self.allocate_aligned(bytes, ALIGNMENT, owner, purpose)
     }
 
+    /// Nothing else will lie in the pieces of `align` bytes that the range touches.
     pub fn allocate_aligned(
         &mut self,
         bytes: u64,
@@ -69,22 +103,36 @@ impl Allocator {
         purpose: &str,
     ) -> Result<u32, OutOfMemory> {
         let align = u64::from(align.max(ALIGNMENT));
-        let mut start = u64::from(GUARD_PAGE_BYTES).next_multiple_of(align);
+        let first =
+            u64::from(GUARD_PAGE_BYTES) + u64::from(self.allows_stray_loads) * self.gap(bytes);
+        let mut start = first.next_multiple_of(align);
         let mut largest = 0;
         for index in 0..=self.allocations.len() {
             let next = self.allocations.get(index).map(|next| next.range.clone());
+            let gap = |next: &Range<u32>| self.gap(bytes.max(next.len() as u64));
             let end = match &next {
-                Some(next) => u64::from(next.start).saturating_sub(GAP),
+                Some(next) => (u64::from(next.start).saturating_sub(gap(next)))
+                    .min(u64::from(next.start) / align * align),
                 None => self.memory_bytes.into(),
             };
             if start < end && bytes <= end - start {
                 let range = start as u32..(start + bytes) as u32;
-                self.allocations.insert(index, Allocation { range, owner });
+                self.allocations.insert(
+                    index,
+                    Allocation {
+                        range,
+                        align,
+                        owner,
+                    },
+                );
                 return Ok(start as u32);
             }
             largest = largest.max(end.saturating_sub(start));
             if let Some(next) = next {
-                start = (u64::from(next.end) + GAP).next_multiple_of(align);
+                let own = u64::from(next.end).next_multiple_of(self.allocations[index].align);
+                start = (u64::from(next.end) + gap(&next))
+                    .max(own)
+                    .next_multiple_of(align);
             }
         }
         Err(OutOfMemory {
@@ -150,7 +198,7 @@ impl Allocator {
     #[inline]
     pub(crate) fn buffer_at(&self, address: u32) -> Option<&Range<u32>> {
         let after = (self.allocations).partition_point(|other| other.range.start <= address);
-        let Allocation { range, owner } = self.allocations[..after].last()?;
+        let Allocation { range, owner, .. } = self.allocations[..after].last()?;
         (*owner != Owner::Launch && address < range.end).then_some(range)
     }
 
