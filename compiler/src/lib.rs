@@ -54,6 +54,7 @@ pub struct Options {
     kernel: Option<String>,
     optimize: bool,
     max_registers: Option<u32>,
+    high_word: u32,
 }
 
 impl Default for Options {
@@ -63,6 +64,7 @@ impl Default for Options {
             kernel: None,
             optimize: true,
             max_registers: None,
+            high_word: 0,
         }
     }
 }
@@ -89,6 +91,14 @@ impl Options {
         self.max_registers = Some(limit);
         self
     }
+
+    /// The high word of a pointer to a `__device__` or `__constant__` variable, which is otherwise 0.
+    /// The core ignores it. A host may use it to tell the device's pointers from its own.
+    #[must_use]
+    pub fn high_word(mut self, word: u32) -> Self {
+        self.high_word = word;
+        self
+    }
 }
 
 /// Compiles one kernel of `ptx`, the contents of a file. `file` names it in messages.
@@ -100,10 +110,43 @@ pub fn compile(
     options: &Options,
 ) -> Result<Kernel, CompileError> {
     let text = ptx::decode(ptx.as_ref()).map_err(|error| error.report(file, ""))?;
-    compile_text(file, &text, options).map_err(|error| error.report(file, &text))
+    compile_text(file, &text, &text, options).map_err(|error| error.report(file, &text))
 }
 
-fn compile_text(file: &str, text: &str, options: &Options) -> error::Result<Kernel> {
+/// The name of the module that `ptx` holds, which its kernels give as [`Kernel::module`].
+pub fn module_name(ptx: &str) -> String {
+    ptx::fingerprint(ptx)
+}
+
+/// A kernel of this module that only names one of its variables. Through it a host can reach a
+/// variable whichever kernels use it, or if none does.
+pub fn compile_variable(
+    file: &str,
+    ptx: &str,
+    variable: &str,
+    options: Options,
+) -> Result<Kernel, CompileError> {
+    const ENTRY: &str = "heddle$variable";
+    let is_name = |byte: u8| byte.is_ascii_alphanumeric() || b"_$".contains(&byte);
+    let name = if variable.bytes().all(is_name) {
+        variable
+    } else {
+        "?"
+    };
+    let text = format!(
+        "{ptx}\n.entry {ENTRY}() {{ .reg .b64 %p; mov.u64 %p, {name}; st.volatile.u64 [%p], %p; ret; }}\n"
+    );
+    let options = options.kernel(ENTRY);
+    compile_text(file, &text, ptx, &options).map_err(|error| error.report(file, &text))
+}
+
+/// `original` is the text that names the module.
+fn compile_text(
+    file: &str,
+    text: &str,
+    original: &str,
+    options: &Options,
+) -> error::Result<Kernel> {
     let module = ptx::parse(text)?;
     let entry = choose::kernel(&module, options.kernel.as_deref())?;
     let lines = ptx::Lines::new(text);
@@ -113,11 +156,12 @@ fn compile_text(file: &str, text: &str, options: &Options) -> error::Result<Kern
             entry,
             Draft::new(entry.name.text, file),
             is_independent,
+            options.high_word,
         )
     };
     let finish = |(mut function, mut draft): (ir::Function, Draft)| {
         if !draft.variables().is_empty() {
-            draft.module = ptx::fingerprint(text);
+            draft.module = module_name(original);
         }
         if let Some(limit) = options.max_registers {
             function.limit_registers(limit);

@@ -36,10 +36,11 @@ use std::path::PathBuf;
 
 pub use error::Error;
 use generated::Generated;
+pub use headers::{device_headers, runtime_header_names};
 use heddle_isa::{Kernel, Remark};
 use lines::Ptx;
 use program::Program;
-pub use tools::{Compiler, Installation};
+pub use tools::{Compiler, Installation, cccl};
 use tools::{Lines, Outcome};
 
 use crate::{CompileError, Options};

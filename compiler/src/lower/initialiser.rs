@@ -20,12 +20,13 @@ struct Reader<'s, 'a> {
     scopes: &'s Scopes<'a>,
     ty: Type,
     room: u64,
+    high_word: u32,
     contents: Contents<'a>,
 }
 
 impl<'a> Contents<'a> {
     /// `stored` is no larger than a draft allows. Its contents may take `room` bytes.
-    pub fn of(scopes: &Scopes<'a>, stored: Stored<'a>, room: u64) -> Result<Self> {
+    pub fn of(scopes: &Scopes<'a>, stored: Stored<'a>, room: u64, high_word: u32) -> Result<Self> {
         let variable = stored.variable;
         let Some(initialiser) = &variable.initialiser else {
             return Ok(Self::default());
@@ -34,6 +35,7 @@ impl<'a> Contents<'a> {
             scopes,
             ty: stored.element(variable.name.span)?,
             room,
+            high_word,
             contents: Self::default(),
         };
         let mut shape = variable.dimensions.clone();
@@ -72,7 +74,12 @@ impl<'a> Reader<'_, 'a> {
                 OperandKind::Byte(0, address) if is_low_word(items) && self.ty.bits == 8 => {
                     self.address(address, at, 4)?
                 }
-                // An address has 32 bits.
+                OperandKind::Byte(byte @ 4..8, address) if self.high_word_of(address) != 0 => self
+                    .put(
+                        at,
+                        &[self.high_word.to_le_bytes()[*byte as usize - 4]],
+                        item.span,
+                    )?,
                 OperandKind::Byte(4.., _) => {}
                 OperandKind::Byte(..) => {
                     let message = "the four low bytes of an address must be bytes in a row";
@@ -138,7 +145,20 @@ impl<'a> Reader<'_, 'a> {
                 return Err(Error::at(base.span, message));
             }
         };
-        self.put(at, &u64::from(word).to_le_bytes()[..bytes], item.span)
+        let value = u64::from(self.high_word_of(item)) << 32 | u64::from(word);
+        self.put(at, &value.to_le_bytes()[..bytes], item.span)
+    }
+
+    /// A function's is 0.
+    fn high_word_of(&self, address: &ast::Operand) -> u32 {
+        match split_offset(address)
+            .0
+            .name()
+            .and_then(|name| self.scopes.find_static(name))
+        {
+            Some(Symbol::Memory(_)) => self.high_word,
+            _ => 0,
+        }
     }
 
     /// Appends `bytes` at `at`, which is never before the end.

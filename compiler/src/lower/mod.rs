@@ -55,9 +55,10 @@ pub(crate) fn lower<'a>(
     kernel: &'a Function<'a>,
     draft: Draft,
     is_independent: bool,
+    high_word: u32,
 ) -> Result<(ir::Function, Draft)> {
     let attempt = |plan| {
-        let storage = Storage::new(draft.clone(), plan);
+        let storage = Storage::new(draft.clone(), plan, high_word);
         Lowering::run(module, kernel, storage, is_independent)
     };
     let (mut function, storage) = attempt(None)?;

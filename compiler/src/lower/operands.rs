@@ -170,8 +170,13 @@ impl<'a> Context<'_, 'a> {
             }
             Some(Symbol::Memory(stored)) => Meaning::Unsized(Number {
                 low: self.storage.address(self, stored, span)?,
-                high: (Space::of(stored.variable) == Space::Shared)
-                    .then_some(SHARED_HIGH_WORD.into()),
+                high: match Space::of(stored.variable) {
+                    Space::Shared => Some(SHARED_HIGH_WORD.into()),
+                    Space::Global | Space::Constant if self.storage.high_word != 0 => {
+                        Some(self.storage.high_word.into())
+                    }
+                    _ => None,
+                },
             }),
             Some(Symbol::Argument {
                 variable, number, ..

@@ -114,6 +114,8 @@ impl Plan {
 }
 
 pub(super) struct Storage {
+    /// Of the address of a `.global` or `.const` variable.
+    pub high_word: u32,
     /// With a plan, the parameters that it lists are copied to the start of local memory.
     pub plan: Option<Plan>,
     pub found: RefCell<Plan>,
@@ -133,7 +135,7 @@ struct State {
 }
 
 impl Storage {
-    pub fn new(mut draft: Draft, plan: Option<Plan>) -> Self {
+    pub fn new(mut draft: Draft, plan: Option<Plan>, high_word: u32) -> Self {
         let mut copies = BTreeMap::new();
         for (&offset, &bytes) in plan.iter().flat_map(|plan| &plan.parameters) {
             let align = natural_alignment(bytes).max(4);
@@ -142,6 +144,7 @@ impl Storage {
             copies.insert(offset, start);
         }
         Self {
+            high_word,
             plan,
             found: RefCell::default(),
             copies,
@@ -318,7 +321,7 @@ impl State {
             let span = stored.variable.name.span;
             let refused = |error: heddle_isa::KernelError| Error::at(span, error.message);
             let room = limits::INITIAL_BYTES - self.initial_bytes;
-            let contents = Contents::of(context.scopes, stored, room)?;
+            let contents = Contents::of(context.scopes, stored, room, context.storage.high_word)?;
             self.initial_bytes += contents.bytes.len() as u64;
             (self.draft.initialise(index, &contents.bytes)).map_err(refused)?;
             for (at, target, span) in contents.pointers {

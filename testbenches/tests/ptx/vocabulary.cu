@@ -129,7 +129,6 @@ KERNEL(virtual_calls) {
 KERNEL(halves) { return __half2float(__hadd(((half *)p)[t], __float2half(t))); }
 KERNEL(brain_floats) { return (float)((__nv_bfloat16 *)p)[t]; }
 KERNEL(textures) { return tex2D<float>(p[0], t, t); }
-KERNEL(grid_sync) { cg::this_grid().sync(); return 0; }
 
 torch::Tensor doubled(torch::Tensor x) { return 2 * x; }
 PYBIND11_MODULE(TORCH_EXTENSION_NAME, module) { module.def("doubled", &doubled); }

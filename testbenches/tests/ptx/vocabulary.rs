@@ -93,7 +93,6 @@ fn both_compilers_give_cudas_results() {
             ("halves", "no f16"),
             ("brain_floats", "no bf16"),
             ("textures", "no textures"),
-            ("grid_sync", "`cooperative_groups_grid_sync` is not defined"),
         ] {
             let error = build(name).unwrap_err().to_string();
             assert!(error.contains(cause), "{name} from {compiler}: {error}");

@@ -9,7 +9,8 @@
 #endif
 
 // Never defined, so that a kernel that reaches it is refused: a grid's blocks need not run at once.
-extern "C" __device__ void cooperative_groups_grid_sync();
+// The arrivals at `grid_group::sync`. Its top bit flips each time that the whole grid has come.
+static __device__ unsigned heddle_grid_arrivals;
 
 namespace cooperative_groups {
 
@@ -82,8 +83,19 @@ class thread_block : public thread_group {
 
 class grid_group {
  public:
-  static HEDDLE_GROUP bool is_valid() { return false; }
-  static HEDDLE_GROUP void sync() { cooperative_groups_grid_sync(); }
+  static HEDDLE_GROUP bool is_valid() { return true; }
+  // Every block must be resident, which a cooperative launch makes sure of.
+  static HEDDLE_GROUP void sync() {
+    __syncthreads();
+    if (details::block_rank() == 0) {
+      __threadfence();
+      unsigned share = block_rank() == 0 ? 0x80000000u - (unsigned)(num_blocks() - 1) : 1;
+      unsigned before = atomicAdd(&heddle_grid_arrivals, share);
+      while (((before ^ *(volatile unsigned *)&heddle_grid_arrivals) & 0x80000000u) == 0) {}
+      __threadfence();
+    }
+    __syncthreads();
+  }
   static HEDDLE_GROUP unsigned long long num_blocks() { return 1ull * gridDim.x * gridDim.y * gridDim.z; }
   static HEDDLE_GROUP unsigned long long block_rank() { return (1ull * blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x; }
   static HEDDLE_GROUP unsigned long long size() { return num_blocks() * details::block_size(); }
@@ -285,11 +297,15 @@ HEDDLE_GROUP T exclusive_scan(const heddle_tile<Size, true> &tile, T value, Oper
   return warp.thread_rank() ? combine(before, below) : before;
 }
 
-template <class T, class Operator> HEDDLE_GROUP T reduce(const coalesced_group &group, T value, Operator combine) {
+// Programs have a `reduce` of their own, which these must not hide.
+template <class T, class Operator> using if_combines = decltype((*(Operator *)0)(*(T *)0, *(T *)0));
+
+template <class T, class Operator, class = if_combines<T, Operator>>
+HEDDLE_GROUP T reduce(const coalesced_group &group, T value, Operator combine) {
   return group.shfl(inclusive_scan(group, value, combine), group.size() - 1);
 }
 
-template <unsigned Size, bool IsWide, class T, class Operator>
+template <unsigned Size, bool IsWide, class T, class Operator, class = if_combines<T, Operator>>
 HEDDLE_GROUP T reduce(const heddle_tile<Size, IsWide> &, T value, Operator combine) {
   constexpr unsigned lanes = IsWide ? 32 : Size;
 #pragma unroll

@@ -6,6 +6,37 @@
 
 #define HEDDLE_HALF __host__ __device__ __forceinline__
 
+#ifdef __CUDA_ARCH__
+#define HEDDLE_NARROW(name, format) asm("cvt.rn." format ".f32 %0, %1;" : "=h"(bits) : "f"(value))
+#define HEDDLE_WIDEN(name, format)                          \
+  float value;                                              \
+  asm("cvt.f32." format " %0, %1;" : "=f"(value) : "h"(bits)); \
+  return value
+#else
+// The host converts in software. A type has so many bits of fraction, and this bias in its exponent.
+#define HEDDLE_FORMAT_half 10, 15
+#define HEDDLE_FORMAT_bfloat16 7, 127
+#define HEDDLE_NARROW(name, format) bits = heddle_narrow(value, HEDDLE_FORMAT_##name)
+#define HEDDLE_WIDEN(name, format) return heddle_widen(bits, HEDDLE_FORMAT_##name)
+
+inline unsigned short heddle_narrow(float value, int fraction, int bias) {
+  unsigned infinity = (2 * bias + 1) << fraction, sign = __builtin_signbit(value) ? 0x8000 : 0;
+  if (value != value) return 0x7fff;
+  if (__builtin_isinf(value)) return sign | infinity;
+  int exponent = value == 0 || __builtin_ilogbf(value) < 1 - bias ? 1 - bias : __builtin_ilogbf(value);
+  unsigned units = __builtin_rint(__builtin_ldexp(__builtin_fabs(value), fraction - exponent));
+  unsigned size = ((exponent + bias - 1) << fraction) + units;
+  return sign | (size < infinity ? size : infinity);
+}
+
+inline float heddle_widen(unsigned bits, int fraction, int bias) {
+  int exponent = (bits & 0x7fff) >> fraction, units = bits & ((1 << fraction) - 1);
+  float size = exponent ? __builtin_ldexp(units + (1 << fraction), exponent - bias - fraction) : __builtin_ldexp(units, 1 - bias - fraction);
+  if (exponent == 2 * bias + 1) size = units ? __builtin_nanf("") : __builtin_inff();
+  return bits & 0x8000 ? -size : size;
+}
+#endif
+
 #define HEDDLE_HALF_OPERATOR(T, op, name)                                                          \
   HEDDLE_HALF T operator op(const T &a, const T &b) { return float(a) op float(b); }               \
   HEDDLE_HALF T##2 operator op(const T##2 &a, const T##2 &b) { return {a.x op b.x, a.y op b.y}; }  \
@@ -18,12 +49,8 @@
   struct T {                                                                                       \
     unsigned short bits;                                                                           \
     T() = default;                                                                                 \
-    HEDDLE_HALF T(float value) { asm("cvt.rn." format ".f32 %0, %1;" : "=h"(bits) : "f"(value)); } \
-    HEDDLE_HALF operator float() const {                                                           \
-      float value;                                                                                 \
-      asm("cvt.f32." format " %0, %1;" : "=f"(value) : "h"(bits));                                 \
-      return value;                                                                                \
-    }                                                                                              \
+    HEDDLE_HALF T(float value) { HEDDLE_NARROW(name, format); }                                    \
+    HEDDLE_HALF operator float() const { HEDDLE_WIDEN(name, format); }                             \
   };                                                                                               \
   struct __align__(4) T##2 { T x, y; };                                                            \
   HEDDLE_HALF_OPERATOR(T, +, __hadd)                                                               \
@@ -53,11 +80,15 @@
   HEDDLE_HALF_ACCESSES(T)                                                                          \
   HEDDLE_HALF_ACCESSES(T##2)
 
+#ifndef __CUDACC__
+#define HEDDLE_HALF_ATOMIC(T, Bits, size, format)
+#else
 #define HEDDLE_HALF_ATOMIC(T, Bits, size, format)                                                  \
   __device__ __forceinline__ T atomicAdd(T *address, T value) {                                    \
     asm volatile("atom.add.noftz." format " %0, [%1], %0;" : "+" size(*(Bits *)&value) : "l"(address) : "memory"); \
     return value;                                                                                  \
   }
+#endif
 
 #define HEDDLE_HALF_ACCESSES(T)                                                   \
   __device__ __forceinline__ T __ldg(const T *address) { return *address; }       \

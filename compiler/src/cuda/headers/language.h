@@ -19,7 +19,12 @@
 #define __shared__ __attribute__((shared))
 // With `used`, clang keeps a `static` one that only the host writes.
 #define __constant__ __attribute__((constant, used))
-#define __managed__ __attribute__((device))
+// The runtime finds the host's copies by their section.
+#ifdef __CUDA_ARCH__
+#define __managed__ __attribute__((device, used))
+#else
+#define __managed__ __attribute__((device, used, section("heddle_managed")))
+#endif
 #define __forceinline__ __inline__ __attribute__((always_inline))
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __builtin_align__(bytes) __align__(bytes)
@@ -42,34 +47,7 @@
 #include <time.h>
 #endif
 
-#define HEDDLE_VECTORS(name, T)                                             \
-  struct name##1 { T x; };                                                  \
-  struct __align__(2 * sizeof(T)) name##2 { T x, y; };                      \
-  struct name##3 { T x, y, z; };                                            \
-  struct __align__(sizeof(T) > 4 ? 16 : 4 * sizeof(T)) name##4 { T x, y, z, w; }; \
-  HEDDLE_BOTH name##1 make_##name##1(T x) { return {x}; }                   \
-  HEDDLE_BOTH name##2 make_##name##2(T x, T y) { return {x, y}; }           \
-  HEDDLE_BOTH name##3 make_##name##3(T x, T y, T z) { return {x, y, z}; }   \
-  HEDDLE_BOTH name##4 make_##name##4(T x, T y, T z, T w) { return {x, y, z, w}; }
-HEDDLE_VECTORS(char, signed char)
-HEDDLE_VECTORS(uchar, unsigned char)
-HEDDLE_VECTORS(short, short)
-HEDDLE_VECTORS(ushort, unsigned short)
-HEDDLE_VECTORS(int, int)
-HEDDLE_VECTORS(uint, unsigned)
-HEDDLE_VECTORS(long, long)
-HEDDLE_VECTORS(ulong, unsigned long)
-HEDDLE_VECTORS(longlong, long long)
-HEDDLE_VECTORS(ulonglong, unsigned long long)
-HEDDLE_VECTORS(float, float)
-HEDDLE_VECTORS(double, double)
-
-struct dim3 {
-  unsigned x, y, z;
-  HEDDLE_BOTH constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
-  HEDDLE_BOTH constexpr dim3(uint3 size) : x(size.x), y(size.y), z(size.z) {}
-  HEDDLE_BOTH constexpr operator uint3() const { return {x, y, z}; }
-};
+#include "heddle-vectors.h"
 
 // threadIdx, blockIdx, blockDim, gridDim and warpSize. This header comes with clang.
 #pragma clang attribute push(__attribute__((nodebug)), apply_to = hasType(functionType))
@@ -95,6 +73,7 @@ HEDDLE_DEVICE void __assert_fail(const char *condition, const char *file, unsign
   __assertfail(condition, file, line, function, sizeof(char));
 }
 
+#ifdef __CUDA_ARCH__
 // Few releases of clang can give `alloca` to PTX. Its memory lasts until the caller returns, and a
 // function that calls one which "returns twice" is never inlined, so the caller keeps a frame.
 static __attribute__((device, noinline, returns_twice, nodebug)) int heddle_keep_frame() {
@@ -108,6 +87,7 @@ HEDDLE_DEVICE void *heddle_alloca(size_t bytes, int = heddle_keep_frame()) {
 }
 void *heddle_alloca(size_t bytes);
 #define __builtin_alloca(bytes) heddle_alloca(bytes)
+#endif
 #if __has_include(<alloca.h>)
 #include <alloca.h>
 #else

@@ -79,8 +79,9 @@ const EMPTY: &str = "heddle-empty.h";
 const STANDARD: &str = "heddle-standard.h";
 const LIBRARY: &str = "heddle-library.h";
 
-const FOR_CLANG: [(&str, &str); 12] = [
+const FOR_CLANG: [(&str, &str); 13] = [
     ("heddle-language.h", include_str!("language.h")),
+    ("heddle-vectors.h", include_str!("vectors.h")),
     ("heddle-intrinsics.h", include_str!("intrinsics.h")),
     (
         "heddle-maths-intrinsics.h",
@@ -96,6 +97,39 @@ const FOR_CLANG: [(&str, &str); 12] = [
     ("heddle-textures.h", include_str!("textures.h")),
     ("heddle-runtime.h", include_str!("runtime.h")),
 ];
+
+/// The headers of device code, for a toolkit whose host code really runs: each one's name and text.
+///
+/// A CUDA file needs `heddle-device.h` before anything else. The runtime API is not among them.
+pub fn device_headers() -> Vec<(&'static str, String)> {
+    let own = FOR_CLANG
+        .iter()
+        .filter(|(name, _)| *name != "heddle-runtime.h");
+    let include = |name| format!("#include <{name}>\n");
+    let mut files = vec![
+        (
+            "heddle-device.h",
+            own.clone().map(|(name, _)| include(*name)).collect(),
+        ),
+        ("heddle-int128.h", include_str!("int128.h").to_owned()),
+    ];
+    files.extend(own.map(|&(name, text)| (name, text.to_owned())));
+    for (file, names, text) in EXTENSIONS {
+        files.push((file, text.to_owned()));
+        files.extend(names.split(' ').map(|name| {
+            (
+                name,
+                ["math.h", "cuda_runtime.h", file].map(include).concat(),
+            )
+        }));
+    }
+    files
+}
+
+/// The names by which programs include the runtime API, and what needs no header of its own.
+pub fn runtime_header_names() -> impl Iterator<Item = &'static str> {
+    TOOLKIT.split(' ')
+}
 
 fn is_in(list: &str, name: &str) -> bool {
     list.split(' ')

@@ -69,40 +69,53 @@ fn options_of_release(version: &str) -> Vec<&'static str> {
     options
 }
 
+/// The options for every pass over a CUDA file.
+pub(super) fn language(clang: &Installation) -> Vec<String> {
+    let architecture = format!("--cuda-gpu-arch=sm_{ARCHITECTURE}");
+    let options = [
+        "-x",
+        "cuda",
+        "-nocudainc",
+        "-nocudalib",
+        &architecture,
+        // Kernels often read one type through a pointer to another, and NVIDIA's compilers let them.
+        "-fno-strict-aliasing",
+        // Likewise a function may end without the result that nobody uses.
+        "-fno-strict-return",
+        // Unlike `-w`, this also allows what nvcc only warns of, such as `register` and narrowing.
+        "-Wno-everything",
+        "-fno-crash-diagnostics",
+    ];
+    let options = options
+        .into_iter()
+        .chain(options_of_release(&clang.version));
+    options.map(String::from).collect()
+}
+
+/// The further options that make PTX of its device code.
+pub(super) const TO_PTX: &[&str] = &[
+    "--cuda-device-only",
+    // With no toolkit, clang assumes a version of PTX that has no `shfl.sync`.
+    "-Xclang",
+    "-target-feature",
+    "-Xclang",
+    "+ptx64",
+    "-O2",
+    // Clang's usual threshold leaves calls where NVIDIA's compilers inline.
+    "-fgpu-inline-threshold=100000",
+    "-S",
+    "-gline-directives-only",
+];
+
 pub(super) fn command(clang: &Installation, stage: &Stage, lines: Lines) -> Command {
     let mut command = Command::new(&clang.path);
-    command
-        .args([
-            "-x",
-            "cuda",
-            "-std=c++17",
-            "--cuda-device-only",
-            "-nocudainc",
-            "-nocudalib",
-        ])
-        .arg(format!("--cuda-gpu-arch=sm_{ARCHITECTURE}"))
-        // With no toolkit, clang assumes a version of PTX that has no `shfl.sync`.
-        .args(["-Xclang", "-target-feature", "-Xclang", "+ptx64"])
-        // Kernels often read one type through a pointer to another, and NVIDIA's compilers let them.
-        .arg("-fno-strict-aliasing")
-        // Likewise a function may end without the result that nobody uses.
-        .arg("-fno-strict-return")
-        .args(options_of_release(&clang.version))
-        // Clang's usual threshold leaves calls where NVIDIA's compilers inline.
-        .args([
-            "-O2",
-            "-fgpu-inline-threshold=100000",
-            "-S",
-            "-gline-directives-only",
-        ])
-        .args([
-            // Unlike `-w`, this also allows what nvcc only warns of, such as `register` and narrowing.
-            "-Wno-everything",
-            "-ferror-limit=100",
-            "-fno-crash-diagnostics",
-            "-include",
-            Stage::PRELUDE,
-        ]);
+    command.args(language(clang)).args(TO_PTX);
+    command.args([
+        "-std=c++17",
+        "-ferror-limit=100",
+        "-include",
+        Stage::PRELUDE,
+    ]);
     if lines == Lines::KernelsOnly {
         command.arg("-DHEDDLE_KERNEL_LINES_ONLY");
     }

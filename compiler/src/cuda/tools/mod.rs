@@ -115,6 +115,31 @@ pub(super) enum Outcome {
 }
 
 impl Installation {
+    /// `clang-N` if it is on `PATH` and `HEDDLE_CLANG` names no other, or else any clang.
+    pub fn clang_preferring(release: u32) -> Result<Self, String> {
+        let wanted = PathBuf::from(format!("clang-{release}"));
+        let preferred = path_in("HEDDLE_CLANG")
+            .is_none()
+            .then(|| clang::find(Some(&wanted)));
+        preferred
+            .and_then(Result::ok)
+            .map_or_else(|| Compiler::Clang.find(), Ok)
+    }
+
+    /// Clang, set up for the device code of a CUDA file, which it turns into PTX.
+    pub fn device_pass(&self) -> Command {
+        let mut command = self.host_pass();
+        command.args(clang::TO_PTX);
+        command
+    }
+
+    /// Clang, set up to read CUDA as the device pass does.
+    pub fn host_pass(&self) -> Command {
+        let mut command = Command::new(&self.path);
+        command.args(clang::language(self));
+        command
+    }
+
     pub fn compiler(&self) -> Compiler {
         self.compiler
     }
@@ -233,4 +258,12 @@ fn version_after(keyword: &str, text: &str) -> String {
         .split([' ', ',', '\n', '\r'])
         .skip_while(|word| *word != keyword);
     words.nth(1).unwrap_or("unknown").to_owned()
+}
+
+/// The folder of Thrust, CUB and libcu++: `include/cccl`, beside a folder that is on `PATH`.
+pub fn cccl() -> Option<PathBuf> {
+    let path = std::env::var_os("PATH")?;
+    let mut folders =
+        std::env::split_paths(&path).filter_map(|bin| Some(bin.parent()?.join("include/cccl")));
+    folders.find(|folder| folder.join("thrust").is_dir())
 }
