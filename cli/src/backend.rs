@@ -28,3 +28,12 @@ impl From<BackendName> for Backend {
         }
     }
 }
+
+impl BackendName {
+    /// As it is typed.
+    pub fn name(self) -> String {
+        self.to_possible_value()
+            .map(|it| it.get_name().to_owned())
+            .unwrap_or_default()
+    }
+}

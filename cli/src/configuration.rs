@@ -11,7 +11,7 @@ const MAX_FILE_BYTES: u64 = 1 << 20;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Core")]
 pub struct ConfigArgs {
-    /// A preset (default, small, classroom, fermi), or a file like the one that `heddle config` prints.
+    /// A preset (default, small, classroom, fermi, volta), or a file like the one that `heddle config` prints.
     /// Without it, the core is `default` or the board's own
     #[arg(long, value_name = "PRESET|FILE.toml")]
     config: Option<PathBuf>,

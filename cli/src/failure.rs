@@ -15,10 +15,10 @@ use crate::messages::Messages;
 
 const OTHER: u8 = 1;
 const BAD_INPUT: u8 = 2;
-const FAULT: u8 = 3;
-const MISMATCH: u8 = 4;
+pub const FAULT: u8 = 3;
+pub const MISMATCH: u8 = 4;
 /// A shell adds the number of the signal that a process dies of to this.
-const SIGNALLED: u8 = 128;
+pub const SIGNALLED: u8 = 128;
 
 /// How many cycles the suggested waveform shows before and after a mismatch.
 const CYCLES_BEFORE: u64 = 200;
@@ -56,6 +56,11 @@ impl AfterLaunch {
 #[derive(Debug, thiserror::Error)]
 #[error("interrupted: {0}")]
 pub struct Interrupted(pub String);
+
+/// The exit status of another program, which has said all that there is to say.
+#[derive(Debug, thiserror::Error)]
+#[error("exit status {0}")]
+pub struct Passed(pub u8);
 
 /// An error that standard output has told of already, so that `--json` adds no second object.
 #[derive(Debug, thiserror::Error)]
@@ -111,6 +116,9 @@ pub fn needs_larger_core(error: &LaunchError) -> bool {
 }
 
 pub fn report(error: &anyhow::Error, json: bool) -> ExitCode {
+    if let Some(&Passed(status)) = error.downcast_ref() {
+        return status.into();
+    }
     if let Some(Shown(error)) = error.downcast_ref() {
         note(format_args!("error: {error:#}"));
         return status(error).into();

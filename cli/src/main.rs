@@ -49,6 +49,16 @@ enum Command {
     Example(example::Args),
     /// Runs a kernel from a .cu, .ptx or .s file
     Run(run::Args),
+    /// Runs a whole CUDA program with Heddle as its GPU, and prints each kernel's cycles
+    #[cfg(unix)]
+    Exec(commands::exec::Args),
+    /// Compiles and links a CUDA program, as nvcc does
+    #[cfg(unix)]
+    Cc(commands::cc::Args),
+    /// What such a program starts when it runs by itself
+    #[cfg(unix)]
+    #[command(hide = true)]
+    Serve,
     /// Runs one launch on several configurations, and compares their cycles
     Sweep(sweep::Args),
     /// Describes, tests or simulates an FPGA board
@@ -85,6 +95,12 @@ fn main() -> ExitCode {
     let (json, outcome) = match cli.command {
         Command::Example(args) => (args.simulation.json, example::run(&args, &given())),
         Command::Run(args) => (args.simulation.json, run::run(&args)),
+        #[cfg(unix)]
+        Command::Exec(args) => (false, commands::exec::run(&args, &given())),
+        #[cfg(unix)]
+        Command::Cc(args) => (false, commands::cc::run(&args)),
+        #[cfg(unix)]
+        Command::Serve => (false, commands::exec::serve()),
         Command::Sweep(args) => (args.json, sweep::run(args, &given())),
         Command::Completions { shell } => (false, completions(shell)),
         Command::Board(command) => (false, board::run(&command)),

@@ -52,8 +52,14 @@ impl LaunchBar {
             Some(cycles) => (cycles, "cycles"),
             None => (progress.warp_instructions, "instructions"),
         };
+        let left =
+            (progress.warps - progress.finished_warps) as f64 / progress.finished_warps as f64;
+        let left = match left.is_finite() {
+            true => format!(", about {:.0} s left", left * elapsed.as_secs_f64()),
+            false => String::new(),
+        };
         bar.set_message(format!(
-            "{} {unit}, {} s",
+            "{} {unit}, {} s{left}",
             HumanCount(count),
             elapsed.as_secs()
         ));

@@ -32,14 +32,14 @@ use crate::{spec, waveform};
 pub struct SimulationArgs {
     /// What runs the kernel
     #[arg(long, value_enum, default_value = "rtl")]
-    backend: BackendName,
+    pub backend: BackendName,
     /// Does not check the RTL or the board against the model
     #[arg(long)]
     no_check: bool,
     /// Stops with a fault after N cycles, or N warp instructions on the model
     /// [default: 10 million; 100 million on the model, 100000 on rust-hdl, 1 billion on a board]
     #[arg(long, value_name = "N")]
-    max_cycles: Option<u64>,
+    pub max_cycles: Option<u64>,
     /// Writes a waveform, and beside it a GTKWave save file that shows the key signals
     #[arg(long, value_name = "FILE")]
     pub vcd: Option<PathBuf>,
@@ -80,17 +80,45 @@ pub struct Core {
 pub struct Simulation<'a> {
     pub device: Device,
     args: &'a SimulationArgs,
-    vcd: Option<Output>,
-    trace: Option<Output>,
-    inspection: Option<Inspection>,
+    pub recorders: Recorders,
     started: Instant,
     board: Option<Description>,
 }
 
+/// The files that record a device's launches.
+#[derive(Default)]
+pub struct Recorders {
+    vcd: Option<Output>,
+    pub trace: Option<Output>,
+    inspection: Option<Inspection>,
+}
+
+impl Recorders {
+    /// Those that are written while a launch runs.
+    fn live(&self) -> impl Iterator<Item = &Output> {
+        let log = self.inspection.as_ref().and_then(Inspection::log);
+        self.vcd.iter().chain(&self.trace).chain(log)
+    }
+
+    pub fn streams(&self) -> Vec<Stream> {
+        self.live().map(Output::stream).collect()
+    }
+
+    /// `source` gives a report the text of a file that the kernel names.
+    pub fn keep(self, source: impl FnMut(&str) -> Option<String>) -> Result<()> {
+        self.streams().iter().try_for_each(Stream::check)?;
+        self.trace.map(Output::keep).transpose()?;
+        self.vcd.map(waveform::keep).transpose()?;
+        self.inspection.map(|it| it.keep(source)).transpose()?;
+        Ok(())
+    }
+}
+
 impl SimulationArgs {
     /// Finds out which core will run the kernel. A board is opened now, since it has the say.
-    pub fn core(&self, wanted: &ConfigArgs) -> Result<Core> {
-        let config = wanted.load()?;
+    /// `usual` is for a simulation that names no core.
+    pub fn core(&self, wanted: &ConfigArgs, usual: &Config) -> Result<Core> {
+        let config = wanted.load_or(usual)?;
         if let Some(option) = self.inspection.given()
             && !matches!(self.backend, BackendName::Rtl)
         {
@@ -151,6 +179,17 @@ impl SimulationArgs {
         files: &mut Files,
         started: Instant,
     ) -> Result<Simulation<'_>> {
+        self.set_up_with(core, files, started, |builder| builder)
+    }
+
+    /// The same, with further options for the device.
+    pub fn set_up_with(
+        &self,
+        core: Core,
+        files: &mut Files,
+        started: Instant,
+        adjust: fn(Builder) -> Builder,
+    ) -> Result<Simulation<'_>> {
         let vcd = files.optional_output(self.vcd.as_deref())?;
         let trace = files.optional_output(self.trace.as_deref())?;
         let inspection = self.inspection.begin(files)?;
@@ -183,11 +222,13 @@ impl SimulationArgs {
         builder = core.board.into_iter().fold(builder, Builder::board);
         Ok(Simulation {
             board: description,
-            device: builder.build()?,
+            device: adjust(builder).build()?,
             args: self,
-            vcd,
-            trace,
-            inspection,
+            recorders: Recorders {
+                vcd,
+                trace,
+                inspection,
+            },
             started,
         })
     }
@@ -204,12 +245,11 @@ impl Simulation<'_> {
         source: impl FnMut(&str) -> Option<String>,
     ) -> Result<(Device, Summary)> {
         let kernel = &*kernel.for_core(self.device.config())?;
-        let mut trace = (self.trace.as_ref()).map(|it| TextTrace::new(kernel, it.stream()));
-        let log = self.inspection.as_ref().and_then(Inspection::log);
-        let outputs = Vec::from_iter(self.vcd.iter().chain(&self.trace).chain(log));
-        let streams = Vec::from_iter(outputs.iter().map(|output| output.stream()));
-        let mut bar = (!outputs.iter().any(|it| it.is_terminal())).then(LaunchBar::new);
-        let mut forecast = (self.vcd.as_ref())
+        let mut trace =
+            (self.recorders.trace.as_ref()).map(|it| TextTrace::new(kernel, it.stream()));
+        let streams = self.recorders.streams();
+        let mut bar = (!self.recorders.live().any(Output::is_terminal)).then(LaunchBar::new);
+        let mut forecast = (self.recorders.vcd.as_ref())
             .map(|vcd| Forecast::new(vcd, self.args.waveform_cycles(), self.device.config()));
 
         let mut pending = self.device.launch(kernel, launch, arguments)?;
@@ -240,13 +280,10 @@ impl Simulation<'_> {
         // is printed, since the terminal may have gone.
         let has_run = matches!(outcome, Ok(_) | Err(Error::Fault(_) | Error::Mismatch(_)));
         let keep = || -> Result<()> {
-            if let (Some(trace), Some(output)) = (trace, self.trace) {
+            if let (Some(trace), Some(output)) = (trace, &self.recorders.trace) {
                 ignore_closed_pipe(trace.finish()).with_context(|| output.failure())?;
-                output.keep()?;
             }
-            self.vcd.map(waveform::keep).transpose()?;
-            self.inspection.map(|it| it.keep(source)).transpose()?;
-            Ok(())
+            self.recorders.keep(source)
         };
         let written = streams.iter().try_for_each(Stream::check);
         let kept = written.and_then(|()| if has_run { keep() } else { Ok(()) });

@@ -95,16 +95,26 @@ impl SourceArgs {
         })
     }
 
+    /// Whether the file is a whole CUDA program.
+    pub fn has_main(&self) -> bool {
+        let text = self.cuda().and_then(|_| self.text()).unwrap_or_default();
+        let words = Vec::from_iter(
+            text.split(|it: char| it.is_whitespace() || it == '(')
+                .filter(|it| !it.is_empty()),
+        );
+        words.windows(2).any(|pair| pair == ["int", "main"])
+    }
+
+    /// `None` for a pipe, which can be read only once.
+    fn text(&self) -> Option<String> {
+        let file = Some(&self.file).filter(|file| file.is_file())?;
+        Some(decode_text(&files::read(file, MAX_FILE_BYTES).ok()?).to_string())
+    }
+
     /// Wherever the `.file` directives of PTX or assembly may lead.
     fn named_sources(&self) -> Vec<PathBuf> {
-        // A pipe can be read only once.
-        let file = Some(&self.file).filter(|file| file.is_file());
-        let bytes = file.and_then(|file| files::read(file, MAX_FILE_BYTES).ok());
         let mut paths = Vec::new();
-        for rest in decode_text(&bytes.unwrap_or_default())
-            .split(".file")
-            .skip(1)
-        {
+        for rest in self.text().unwrap_or_default().split(".file").skip(1) {
             let line = rest.split(['\n', '\r']).next().unwrap_or_default();
             let named: PathBuf = line.split('"').skip(1).step_by(2).collect();
             paths.extend(named.file_name().map(|name| self.file.with_file_name(name)));
@@ -171,4 +181,11 @@ impl SourceArgs {
             )),
         }
     }
+}
+
+/// The text of a CUDA file that a program's PTX names.
+pub fn cuda_text(name: &str) -> Option<String> {
+    let path = Path::new(name);
+    path.extension().filter(|it| *it == "cu" || *it == "cuh")?;
+    Some(decode_text(&files::read(path, MAX_FILE_BYTES).ok()?))
 }

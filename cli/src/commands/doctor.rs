@@ -31,6 +31,12 @@ pub fn run() -> Result<()> {
         compilers.iter().any(is_found),
         &compilers,
     );
+    let libraries = [cccl()];
+    let thrust = section(
+        "Programs that use Thrust or CUB need this, and clang 19",
+        libraries.iter().all(is_found),
+        &libraries,
+    );
     let verilator = section(
         "`--backend verilator` and `testbench --verilator` need all of these",
         builders.iter().all(is_found),
@@ -49,7 +55,7 @@ pub fn run() -> Result<()> {
         &loader,
     );
     print(format_args!(
-        "{cuda}\n{verilator}\n{synth}\n{loading}\nEverything else needs no other tool.\n"
+        "{cuda}\n{thrust}\n{verilator}\n{synth}\n{loading}\nEverything else needs no other tool.\n"
     ))
 }
 
@@ -82,6 +88,15 @@ fn cuda_compiler(compiler: Compiler) -> Tool {
             .find()
             .map(|found| (found.version().to_owned(), found.path().to_owned())),
         advice: compiler.advice(),
+    }
+}
+
+fn cccl() -> Tool {
+    let folder = heddle_compiler::cuda::cccl().map(|folder| ("found".to_owned(), folder));
+    Tool {
+        name: "cccl",
+        found: folder.ok_or_else(|| "no folder on PATH has ../include/cccl".to_owned()),
+        advice: "scripts/setup, or conda install -c conda-forge cccl=3.2",
     }
 }
 

@@ -61,7 +61,9 @@ pub fn run(args: &Args, given: &Given) -> Result<()> {
     })?;
     let compiler = args.compiler.unwrap_or(Compiler::Clang);
     let mut files = Files::reading(args.config.file());
-    let core = args.simulation.core(&args.config)?;
+    let core = args
+        .simulation
+        .core(&args.config, &heddle_isa::Config::default())?;
     let mut simulation = args.simulation.set_up(core, &mut files, started)?;
     let prepared = example.prepare(&mut simulation.device, args.size.size)?;
     let config = simulation.device.config();

@@ -1,7 +1,11 @@
 pub mod board;
+#[cfg(unix)]
+pub mod cc;
 pub mod compile;
 pub mod doctor;
 pub mod example;
+#[cfg(unix)]
+pub mod exec;
 pub mod fuzz;
 pub mod run;
 pub mod sweep;

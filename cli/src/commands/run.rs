@@ -3,7 +3,7 @@ use std::time::Instant;
 use anyhow::Result;
 
 use crate::configuration::ConfigArgs;
-use crate::console::print;
+use crate::console::{note, print};
 use crate::failure::AfterLaunch;
 use crate::launch::LaunchArgs;
 use crate::simulation::SimulationArgs;
@@ -23,7 +23,15 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let started = Instant::now();
-    let core = args.simulation.core(&args.config)?;
+    let core = args
+        .simulation
+        .core(&args.config, &heddle_isa::Config::default())?;
+    if args.launch.source.has_main() {
+        let file = args.launch.source.file.display();
+        note(format_args!(
+            "note: `run` launches one kernel, and leaves out `main`; `heddle exec {file}` runs the whole program"
+        ));
+    }
     let mut files = args.launch.files(args.config.file())?;
     let mut workload = args.launch.load(&core.config, &mut files)?;
     let name = heddle_compiler::source_name(workload.kernel.name());
