@@ -37,10 +37,16 @@ def command(*arguments: str) -> list[str]:
     return [os.environ["HEDDLE"], *arguments]
 
 
-def example(name: str, size: int, *options: str, cache: str | None = None) -> Run:
-    """Runs a bundled example from its bundled PTX. `cache` replaces the folder of cached builds."""
-    line = command("example", name, "--size", str(size), "--json", *options)
-    environment = {**os.environ, "HEDDLE_CACHE_DIR": cache} if cache else None
+@dataclass(frozen=True)
+class Process:
+    """A command that has succeeded."""
+
+    output: str
+    seconds: float
+    peak_bytes: int
+
+
+def measure(line: list[str], environment: dict[str, str] | None = None) -> Process:
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         started = time.perf_counter()
         process = subprocess.Popen(line, stdout=output, stderr=errors, env=environment)
@@ -51,8 +57,15 @@ def example(name: str, size: int, *options: str, cache: str | None = None) -> Ru
         errors.seek(0)
         if process.returncode != 0:
             raise Failure(f"`{shlex.join(line)}` failed:\n{errors.read()}{output.read()}")
-        result = json.load(output)
+        peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        return Process(output.read(), elapsed, peak_bytes)
+
+
+def example(name: str, size: int, *options: str, cache: str | None = None) -> Run:
+    """Runs a bundled example from its bundled PTX. `cache` replaces the folder of cached builds."""
+    line = command("example", name, "--size", str(size), "--json", *options)
+    process = measure(line, {**os.environ, "HEDDLE_CACHE_DIR": cache} if cache else None)
+    result = json.loads(process.output)
     if not result["verified"]:
         raise Failure(f"`{shlex.join(line)}` did not verify its result")
-    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Run(result["cycles"] or 0, result["run_seconds"], elapsed, peak_bytes)
+    return Run(result["cycles"] or 0, result["run_seconds"], process.seconds, process.peak_bytes)

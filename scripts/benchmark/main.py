@@ -4,6 +4,7 @@ import argparse
 import sys
 
 import cycles
+import launches
 import options
 import speed
 from heddle import Failure
@@ -16,7 +17,7 @@ def main() -> int:
     parser.add_argument(
         "table",
         nargs="?",
-        choices=["cycles", "speed", "report", "options", "area"],
+        choices=["cycles", "speed", "launches", "report", "options", "area"],
         help="by default, cycles and speed",
     )
     parser.add_argument(
@@ -37,6 +38,8 @@ def main() -> int:
             met &= cycles.report(with_board=not arguments.no_board)
         if arguments.table in (None, "speed"):
             met &= speed.report(arguments.repeats)
+        if arguments.table == "launches":
+            met &= launches.report(arguments.repeats)
         if arguments.table == "options":
             options.cycles()
         if arguments.table == "area":

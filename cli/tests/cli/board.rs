@@ -8,7 +8,7 @@ use serialport::{SerialPort, TTYPort};
 use crate::{Folder, assert_contains};
 
 /// A process that does not outlive its test.
-struct Running(Child);
+pub struct Running(Child);
 
 impl Drop for Running {
     fn drop(&mut self) {
@@ -18,7 +18,7 @@ impl Drop for Running {
 }
 
 /// A simulated board, and the options that reach it on however slow a machine.
-fn simulate(folder: &Folder, options: &str) -> (Running, String) {
+pub fn simulate(folder: &Folder, options: &str) -> (Running, String) {
     let mut command = folder.command(&format!("board simulate {options}"));
     let command = command.stdout(Stdio::piped()).stderr(Stdio::null());
     let mut board = Running(command.spawn().unwrap());

@@ -5,11 +5,15 @@ mod arguments;
 mod board;
 mod commands;
 mod cuda;
+#[cfg(unix)]
+mod exec;
 mod failures;
 mod fuzz;
 mod inspect;
 #[cfg(unix)]
 mod interrupt;
+#[cfg(unix)]
+mod programs;
 mod run;
 mod storage;
 mod sweep;
@@ -71,6 +75,25 @@ impl Folder {
 
     fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
         fs::write(self.path(name), contents).unwrap();
+    }
+
+    /// Copies a file or a folder of `tests/programs` to here.
+    #[cfg(unix)]
+    fn take(&self, name: &str) {
+        let source = format!("{}/tests/programs/{name}", env!("CARGO_MANIFEST_DIR"));
+        let copy = Command::new("cp")
+            .arg("-R")
+            .arg(source)
+            .arg(self.0.path())
+            .status();
+        assert!(copy.unwrap().success());
+    }
+
+    /// The launches in `stats.json`.
+    #[cfg(unix)]
+    fn launches(&self) -> Vec<Value> {
+        let mut stats: Value = serde_json::from_str(&self.read("stats.json")).unwrap();
+        serde_json::from_value(stats["launches"].take()).unwrap()
     }
 
     fn read(&self, name: &str) -> String {

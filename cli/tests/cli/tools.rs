@@ -90,8 +90,8 @@ fn with_no_tools_it_says_how_to_get_them() {
             "scripts/setup --fpga",
         ],
     );
-    assert_eq!(report.matches(" missing ").count(), 8, "{report}");
-    assert_eq!(report.matches(": not ready").count(), 4, "{report}");
+    assert_eq!(report.matches(" missing ").count(), 9, "{report}");
+    assert_eq!(report.matches(": not ready").count(), 5, "{report}");
 }
 
 #[test]
