@@ -182,6 +182,8 @@ opcodes! { $
     0x2c PredicateXor "xor.pred" Integer [PredicateDest PredicateA PredicateB] "`pd = pa xor pb`";
     0x2d ClockLow "clock.lo" Integer [Dest] "`d` is the low word of the cycles since the launch began.";
     0x2e ClockHigh "clock.hi" Integer [Dest] "`d` is the high word of that count.";
+    0x30 Core "core" Integer [Dest] "`d` is the number of the core that runs the warp, from 0.";
+    0x31 Cores "cores" Integer [Dest] "`d` is the number of cores in the GPU.";
 
     0x38 Shuffle "shfl" Memory [Dest A WideB]
         "`d` is `a` of thread `b mod 32` of the warp, whether or not that thread is active.";

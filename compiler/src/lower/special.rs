@@ -91,8 +91,10 @@ fn scalar(word: &Builder, name: &str) -> Option<Operand> {
                 SHARED_GRANULE.wrapping_neg(),
             )
         }
-        "%nsmid" | "%gridid" | "%cluster_nctarank" => 1.into(),
-        "%smid" | "%cluster_ctarank" | "%current_graph_exec" => Operand::ZERO,
+        "%smid" => word.word(Opcode::Core, [Operand::ZERO; 3]),
+        "%nsmid" => word.word(Opcode::Cores, [Operand::ZERO; 3]),
+        "%gridid" | "%cluster_nctarank" => 1.into(),
+        "%cluster_ctarank" | "%current_graph_exec" => Operand::ZERO,
         "%reserved_smem_offset_begin"
         | "%reserved_smem_offset_end"
         | "%reserved_smem_offset_cap" => Operand::ZERO,

@@ -100,6 +100,7 @@ impl Logic for SimtCore {
         for index in 0..self.partitions.len() {
             self.partitions[index].clock.next = self.clock.val();
             self.partitions[index].reset.next = self.reset.val();
+            self.partitions[index].core.next = self.controller.number.val();
             self.partitions[index].constant_write.next = self.controller.constant_write.val();
             PartitionPort::join(&mut self.partitions[index].port, &mut self.slot_numbering.partitions[index]);
             ToFetch::join(&mut self.slot_numbering.fetch[index], &mut self.fetch.ports[index]);

@@ -41,6 +41,8 @@ fn partition_config(config: &Config) -> Config {
 pub struct Partition {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
+    /// Which core it is in.
+    pub core: Signal<In, CoreId>,
     pub constant_write: Signal<In, ConstantWrite>,
     pub port: PartitionPort,
     pub counts: Signal<Out, Counts>,
@@ -94,6 +96,7 @@ impl Logic for Partition {
         // The issue loop.
         ToBarriers::link(&mut self.port.barriers, &mut self.issue.barriers);
         self.issue.constant_write.next = self.constant_write.val();
+        self.issue.core.next = self.core.val();
         self.issue.cache_event.next = self.port.cache_event.val();
         ToRegisterFile::join(&mut self.issue.register_file, &mut self.register_file.port);
 

@@ -255,6 +255,7 @@ impl<'a> Checker<'a> {
             job,
             self.program.clone(),
             id,
+            slot,
             self.block.clone(),
         ));
         Ok(())

@@ -272,17 +272,37 @@ fn check_independent_threads() -> HashSet<Opcode> {
             "{regroup}"
         );
     }
-    let kernel = kernel(source);
-    (0..)
-        .map_while(|pc| kernel.instruction(pc))
-        .map(|it| it.opcode)
-        .collect()
+    opcodes_of(&kernel(source))
+}
+
+fn opcodes_of(kernel: &heddle_isa::Kernel) -> HashSet<Opcode> {
+    let instructions = (0..).map_while(|pc| kernel.instruction(pc));
+    instructions.map(|it| it.opcode).collect()
+}
+
+/// Three cores hold a block each. Gives the opcodes used.
+fn check_cores() -> HashSet<Opcode> {
+    let kernel = kernel(
+        ".param u64 out
+        core r0
+        cores r1
+        lea r0, r0, 2, c[out]
+        st.b32 [r0], r1
+        exit",
+    );
+    let mut device = model(&["cores=3", "warps=1"]);
+    let out = device.alloc::<u32>(4).unwrap();
+    let pending = device.launch(&kernel, Launch::new(3, 1), &[(&out).into()]);
+    pending.unwrap().wait().unwrap();
+    assert_eq!(device.read(&out).unwrap(), [3, 3, 3, 0]);
+    opcodes_of(&kernel)
 }
 
 #[test]
 fn the_model_computes_every_opcode() {
     let mut used = &check_cases(&mut model(&[])) | &suite::check(model(&[]), false);
     used.extend(check_independent_threads());
+    used.extend(check_cores());
     let untested: Vec<_> = Opcode::ALL
         .iter()
         .filter(|opcode| !used.contains(opcode))

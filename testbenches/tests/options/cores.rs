@@ -82,3 +82,21 @@ fn a_fault_in_a_stream_names_its_kernel() {
     let pending = device.launch(&good, Launch::new(4, 32), &[]).unwrap();
     assert_eq!(pending.wait().unwrap().warp_instructions, 4);
 }
+
+#[test]
+fn a_block_knows_its_core() {
+    let ptx = ".version 7.0\n.target sm_75\n.address_size 64
+        .entry k(.param .u64 cells) {
+            .reg .b32 n, own, all; .reg .b64 p;
+            mov.u32 n, %ctaid.x; mov.u32 own, %smid; mov.u32 all, %nsmid; mad.lo.u32 own, all, 100, own;
+            ld.param.u64 p, [cells]; mad.wide.u32 p, n, 4, p; st.global.u32 [p], own; ret;
+        }";
+    let kernel = heddle_compiler::compile("k.ptx", ptx, &Options::default()).unwrap();
+    let mut device = device(&config("cores=3 lanes=2 warps=1"));
+    let cells = device.alloc::<u32>(3).unwrap();
+    let launch = device.launch(&kernel, Launch::new(3, 1), &[(&cells).into()]);
+    assert!(launch.unwrap().wait().unwrap().checked);
+    let mut found = device.read(&cells).unwrap();
+    found.sort();
+    assert_eq!(found, [300, 301, 302]);
+}

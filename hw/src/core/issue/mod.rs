@@ -80,6 +80,8 @@ use crate::prelude::*;
 pub struct IssueStage {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
+    /// Which core it is in.
+    pub core: Signal<In, CoreId>,
     pub constant_write: Signal<In, ConstantWrite>,
     pub dispatcher: ToDispatcher,
 
@@ -179,6 +181,7 @@ impl Logic for IssueStage {
         ToBuffer::join(&mut self.pipeline.buffer, &mut self.buffer.port);
         ToDivergence::join(&mut self.pipeline.divergence, &mut self.divergence.port);
         self.pipeline.constant_write.next = self.constant_write.val();
+        self.pipeline.core.next = self.core.val();
         // The tally is the result of `__syncthreads_count`.
         self.barriers.tally_reader.next = self.pipeline.tally_reader.val();
         self.pipeline.tally.next = self.barriers.tally.val();

@@ -16,6 +16,8 @@ pub struct IssuePipeline {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     /// These four fill the pipeline's own tables.
+    /// Which core it is in.
+    pub core: Signal<In, CoreId>,
     pub constant_write: Signal<In, ConstantWrite>,
     pub new_warp: Signal<In, WarpLaunch>,
     pub predicate_write: Signal<In, PredicateWrite>,
@@ -70,6 +72,7 @@ impl Logic for IssuePipeline {
         self.scalar_read.reset.next = self.reset.val();
         self.commit.reset.next = self.reset.val();
         self.scalar_read.constant_write.next = self.constant_write.val();
+        self.scalar_read.core.next = self.core.val();
         self.scalar_read.new_warp.next = self.new_warp.val();
         self.scalar_read.predicate_write.next = self.predicate_write.val();
 
@@ -130,6 +133,7 @@ impl Logic for IssuePipeline {
             self.second_way[built].clock.next = self.clock.val();
             self.second_way[built].reset.next = self.reset.val();
             self.second_way[built].constant_write.next = self.constant_write.val();
+            self.second_way[built].core.next = self.core.val();
             self.second_way[built].new_warp.next = self.new_warp.val();
             self.second_way[built].predicate_write.next = self.predicate_write.val();
             ToInstructions::link(

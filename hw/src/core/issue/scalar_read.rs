@@ -23,12 +23,14 @@ pub struct Prepared {
 }
 
 /// Reads what an instruction needs once for the whole warp: predicates, a kernel parameter or other
-/// constant, the special registers that all of its threads share, the clock and a barrier's count.
-/// It takes two cycles.
+/// constant, the special registers that all of its threads share, the core's number, the clock and a
+/// barrier's count. It takes two cycles.
 #[derive(LogicBlock, Default)]
 pub struct ScalarRead {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
+    /// Which core it is in.
+    pub core: Signal<In, CoreId>,
     pub constant_write: Signal<In, ConstantWrite>,
     pub new_warp: Signal<In, WarpLaunch>,
     pub predicate_write: Signal<In, PredicateWrite>,
@@ -55,6 +57,7 @@ pub struct ScalarRead {
     active: Signal<Local, StackEntry>,
     done: DFF<Prepared>,
     cycles: DFF<Bits<48>>,
+    cores: Param<Word>,
     tag: Tag<Self>,
 }
 
@@ -64,6 +67,7 @@ impl ScalarRead {
             predicates: PredicateFile::new(config),
             constants: BlockRam::new(CONSTANT_BANK_BYTES as usize / 4),
             contexts: LutRam::new(config.warps() as usize),
+            cores: Param::number(config.cores()),
             ..Self::default()
         }
     }
@@ -147,6 +151,10 @@ impl Logic for ScalarRead {
             self.done.d.next.scalar = self.cycles.q.val().get_bits::<32>(0);
         } else if self.decoded.val().action == Action::ClockHigh {
             self.done.d.next.scalar = self.cycles.q.val().get_bits::<32>(32);
+        } else if self.decoded.val().action == Action::Core {
+            self.done.d.next.scalar = bit_cast::<32, 4>(self.core.val());
+        } else if self.decoded.val().action == Action::Cores {
+            self.done.d.next.scalar = self.cores.val();
         }
         if self.decoded.val().reads_constant {
             self.done.d.next.scalar = self.constants.read_data.val();

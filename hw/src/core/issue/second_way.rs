@@ -12,6 +12,8 @@ use crate::prelude::*;
 pub struct SecondWay {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
+    /// Which core it is in.
+    pub core: Signal<In, CoreId>,
     pub constant_write: Signal<In, ConstantWrite>,
     pub new_warp: Signal<In, WarpLaunch>,
     pub predicate_write: Signal<In, PredicateWrite>,
@@ -79,6 +81,7 @@ impl Logic for SecondWay {
 
         self.scalar_read.reset.next = self.reset.val();
         self.scalar_read.constant_write.next = self.constant_write.val();
+        self.scalar_read.core.next = self.core.val();
         self.scalar_read.new_warp.next = self.new_warp.val();
         self.scalar_read.predicate_write.next = self.predicate_write.val();
         self.scalar_read.selected.next = self.place.val();

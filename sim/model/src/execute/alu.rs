@@ -131,6 +131,8 @@ mod tests {
                 ReadSpecial
                     | ClockLow
                     | ClockHigh
+                    | Core
+                    | Cores
                     | Ballot
                     | VoteAny
                     | VoteAll

@@ -16,6 +16,7 @@ pub struct Program {
     b: Vec<Source>,
     /// `%tid.x`, `.y` and `.z` of each warp of a block.
     threads: Vec<[Words; 3]>,
+    pub(super) cores: u32,
 }
 
 enum Source {
@@ -50,6 +51,7 @@ impl Program {
         Rc::new(Self {
             b: job.code.iter().map(b).collect(),
             threads: (0..job.occupancy.warps_per_block).map(threads).collect(),
+            cores: job.config.cores(),
         })
     }
 

@@ -71,8 +71,10 @@ impl Residents {
                     mask,
                 };
                 observer(now, &launch);
+                let mut warp = Warp::new(job, self.program.clone(), id, place, block.clone());
+                warp.is_anywhere = job.config.cores() > 1;
                 *resident = Some(Resident {
-                    warp: Warp::new(job, self.program.clone(), id, block.clone()),
+                    warp,
                     latest: (0, mask),
                 });
                 self.started += 1;

@@ -85,6 +85,9 @@ pub enum Effect {
 
 pub struct Warp {
     pub id: WarpId,
+    core: u32,
+    /// Nothing has said which core the hardware chose, so `core` is only the model's own choice.
+    pub(super) is_anywhere: bool,
     program: Rc<Program>,
     pub paths: Paths,
     pub registers: Registers,
@@ -111,9 +114,17 @@ fn steers_threads(opcode: Opcode) -> bool {
 }
 
 impl Warp {
-    pub fn new(job: &Job, program: Rc<Program>, id: WarpId, block: Rc<RefCell<Block>>) -> Self {
+    pub fn new(
+        job: &Job,
+        program: Rc<Program>,
+        id: WarpId,
+        slot: usize,
+        block: Rc<RefCell<Block>>,
+    ) -> Self {
         Self {
             id,
+            core: slot as u32 / job.config.warps(),
+            is_anywhere: false,
             program,
             paths: Paths::new(job.config, job.threads(id)),
             registers: Registers::new(job.kernel.registers()),
@@ -292,6 +303,9 @@ impl Warp {
             Opcode::Tally => Vector::filled(self.block.borrow().tally),
             Opcode::ClockLow => Vector::filled(clock(now as u32)),
             Opcode::ClockHigh => Vector::filled(clock((now >> 32) as u32)),
+            Opcode::Core if self.is_anywhere => Vector::filled(clock(self.core)),
+            Opcode::Core => Vector::filled(Cell::known(self.core)),
+            Opcode::Cores => Vector::filled(Cell::known(self.program.cores)),
             Opcode::Ballot => Vector::filled(collective::ballot(executes, pa())),
             Opcode::Peek => {
                 let live = Flags::known(self.paths.parked().1);

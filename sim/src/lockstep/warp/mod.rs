@@ -64,9 +64,15 @@ pub(super) struct Shadow {
 }
 
 impl Shadow {
-    pub fn new(job: &Job, program: Rc<Program>, id: WarpId, block: Rc<RefCell<Block>>) -> Self {
+    pub fn new(
+        job: &Job,
+        program: Rc<Program>,
+        id: WarpId,
+        slot: usize,
+        block: Rc<RefCell<Block>>,
+    ) -> Self {
         let mut shadow = Self {
-            model: Warp::new(job, program, id, block),
+            model: Warp::new(job, program, id, slot, block),
             last_pc: 0,
             writes: Vec::new(),
             accesses: VecDeque::new(),

@@ -42,13 +42,17 @@ pub const PER_THREAD_SPECIALS: &[SpecialRegister] = SPECIALS.split_at(4).0;
 /// The actions that the lanes compute on integers: those of the instruction set's integer opcodes,
 /// but for the ones whose result the issue stage supplies.
 pub fn integer_actions() -> Vec<Action> {
-    use Opcode::{Ballot, ClockHigh, ClockLow, Peek, Synchronize, Tally, VoteAll, VoteAny};
+    use Opcode::{
+        Ballot, ClockHigh, ClockLow, Core, Cores, Peek, Synchronize, Tally, VoteAll, VoteAny,
+    };
     let is_computed = |opcode: &&Opcode| {
         opcode.unit() == heddle_isa::Unit::Integer
             && ![
                 Ballot,
                 ClockHigh,
                 ClockLow,
+                Core,
+                Cores,
                 Peek,
                 Synchronize,
                 Tally,

@@ -20,8 +20,11 @@ impl Writer<'_> {
             _ => plan.has_independent_threads || !opcode.needs_independent_threads(),
         };
         let mut instruction = self.draw(|it| it.unit() == unit && is_allowed(it));
-        // The model cannot know the clock, so it goes where nothing reads it.
-        if matches!(instruction.opcode, Opcode::ClockLow | Opcode::ClockHigh) {
+        // The model cannot know the clock, nor by itself which core has a block. So those go where nothing reads it.
+        if matches!(
+            instruction.opcode,
+            Opcode::ClockLow | Opcode::ClockHigh | Opcode::Core
+        ) {
             instruction.dest = self.plan.registers.scratch;
         }
         emit!(self, "{instruction}");

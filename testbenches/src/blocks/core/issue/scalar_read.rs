@@ -7,7 +7,7 @@ use crate::blocks::support::*;
 pub const TESTBENCH: Testbench = Testbench {
     name: "scalar-read",
     summary: "Forms the execute mask, the source predicate and the scalar in two cycles",
-    run: |options| each_config(options, &["warps=3"], check),
+    run: |options| each_config(options, &["warps=3 cores=5"], check),
 };
 
 /// All that an instruction can read but its registers.
@@ -17,6 +17,8 @@ pub struct Scalars {
     pub contexts: BTreeMap<usize, WarpContext>,
     /// By index. The others are zero.
     pub constants: BTreeMap<u32, u32>,
+    /// The number of this core, which is the GPU's last.
+    pub core: u32,
 }
 
 impl Scalars {
@@ -43,6 +45,8 @@ impl Scalars {
             (Action::ReadSpecial, SpecialRegister::BlockY) => context.block.y.to_u32(),
             (Action::ReadSpecial, SpecialRegister::BlockZ) => context.block.z.to_u32(),
             (Action::ReadSpecial, SpecialRegister::Warp) => context.warp_in_block.to_u32(),
+            (Action::Core, _) => self.core,
+            (Action::Cores, _) => self.core + 1,
             _ if instruction.reads_constant => self.constants.get(&immediate).copied().unwrap_or(0),
             _ => immediate,
         };
@@ -80,7 +84,11 @@ fn tally_of(warp: WarpId, warp_in_block: Bits<5>) -> u32 {
 fn check(config: &Config, options: &Options) -> Result<()> {
     let mut bench = Bench::clocked(ScalarRead::new(config), options, |dut| &mut dut.clock)?;
     let (mut random, mut coverage) = (Random::default(), Coverage::default());
-    let mut scalars = Scalars::default();
+    let mut scalars = Scalars {
+        core: config.cores() - 1,
+        ..Scalars::default()
+    };
+    bench.core.next = scalars.core.to_bits();
     for write in fresh_predicates(&mut random, config) {
         let (launch, data) = (random.launch(Some(write.warp.index())), random.bits());
         let index = if scalars.constants.is_empty() {
