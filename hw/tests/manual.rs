@@ -54,7 +54,7 @@ fn the_page_of_registers_and_counters_is_true() {
         registers += &format!("| {:#05x} | `{}` | {} |\n", it.address, it.name, it.meaning);
     }
     let mut counts = "| Address | Counter | Counts |\n|---|---|---|\n".to_owned();
-    for it in counters(&Config::default().with(["cores=2"]).unwrap()) {
+    for it in counters(&Config::default().with(["cores=2", "dram=banked"]).unwrap()) {
         counts += &format!("| {:#05x} | `{}` | {} |\n", it.address, it.name, it.meaning);
     }
     check(

@@ -28,8 +28,8 @@ mod symbols;
 pub use assembly::assemble;
 pub use checksum::checksum;
 pub use config::{
-    BankLayout, BankPorts, BranchOrder, Config, ConfigError, Divergence, SchedulerKind,
-    ScoreboardKind,
+    BankLayout, BankPorts, BranchOrder, Config, ConfigError, Divergence, DramKind, DramScheduler,
+    SchedulerKind, ScoreboardKind,
 };
 pub use diagnostic::Diagnostic;
 pub use dominators::immediate_dominators;

@@ -1,6 +1,6 @@
 //! The counters that a GPU has: the rows of their [table](COUNTER_ROWS), and one for each added unit.
 
-use heddle_isa::Config;
+use heddle_isa::{Config, DramKind};
 
 use super::map;
 use crate::ports::{COUNTER_ROWS, Scope};
@@ -30,6 +30,7 @@ pub fn counters(config: &Config) -> Vec<Counter> {
         let sources = match row.scope {
             Scope::Gpu => 1,
             Scope::L2 => (config.cores() > 1).into(),
+            Scope::Dram => (config.dram() == DramKind::Banked).into(),
             Scope::Core => config.cores(),
             Scope::Partition => partitions,
         };

@@ -4,8 +4,11 @@
 //! one core:       L1 and instruction cache ---------------------> arbiter -> memory
 //! several cores:  L1s and instruction caches -> interconnect -> L2 -> arbiter -> memory
 //! ```
+//!
+//! With `dram=banked`, the DRAM controller stands between the arbiter and memory.
 
 mod arbiter;
+pub mod dram;
 pub mod geometry;
 mod interconnect;
 pub mod l1;
@@ -13,6 +16,8 @@ pub mod l2;
 mod tags;
 
 pub use arbiter::MemoryArbiter;
+use dram::DramController;
+use heddle_isa::DramKind;
 pub use interconnect::{Client, Interconnect, SharedRequest};
 use l2::L2Cache;
 pub use tags::CacheTags;
@@ -41,17 +46,23 @@ pub struct MemorySystem {
     interconnect: Vec<Interconnect>,
     l2: Vec<L2Cache>,
     arbiter: MemoryArbiter,
+    dram: Vec<DramController>,
     no_snoop: Param<Snoop>,
     no_counts: Param<Counts>,
     no_trace: Param<AtomicTrace>,
     tag: Tag<Self>,
     /// 1 if there is one core and no L2, and otherwise 0.
     _lone_cores: usize,
+    /// 1 if there is no DRAM controller, and otherwise 0.
+    _direct_ports: usize,
 }
 
 impl MemorySystem {
     pub fn new(config: &Config) -> Self {
+        let is_banked = config.dram() == DramKind::Banked;
         Self {
+            dram: only_if(is_banked, || DramController::new(config)),
+            _direct_ports: (!is_banked).into(),
             cores: Interface::new(config),
             interconnect: only_if(config.cores() > 1, || Interconnect::new(config)),
             l2: only_if(config.cores() > 1, || L2Cache::new(config)),
@@ -68,8 +79,6 @@ impl Logic for MemorySystem {
         clock!(self, clock, arbiter);
         self.arbiter.reset.next = self.reset.val();
         self.arbiter.discard.next = self.stopped.val();
-        Sender::<MemoryRequest>::link(&mut self.request, &mut self.arbiter.request);
-        Receiver::<Line>::link(&mut self.response, &mut self.arbiter.response);
         self.idle.next = self.arbiter.idle.val();
 
         for lone in 0..self._lone_cores {
@@ -124,6 +133,21 @@ impl Logic for MemorySystem {
             self.written.next = self.l2[built].idle.val();
             self.counts.next = self.l2[built].counts.val();
             self.trace.next = self.l2[built].trace.val();
+        }
+
+        for _direct in 0..self._direct_ports {
+            Sender::<MemoryRequest>::link(&mut self.request, &mut self.arbiter.request);
+            Receiver::<Line>::link(&mut self.response, &mut self.arbiter.response);
+        }
+        for built in 0..self.dram.len() {
+            self.dram[built].clock.next = self.clock.val();
+            self.dram[built].reset.next = self.reset.val();
+            self.dram[built].stopped.next = self.stopped.val();
+            Sender::<MemoryRequest>::join(&mut self.arbiter.request, &mut self.dram[built].request);
+            Sender::<Line>::join(&mut self.dram[built].response, &mut self.arbiter.response);
+            Sender::<MemoryRequest>::link(&mut self.request, &mut self.dram[built].dram_request);
+            Receiver::<Line>::link(&mut self.response, &mut self.dram[built].dram_response);
+            self.counts.next = self.counts.val() | self.dram[built].counts.val();
         }
     }
 }

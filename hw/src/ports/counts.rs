@@ -15,6 +15,8 @@ pub enum Scope {
     Gpu,
     /// A GPU with one core has no L2, and so lacks the counter.
     L2,
+    /// Only `dram=banked` has the counter.
+    Dram,
     Core,
     Partition,
 }
@@ -132,4 +134,8 @@ counters! {
     l2_misses: Bit, L2;
     /// Writes that the L2 takes.
     l2_writes: Bit, L2;
+    /// Requests that go to the DRAM while their row is open.
+    dram_row_hits: Bit, Dram;
+    /// Requests for which the DRAM must open a row.
+    dram_row_misses: Bit, Dram;
 }

@@ -161,6 +161,26 @@ choices! {
     }
 }
 
+choices! {
+    /// What the simulated DRAM is like.
+    DramKind {
+        /// Every access takes the same time.
+        Ideal = "ideal",
+        /// Each bank has one row open, and takes time to open another.
+        Banked = "banked",
+    }
+}
+
+choices! {
+    /// Which waiting request the DRAM controller serves next.
+    DramScheduler {
+        /// The oldest.
+        Fifo = "fifo",
+        /// The oldest whose row is open, or else the oldest: first ready, first come first served.
+        FirstReady = "fr-fcfs",
+    }
+}
+
 macro_rules! keys {
     ($($name:ident: $ty:ty = $default:expr, $domain:expr, $summary:literal;)+) => {
         /// A core's configuration. Every value of this type is valid.
@@ -242,4 +262,14 @@ keys! {
         "Cores. Every key above but those of memory is for each of them.";
     l2_bytes: u32 = 64 << 10, Numbers::PowersOfTwo(128, 1 << 18),
         "The size of the L2 cache, which two or more cores share. One core has none.";
+    dram: DramKind = DramKind::Ideal, DramKind::CHOICES,
+        "A DRAM whose accesses all take the same time, or one with banks, rows and a controller. The keys below are for that.";
+    dram_scheduler: DramScheduler = DramScheduler::FirstReady, DramScheduler::CHOICES,
+        "The DRAM controller serves the oldest request, or first those whose row is open.";
+    dram_banks: u32 = 8, Numbers::PowersOfTwo(1, 16),
+        "Banks in the DRAM. Each has one row open, and consecutive rows are in consecutive banks.";
+    dram_row_bytes: u32 = 2048, Numbers::PowersOfTwo(32, 1 << 14),
+        "The size of a row of the DRAM.";
+    dram_row_cycles: u32 = 24, Numbers::All(1, 200),
+        "Cycles that a bank takes to close its row and open another.";
 }

@@ -9,7 +9,8 @@ use thiserror::Error;
 use crate::abi::{REGISTER_GROUP, WARP_SIZE};
 use crate::{Diagnostic, Dim3, Opcode};
 pub use keys::{
-    BankLayout, BankPorts, BranchOrder, Config, Divergence, SchedulerKind, ScoreboardKind,
+    BankLayout, BankPorts, BranchOrder, Config, Divergence, DramKind, DramScheduler, SchedulerKind,
+    ScoreboardKind,
 };
 pub(crate) use keys::{KEYS, Key};
 
@@ -61,6 +62,7 @@ pub(crate) const PRESETS: [(&str, &[&str]); 5] = [
             "dcache_bytes=32KiB",
             "memory_bytes=2GiB",
             "memory_bytes_per_cycle=16",
+            "dram=banked",
         ],
     ),
 ];

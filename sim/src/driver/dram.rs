@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use heddle_isa::Config;
 use heddle_isa::abi::LINE_BYTES;
 
+use super::banks::Banks;
 use heddle_model::lanes;
 use heddle_model::memory::Memory;
 
@@ -17,15 +18,13 @@ pub(super) struct Request {
     pub write: Option<(u32, Line)>,
 }
 
-/// Answers every request in order, `memory_latency` cycles after taking it, and takes a line's
-/// worth of `memory_bytes_per_cycle` for each. A request takes effect when it is taken.
+/// Answers every request in order, `memory_latency` cycles after its line starts to cross the
+/// bus. A request takes effect when it is taken.
 pub(super) struct Dram<'a> {
     pub memory: &'a mut Memory,
     memory_bytes: u32,
     latency: u64,
-    bytes_per_cycle: u32,
-    /// The bytes that have yet to cross the bus.
-    backlog: u32,
+    banks: Banks,
     /// Each with the cycle from which it may be offered.
     responses: VecDeque<(u64, Line)>,
     /// The oldest response is on offer, and must stay so until it is taken.
@@ -42,8 +41,7 @@ impl<'a> Dram<'a> {
             memory,
             memory_bytes: config.memory_bytes(),
             latency: config.memory_latency().into(),
-            bytes_per_cycle: config.memory_bytes_per_cycle(),
-            backlog: 0,
+            banks: Banks::new(config),
             responses: VecDeque::new(),
             offering: false,
             stalls,
@@ -53,7 +51,7 @@ impl<'a> Dram<'a> {
     }
 
     pub fn is_ready(&self) -> bool {
-        self.backlog < self.bytes_per_cycle && self.stalled[0] == 0
+        self.banks.has_room(self.now) && self.stalled[0] == 0
     }
 
     pub fn response(&self) -> Option<&Line> {
@@ -76,8 +74,8 @@ impl<'a> Dram<'a> {
                 line = Line::default();
             }
         }
-        self.backlog += LINE_BYTES;
-        self.responses.push_back((self.now + self.latency, line));
+        let start = self.banks.take(self.now, request.address);
+        self.responses.push_back((start + self.latency, line));
     }
 
     /// Ends a cycle, in which the core was or was not ready for a response.
@@ -87,7 +85,6 @@ impl<'a> Dram<'a> {
             self.offering = false;
         }
         self.now += 1;
-        self.backlog = self.backlog.saturating_sub(self.bytes_per_cycle);
         if let Some(random) = &mut self.stalls {
             // Short stalls try each handshake, and long ones fill the queues behind it.
             self.stalled = self.stalled.map(|left| match (left, random.u32(..64)) {

@@ -2,6 +2,7 @@
 //!
 //! Cycle 0 of a launch is the first in which `busy` is high.
 
+mod banks;
 mod dram;
 mod monitor;
 mod monitors;

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use heddle_isa::DramKind;
 use heddle_isa::{Config, Opcode};
 
 use crate::lockstep::{Checker, FaultReport};
@@ -14,7 +15,8 @@ use heddle_model::lanes::{self, Bounds, Words};
 /// How many cycles a core may seem to do nothing: far more than memory takes to answer all that the
 /// core can ask at once.
 pub(super) fn patience(config: &Config) -> u64 {
-    (10_000 + 16 * u64::from(config.memory_latency())) * u64::from(config.cores())
+    let rows = u32::from(config.dram() == DramKind::Banked) * 256 * config.dram_row_cycles();
+    u64::from(10_000 + 16 * config.memory_latency() + rows) * u64::from(config.cores())
 }
 
 /// The cycle in which to look for a deadlock first.

@@ -51,6 +51,9 @@ fn settings(rng: &mut Rng) -> Vec<String> {
         ("schedulers", schedulers),
         ("issue_width", rng.u32(1..=2)),
         ("l2_bytes", 128 << pick(rng, &[0, 1, 3, 5, 9])),
+        ("dram_banks", 1 << rng.u32(..5)),
+        ("dram_row_bytes", 32 << pick(rng, &[0, 2, 6, 9])),
+        ("dram_row_cycles", pick(rng, &[1, 3, 8, 24])),
         ("warps", warps),
         ("registers", 128 * groups_a_warp * warps),
         (
@@ -89,6 +92,8 @@ fn settings(rng: &mut Rng) -> Vec<String> {
         ("scheduler", pick(rng, &["lrr", "gto", "two-level"])),
         ("scoreboard", pick(rng, &["bits", "entries"])),
         ("divergence", pick(rng, &["stack", "its"])),
+        ("dram", pick(rng, &["ideal", "banked"])),
+        ("dram_scheduler", pick(rng, &["fifo", "fr-fcfs", "fr-fcfs"])),
         ("branch_order", pick(rng, &orders)),
         ("bank_layout", pick(rng, &["naive", "swizzled"])),
         ("bank_ports", pick(rng, &["single", "dual"])),

@@ -1,4 +1,5 @@
 mod arbiter;
+mod dram;
 mod interconnect;
 mod l1;
 mod l2;
@@ -15,6 +16,8 @@ pub fn all() -> Vec<Testbench> {
         interconnect::TESTBENCH,
         l2::LINES,
         l2::WHOLE,
+        dram::SCHEDULER,
+        dram::CONTROLLER,
         whole::TESTBENCH,
     ];
     [arbiter::ALL, l1::ALL, &shared].concat()

@@ -5,7 +5,13 @@ use crate::blocks::support::*;
 pub const TESTBENCH: Testbench = Testbench {
     name: "memory-system",
     summary: "Answers each core's requests for code and data in order, with and without an L2",
-    run: |options| each_config(options, &["cores=1", "cores=2 l2_bytes=128"], check),
+    run: |options| {
+        each_config(
+            options,
+            &["cores=1", "cores=2 l2_bytes=128 dram=banked"],
+            check,
+        )
+    },
 };
 
 fn check(config: &Config, options: &Options) -> Result<()> {

@@ -92,8 +92,12 @@ impl Plan {
             used: 1 << rng.u32(6..=most_shared.ilog2()),
         };
         let used = pick(rng, &[16, 16, 32]);
+        // Every thread that the cores can hold has local memory, and it must leave room for the data.
+        let most_local = config.memory_bytes() / 2 / (config.cores() * config.warps() * WARP_SIZE);
         let local = Window {
-            declared: used + 16 * pick(rng, &[0, 0, 1, 11]),
+            declared: (used + 16 * pick(rng, &[0, 0, 1, 11]))
+                .min(most_local / 16 * 16)
+                .max(used),
             used,
         };
         let dynamic = 16 * rng.u32(..=declared / 16) * u32::from(rng.bool());
