@@ -2,6 +2,7 @@
 
 mod cores;
 mod independent;
+mod litmus;
 mod schedulers;
 
 use std::path::Path;
