@@ -5,10 +5,12 @@
 mod bank_conflict;
 mod convolution;
 mod dual_issue;
+mod gather;
 mod interleave;
 mod latency_hiding;
 mod nested_branch;
 mod occupancy;
+mod row_buffer;
 mod scoreboard;
 mod spinlock;
 
@@ -36,7 +38,8 @@ impl Case {
 }
 
 /// The name and the text of each case's assembly.
-pub(crate) const ASSEMBLY: [(&str, &str); 4] = [
+pub(crate) const ASSEMBLY: [(&str, &str); 5] = [
+    ("gather.s", include_str!("gather.s")),
     ("interleave.s", include_str!("interleave.s")),
     ("nested_branch.s", include_str!("nested_branch.s")),
     ("scoreboard.s", include_str!("scoreboard.s")),
@@ -55,24 +58,27 @@ fn example(name: &str) -> Result<(&'static Example, Kernel)> {
 }
 
 macro_rules! cases {
-    ($($name:literal $module:ident $summary:literal,)+) => {
-        pub const CASES: &[Case] = &[$(Case { name: $name, summary: $summary, run: $module::run }),+];
+    ($($name:literal $run:path, $summary:literal,)+) => {
+        pub const CASES: &[Case] = &[$(Case { name: $name, summary: $summary, run: $run }),+];
 
         pub(crate) const TESTBENCHES: &[Testbench] = &[$(Testbench {
             name: $name,
             summary: $summary,
-            run: |options| $module::run(options).map(drop),
+            run: |options| $run(options).map(drop),
         }),+, spinlock::TESTBENCH];
     };
 }
 
 cases! {
-    "nested-branch" nested_branch "The SIMT stack through two nested branches, in each order",
-    "bank-conflict" bank_conflict "Three instructions share four single-ported banks",
-    "scoreboard" scoreboard "Which instructions wait for a load, with each kind of scoreboard",
-    "latency-hiding" latency_hiding "More warps hide memory's latency, until bandwidth limits them",
-    "convolution" convolution "Shared memory turns three global loads of each word into one",
-    "occupancy" occupancy "Shared memory, not warp slots, limits the blocks that a core holds",
-    "interleave" interleave "Independent threads overlap the loads on the two sides of a branch",
-    "dual-issue" dual_issue "Two schedulers feed two groups of 16 lanes, as on Fermi",
+    "nested-branch" nested_branch::run, "The SIMT stack through two nested branches, in each order",
+    "bank-conflict" bank_conflict::run, "Three instructions share four single-ported banks",
+    "scoreboard" scoreboard::run, "Which instructions wait for a load, with each kind of scoreboard",
+    "latency-hiding" latency_hiding::run, "More warps hide memory's latency, until bandwidth limits them",
+    "convolution" convolution::run, "Shared memory turns three global loads of each word into one",
+    "occupancy" occupancy::run, "Shared memory, not warp slots, limits the blocks that a core holds",
+    "interleave" interleave::run, "Independent threads overlap the loads on the two sides of a branch",
+    "dual-issue" dual_issue::run, "Two schedulers feed two groups of 16 lanes, as on Fermi",
+    "coalescing" gather::coalescing, "Neighbouring threads that load neighbouring words share lines",
+    "thrashing" gather::thrashing, "A greedy scheduler keeps few warps' data in the cache, and so hits",
+    "row-buffer" row_buffer::run, "A DRAM controller that reorders requests opens fewer rows",
 }
