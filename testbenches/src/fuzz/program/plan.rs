@@ -91,13 +91,12 @@ impl Plan {
             declared,
             used: 1 << rng.u32(6..=most_shared.ilog2()),
         };
-        let used = pick(rng, &[16, 16, 32]);
         // Every thread that the cores can hold has local memory, and it must leave room for the data.
-        let most_local = config.memory_bytes() / 2 / (config.cores() * config.warps() * WARP_SIZE);
+        let slots = config.cores().next_power_of_two() * config.warps().next_power_of_two();
+        let most_local = config.memory_bytes() / 2 / (slots * WARP_SIZE) / 16 * 16;
+        let used = pick(rng, &[16, 16, 32]).min(most_local);
         let local = Window {
-            declared: (used + 16 * pick(rng, &[0, 0, 1, 11]))
-                .min(most_local / 16 * 16)
-                .max(used),
+            declared: (used + 16 * pick(rng, &[0, 0, 1, 11])).min(most_local),
             used,
         };
         let dynamic = 16 * rng.u32(..=declared / 16) * u32::from(rng.bool());
