@@ -4,6 +4,7 @@
 #include <cuComplex.h>
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <nvtx3/nvToolsExt.h>
 #include <omp.h>
 
 #include "check.h"
@@ -16,15 +17,20 @@ __host__ __device__ float mixture(float x) { return sqrtf(x) + std::abs(-x) + ma
 // The groups have a function of this name too.
 __device__ int reduce(thread_group group, int *cell, int amount) { return atomicAdd(cell, amount + group.thread_rank()); }
 
-template <class Body> __global__ void each(Body body) { body(threadIdx.x); }
+template <class Body> __global__ void each(Body body) {
+  __shared__ alignas(64) char aligned[4];
+  body((size_t)aligned % 64);
+}
 
 int main() {
   float *result;
   int *sum;
   OK(cudaMallocManaged(&result, 4)); OK(cudaMallocManaged(&sum, 4));
   *sum = 0;
-  each<<<1, 4>>>([=] __device__(int) { *result = mixture(4), reduce(coalesced_threads(), sum, 10); });
+  each<<<1, 4>>>([=] __device__(int zero) { *result = mixture(4), reduce(coalesced_threads(), sum, 10 + zero); });
+  nvtxRangePush("waiting");
   OK(cudaDeviceSynchronize());
+  nvtxRangePop();
   HOLDS(*result == 31 && mixture(4) == 31 && to_string(*sum) == "46");
 
   int total = 0;

@@ -66,7 +66,7 @@ const IGNORED: &str = "m64 G device-debug lineinfo generate-line-info use_fast_m
     Wext-lambda-captures-this display-error-number keep-device-functions link lto objtemp";
 
 /// The libraries that Heddle's one stands for.
-const OWN_LIBRARIES: [&str; 4] = ["cudart", "cudart_static", "cuda", "cudadevrt"];
+const OWN_LIBRARIES: [&str; 5] = ["cudart", "cudart_static", "cuda", "cudadevrt", "nvToolsExt"];
 
 /// A file of options may name another, but not for ever.
 const MAX_OPTION_FILES: usize = 64;

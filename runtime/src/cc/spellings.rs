@@ -14,6 +14,9 @@ const LAUNCH: &str = r"<[ \t]*<[ \t]*<(?<inside>[^;]*?)>[ \t]*>[ \t]*>(?<after>\
 const SPECIAL_REGISTER: &str =
     r#"(%\d[^"\n]*[ ,])%((?:lane|warp|nwarp|sm|nsm|grid|n?cta|n?t)id|lanemask|clock|globaltimer)"#;
 
+/// Clang takes `alignas` only before the other attributes.
+const ALIGNAS: &str = r"(__(?:shared|device|constant)__\s+)alignas\b";
+
 /// nvcc never runs the constructor of a `__shared__` object, so it may as well be bytes.
 const SHARED_OBJECT: &str = r"__shared__\s+([^;=\[]*[\s>])(\w+)\s*((?:\[[^\];]+\]\s*)*);";
 const SHARED_BYTES: &str = "typedef $1 ${2}_type$3; __shared__ __align__(alignof(${2}_type)) char \
@@ -34,6 +37,7 @@ pub(super) fn for_clang(file: &str, bytes: &[u8], errors: &str) -> Option<Vec<u8
     };
     let text = regex(&format!("{STRING}|{LAUNCH}")).replace_all(&original, join);
     let text = regex(SPECIAL_REGISTER).replace_all(&text, "$1%%$2");
+    let text = regex(ALIGNAS).replace_all(&text, "${1}__align__");
 
     let line_of = |error: &str| error.strip_prefix(file)?.split(':').nth(1)?.parse().ok();
     let refused: Vec<usize> = errors

@@ -42,7 +42,7 @@ macro_rules! embed {
     };
 }
 
-const HEADERS: [(&str, &str); 10] = embed!("include": "cuda.h" "cuda_runtime.h" "cuda_runtime_api.h" "omp.h"
+const HEADERS: [(&str, &str); 11] = embed!("include": "cuda.h" "cuda_runtime.h" "cuda_runtime_api.h" "omp.h" "nvToolsExt.h"
     "heddle-common.h" "heddle-prelude.h" "heddle-driver-types.h" "heddle-driver-refused.h"
     "heddle-runtime-types.h" "heddle-runtime-refused.h");
 
@@ -137,6 +137,7 @@ fn files(program: &Path) -> Vec<(String, Vec<u8>)> {
     let mut headers = cuda::device_headers();
     headers.extend(HEADERS.map(|(name, text)| (name, text.to_owned())));
     headers.extend([
+        ("nvtx3/nvToolsExt.h", "#include <nvToolsExt.h>\n".to_owned()),
         ("heddle-runtime-enums.h", generated::runtime_enums()),
         ("heddle-driver-enums.h", generated::driver_enums()),
         (
