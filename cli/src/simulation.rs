@@ -306,19 +306,17 @@ impl Simulation<'_> {
         let stats = kept.and_then(|()| Ok(outcome?));
         let stats = stats.map_err(|error| AfterLaunch::wrap(error, &messages))?;
         let summary = Summary {
-            kernel: kernel.name().to_owned(),
-            registers: kernel.registers(),
-            local_bytes: kernel.local_bytes(),
-            messages,
-            launch,
-            config: self.device.config().clone(),
-            backend: self.args.backend,
             board: self.board,
-            transfers: None,
-            stats,
             setup_time,
             run_time,
-            verdicts: Vec::new(),
+            ..Summary::new(
+                kernel,
+                launch,
+                &self.device,
+                self.args.backend,
+                stats,
+                messages,
+            )
         };
         Ok((self.device, summary))
     }

@@ -1,6 +1,5 @@
 //! From a file to a kernel.
 
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -107,8 +106,7 @@ impl SourceArgs {
 
     /// `None` for a pipe, which can be read only once.
     fn text(&self) -> Option<String> {
-        let file = Some(&self.file).filter(|file| file.is_file())?;
-        Some(decode_text(&files::read(file, MAX_FILE_BYTES).ok()?).to_string())
+        self.file.is_file().then(|| read_text(&self.file))?
     }
 
     /// Wherever the `.file` directives of PTX or assembly may lead.
@@ -127,14 +125,11 @@ impl SourceArgs {
     /// beyond those that were compiled only CUDA source is read.
     pub fn text_of(&self, name: &str) -> Option<String> {
         let named = Path::new(name);
-        let is_cuda = |it: &OsStr| ["cu", "cuh"].iter().any(|known| it == *known);
         let headers = self.cuda().and_then(|source| source.files().ok());
         let is_compiled = named == self.file || headers.iter().flatten().any(|it| it == named);
         let beside = self.file.with_file_name(named.file_name()?);
         let path = [named, &beside].into_iter().find(|path| path.is_file())?;
-        let is_source = is_compiled || named.extension().is_some_and(is_cuda);
-        let bytes = is_source.then(|| files::read(path, MAX_FILE_BYTES).ok())??;
-        Some(decode_text(&bytes))
+        (is_compiled || is_cuda(named)).then(|| read_text(path))?
     }
 
     pub fn ptx(&self) -> Result<String> {
@@ -186,6 +181,13 @@ impl SourceArgs {
 /// The text of a CUDA file that a program's PTX names.
 pub fn cuda_text(name: &str) -> Option<String> {
     let path = Path::new(name);
-    path.extension().filter(|it| *it == "cu" || *it == "cuh")?;
+    is_cuda(path).then(|| read_text(path))?
+}
+
+fn is_cuda(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it == "cu" || it == "cuh")
+}
+
+fn read_text(path: &Path) -> Option<String> {
     Some(decode_text(&files::read(path, MAX_FILE_BYTES).ok()?))
 }

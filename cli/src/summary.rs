@@ -4,10 +4,10 @@ use std::fmt;
 use std::time::Duration;
 
 use heddle_isa::abi::WARP_SIZE;
-use heddle_isa::{Config, Dim3, Launch};
+use heddle_isa::{Config, Dim3, Kernel, Launch};
 use heddle_report::{CYCLE_USES, CycleUse};
-use heddle_sim::Stats;
 use heddle_sim::board::{Description, Transfers};
+use heddle_sim::{Device, Stats};
 use indicatif::HumanBytes;
 use serde_json::{Map, Value, json};
 
@@ -44,6 +44,32 @@ pub struct Summary {
 }
 
 impl Summary {
+    /// A launch that has just ended on `device`. It has no board, times or verdicts yet.
+    pub fn new(
+        kernel: &Kernel,
+        launch: Launch,
+        device: &Device,
+        backend: BackendName,
+        stats: Stats,
+        messages: Messages,
+    ) -> Self {
+        Self {
+            kernel: kernel.name().to_owned(),
+            registers: kernel.registers(),
+            local_bytes: kernel.local_bytes(),
+            messages,
+            launch,
+            config: device.config().clone(),
+            backend,
+            board: None,
+            transfers: None,
+            stats,
+            setup_time: Duration::ZERO,
+            run_time: Duration::ZERO,
+            verdicts: Vec::new(),
+        }
+    }
+
     pub fn json(&self) -> Value {
         let stats = &self.stats;
         let counters = stats.counters.iter();

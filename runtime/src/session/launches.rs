@@ -167,19 +167,17 @@ impl Session<'_> {
         words.find(|word| HOST_ADDRESSES.contains(word) && word >> 32 != self.state.base >> 32)
     }
 
-    /// A kernel's fault is the error of the calls that follow, as on a GPU.
-    pub(super) fn do_launch(
+    /// The arguments as the kernel needs them, and what to add to the message if it then faults.
+    fn arguments_for_device(
         &mut self,
         kernel: &Kernel,
-        launch: Launch,
         values: &[Vec<u8>],
-    ) -> Status {
-        self.adopt_variables(kernel);
+    ) -> (Vec<Argument>, String) {
         let (mut arguments, mut hint) = (Vec::new(), String::new());
         for (index, (parameter, bytes)) in kernel.parameters().iter().zip(values).enumerate() {
             let mut bytes = bytes.clone();
             if let Some(pointer) = self.host_pointer(parameter, &bytes) {
-                let alias = self.state.base + u64::from(pointer as u32);
+                let alias = self.state.pointer(pointer as u32);
                 let given = match self.allocation_at(pointer) {
                     Some((allocation, offset)) => self.kernel_pointer(allocation, offset),
                     None => {
@@ -209,6 +207,18 @@ impl Session<'_> {
             self.expose_pointers(&bytes);
             arguments.push(Argument::bytes(bytes));
         }
+        (arguments, hint)
+    }
+
+    /// A kernel's fault is the error of the calls that follow, as on a GPU.
+    pub(super) fn do_launch(
+        &mut self,
+        kernel: &Kernel,
+        launch: Launch,
+        values: &[Vec<u8>],
+    ) -> Status {
+        self.adopt_variables(kernel);
+        let (arguments, hint) = self.arguments_for_device(kernel, values);
         let copied = self.copy_in()?;
         let outcome = self
             .gpu

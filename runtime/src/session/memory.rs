@@ -64,7 +64,7 @@ impl Session<'_> {
             self.gpu
                 .tell(format!("warning: an allocation fails: {error}"))
         })?;
-        let pointer = self.state.base + u64::from(buffer.address());
+        let pointer = self.state.pointer(buffer.address());
         if is_mapped {
             self.client.map(pointer, bytes)?;
         }

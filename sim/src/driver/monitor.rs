@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use heddle_isa::DramKind;
-use heddle_isa::{Config, Opcode};
+use heddle_isa::{Config, DramKind, Opcode};
 
 use crate::lockstep::{Checker, FaultReport};
 use crate::{Cause, Error, Event, Fault, Progress, Site, StackEntry};

@@ -136,19 +136,15 @@ impl Launcher {
         let messages = Messages::of(&self.device);
         let mut object = match outcome {
             Ok(stats) => Summary {
-                kernel: kernel.name().to_owned(),
-                registers: kernel.registers(),
-                local_bytes: kernel.local_bytes(),
-                messages,
-                launch,
-                config: self.device.config().clone(),
-                backend,
-                board: None,
-                transfers: None,
-                stats: stats.clone(),
-                setup_time: Duration::ZERO,
                 run_time,
-                verdicts: Vec::new(),
+                ..Summary::new(
+                    kernel,
+                    launch,
+                    &self.device,
+                    backend,
+                    stats.clone(),
+                    messages,
+                )
             }
             .json(),
             Err(error) => {
