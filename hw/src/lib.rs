@@ -8,7 +8,7 @@
 //! | [`top`] | The GPU |
 //! | [`control`] | The host's registers, the block dispatcher and the counters |
 //! | [`core`] | One core: fetch, issue, the register file and barriers |
-//! | [`memory`] | The data caches, and the way from them to the memory port |
+//! | [`memory`] | The caches and shared memory, the interconnect, and the way to the DRAM |
 //! | [`units`] | The execution units, and the table of them |
 //! | [`common`] | Small blocks that anything may use |
 //! | [`ports`] | The interfaces between all of these |

@@ -11,7 +11,7 @@ use crate::core::SimtCore;
 use crate::memory::MemorySystem;
 use crate::prelude::*;
 
-/// The whole GPU, with one port for the host's registers and one to memory. In the Verilog it is
+/// The whole GPU, with one port for the host's registers and one to each DRAM. In the Verilog it is
 /// `heddle_top`.
 ///
 /// No output depends on an input within the cycle. Everything powers up idle, so `reset` is only
@@ -23,12 +23,15 @@ pub struct Top {
 
     /// See [`control::map`](crate::control::map).
     pub control: ControlPort,
-    /// From a start until the launch has ended, memory has answered every request, and the counters
+    /// From a start until every launch has ended, memory has answered every request, and the counters
     /// are final.
     pub busy: Signal<Out, Bit>,
 
+    /// To the DRAM of memory partition 0, and to those of any further partitions. Each has addresses of
+    /// its own: see [`device_address`](crate::memory::interconnect::device_address).
     pub memory_request: Sender<MemoryRequest>,
     pub memory_response: Receiver<Line>,
+    pub further_drams: Vec<ToDram>,
 
     /// What the simulator watches. A bitstream has none.
     pub trace: Vec<GpuTracePort>,
@@ -43,6 +46,7 @@ impl Top {
     /// The design as it goes into a bitstream.
     pub fn new(config: &Config) -> Self {
         Self {
+            further_drams: many(config.memory_partitions() - 1),
             controller: Box::new(Controller::new(config)),
             cores: each(config.cores(), |_| SimtCore::new(config)),
             memory: Box::new(MemorySystem::new(config)),
@@ -70,23 +74,24 @@ impl Logic for Top {
 
         for core in 0..self.cores.len() {
             self.cores[core].clock.next = self.clock.val();
-            // Cores are held in reset between launches.
-            self.cores[core].reset.next = self.controller.stopped.val();
+            self.cores[core].reset.next = self.reset.val();
             ToController::join(&mut self.cores[core].controller, &mut self.controller.cores[core]);
             ToMemory::join(&mut self.cores[core].memory, &mut self.memory.cores[core]);
         }
 
         self.memory.reset.next = self.reset.val();
-        self.memory.stopped.next = self.controller.stopped.val();
-        Sender::<MemoryRequest>::link(&mut self.memory_request, &mut self.memory.request);
-        Receiver::<Line>::link(&mut self.memory_response, &mut self.memory.response);
-        self.controller.memory_written.next = self.memory.written.val();
-        self.controller.memory_idle.next = self.memory.idle.val();
-        self.controller.memory_counts.next = self.memory.counts.val();
+        ToMemoryControl::join(&mut self.controller.memory, &mut self.memory.control);
+        Sender::<MemoryRequest>::link(&mut self.memory_request, &mut self.memory.drams[0].request);
+        Receiver::<Line>::link(&mut self.memory_response, &mut self.memory.drams[0].response);
+        for index in 0..self.further_drams.len() {
+            ToDram::link(&mut self.further_drams[index], &mut self.memory.drams[index + 1]);
+        }
 
         for built in 0..self.trace.len() {
-            self.trace[built].running.next = !self.controller.stopped.val();
-            self.trace[built].atomic.next = self.memory.trace.val();
+            self.trace[built].running.next = self.controller.counting.val();
+            for index in 0..self.memory.trace.len() {
+                self.trace[built].slices[index].next = self.memory.trace[index].val();
+            }
             for core in 0..self.cores.len() {
                 TracePort::link(&mut self.trace[built].cores[core], &mut self.cores[core].trace);
             }

@@ -63,6 +63,7 @@ pub const SATURATE: Field = Field::new(29, 1);
 pub const NEGATE_A: Field = Field::new(30, 1);
 pub const FLUSH: Field = Field::new(31, 1);
 pub const CONSTANT: Field = Field::new(31, 1);
+pub const WEAK: Field = Field::new(30, 1);
 pub const ATOMIC: Field = Field::new(27, 4);
 pub const B_REGISTER: Field = Field::new(32, 7);
 /// The index of the word, not its byte offset.
@@ -111,6 +112,7 @@ impl Slot {
             Self::Unordered => &[UNORDERED],
             Self::Atomic => &[ATOMIC],
             Self::Constant => &[CONSTANT],
+            Self::Weak => &[WEAK],
         }
     }
 }
@@ -125,8 +127,8 @@ pub enum EncodeError {
     Float(Opcode, u32),
     #[error("the registers of `{}` start at a multiple of {}, and end before `rz`; {} does not do", .0.mnemonic(), .0.span(), .1)]
     Span(Opcode, Register),
-    #[error("`{}` cannot load into {}, which is part of its address", .0.mnemonic(), .1)]
-    Overlap(Opcode, Register),
+    #[error("`{}` has no operation `{}`", .0.mnemonic(), Atomic::NAMES[*.1 as usize])]
+    Operation(Opcode, Atomic),
     #[error("constant offset {0:#x} is not a multiple of 4 below {CONSTANT_BANK_BYTES:#x}")]
     Constant(u32),
     #[error("shift {0} is not from 0 to 31")]
@@ -153,7 +155,7 @@ impl Condition {
 impl Instruction {
     /// The instruction's word. Fields that the opcode does not use are left out.
     pub fn encode(&self) -> Result<u64, EncodeError> {
-        self.check_span()?;
+        self.check_wide()?;
         let head = OPCODE.place(self.opcode as u8) | GUARD.place(self.guard.encode());
         let mut slots = self.opcode.slots().iter();
         slots.try_fold(head, |word, &slot| Ok(word | self.encode_slot(slot)?))
@@ -170,21 +172,31 @@ impl Instruction {
         (instruction.encode() == Ok(word)).then_some(instruction)
     }
 
-    /// The core runs a wide access a word at a time, and reads the address again for each.
-    fn check_span(&self) -> Result<(), EncodeError> {
-        let span = self.opcode.span();
+    fn check_wide(&self) -> Result<(), EncodeError> {
+        let (opcode, span) = (self.opcode, self.opcode.span());
         if span == 1 {
             return Ok(());
         }
-        let loads = self.opcode.has(Slot::Dest);
-        let first = if loads { self.dest } else { self.c };
-        if !first.0.is_multiple_of(span) || first.0 + span > Register::ZERO.0 {
-            return Err(EncodeError::Span(self.opcode, first));
+        let is_for_words = matches!(
+            self.atomic,
+            Atomic::FloatAdd | Atomic::Increment | Atomic::Decrement
+        );
+        if opcode.has(Slot::Atomic) && is_for_words {
+            return Err(EncodeError::Operation(opcode, self.atomic));
         }
-        let [a, b, _] = self.sources();
-        match first.run(span).find(|&word| word == a || word == b) {
-            Some(both) if loads => Err(EncodeError::Overlap(self.opcode, both)),
-            _ => Ok(()),
+        let runs = [
+            (opcode.has(Slot::Dest), self.dest),
+            (opcode.is_swap(), self.sources()[1]),
+            (opcode.has(Slot::C), self.c),
+        ];
+        let is_bad = |&(is_run, first): &(bool, Register)| {
+            is_run
+                && first != Register::ZERO
+                && (!first.0.is_multiple_of(span) || first.0 + span > Register::ZERO.0)
+        };
+        match runs.into_iter().find(is_bad) {
+            Some((_, first)) => Err(EncodeError::Span(opcode, first)),
+            None => Ok(()),
         }
     }
 
@@ -202,6 +214,7 @@ impl Instruction {
             Slot::Unordered => self.unordered.into(),
             Slot::Atomic => self.atomic as u8,
             Slot::Constant => self.constant.into(),
+            Slot::Weak => self.weak.into(),
             _ => 0,
         }
     }
@@ -220,6 +233,7 @@ impl Instruction {
             Slot::Saturate => self.saturate = *flag?,
             Slot::Unordered => self.unordered = *flag?,
             Slot::Constant => self.constant = *flag?,
+            Slot::Weak => self.weak = *flag?,
             Slot::Atomic => self.atomic = *Atomic::ALL.get(value)?,
             _ => return None,
         }

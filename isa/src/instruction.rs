@@ -39,6 +39,9 @@ pub struct Instruction {
     pub atomic: Atomic,
     /// A load of global memory that the launch never writes. It goes through the constant cache.
     pub constant: bool,
+    /// A load that may miss what other cores have stored since its own core's last `fence`, atomic with
+    /// a result, or load that is not weak. Only such a load can hit in the L1 of a GPU with several cores.
+    pub weak: bool,
     /// The PC, in instructions, to which a branch goes.
     pub target: u32,
     /// Where the threads that a branch splits meet again. With `None` they meet where the
@@ -73,6 +76,7 @@ impl Instruction {
             unordered: false,
             atomic: Atomic::Add,
             constant: false,
+            weak: false,
             target: 0,
             reconvergence: None,
         }
@@ -87,13 +91,15 @@ impl Instruction {
         [self.a, b, self.c]
     }
 
-    /// Every register that it reads, with all of a wide store's and without `rz`.
+    /// Every register that it reads, with all of a wide access's and without `rz`.
     pub fn reads(&self) -> impl Iterator<Item = Register> + use<> {
         let [a, b, c] = self.sources();
-        a.run(1).chain(b.run(1)).chain(c.run(self.opcode.span()))
+        let span = self.opcode.span();
+        let b_span = if self.opcode.is_swap() { span } else { 1 };
+        a.run(1).chain(b.run(b_span)).chain(c.run(span))
     }
 
-    /// Every register that it writes, with all of a wide load's and without `rz`.
+    /// Every register that it writes, with all of a wide access's and without `rz`.
     pub fn writes(&self) -> impl Iterator<Item = Register> + use<> {
         self.dest.run(self.opcode.span())
     }

@@ -29,7 +29,7 @@ pub use assembly::assemble;
 pub use checksum::checksum;
 pub use config::{
     BankLayout, BankPorts, BranchOrder, Config, ConfigError, Divergence, DramKind, DramScheduler,
-    SchedulerKind, ScoreboardKind,
+    L2Presence, Replacement, SchedulerKind, ScoreboardKind, WritePolicy,
 };
 pub use diagnostic::Diagnostic;
 pub use dominators::immediate_dominators;

@@ -15,9 +15,6 @@ pub const BYTES: u32 = 1 << 20;
 pub const ALIGN: u32 = 8;
 pub const FIRST_RECORD: u32 = 8;
 
-/// The other variable that is zero when a launch starts: the lock of 64-bit atomics.
-pub const LOCK: &str = "$lock";
-
 /// The kinds of record.
 pub const PRINTF: u32 = 0;
 pub const ASSERT: u32 = 1;

@@ -64,6 +64,8 @@ pub enum Slot {
     Atomic,
     /// An optional suffix of the mnemonic: `.const`.
     Constant,
+    /// An optional suffix of the mnemonic: `.weak`.
+    Weak,
     /// The number of a convergence barrier.
     Barrier,
 }
@@ -136,7 +138,8 @@ opcodes! { $
         "If any thread's guard holds, the warp waits until every warp of its block has arrived or ended.";
     0x06 BarrierCount "bar.count" Control [PredicateA]
         "A barrier that also counts the threads that execute it and for which `pa` holds.";
-    0x07 Fence "fence" Control [] "The warp waits until its earlier instructions have completed.";
+    0x07 Fence "fence" Control []
+        "The warp waits until its earlier instructions have completed, and other cores can see its core's stores.";
     0x08 Join "cb.add" Control [Barrier] "The threads become members of the convergence barrier.";
     0x09 Wait "cb.wait" Control [Barrier]
         "The threads leave the barrier's members, and wait until none of the rest is ready to run.";
@@ -185,6 +188,13 @@ opcodes! { $
     0x30 Core "core" Integer [Dest] "`d` is the number of the core that runs the warp, from 0.";
     0x31 Cores "cores" Integer [Dest] "`d` is the number of cores in the GPU.";
 
+    0x34 Atomic64 "atom.b64" Memory [Atomic Dest Address C]
+        "Like `atom`, on two words. OP cannot be `fadd`, `inc` or `dec`.";
+    0x35 CompareAndSwap16 "atom.cas.b16" Memory [Dest Base NarrowB C]
+        "Like `atom.cas`, on two bytes. It extends them with zeros.";
+    0x36 CompareAndSwap64 "atom.cas.b64" Memory [Dest Base NarrowB C] "Like `atom.cas`, on two words.";
+    0x37 CompareAndSwap128 "atom.cas.b128" Memory [Dest Base NarrowB C] "Like `atom.cas`, on four words.";
+
     0x38 Shuffle "shfl" Memory [Dest A WideB]
         "`d` is `a` of thread `b mod 32` of the warp, whether or not that thread is active.";
     0x39 Ballot "vote.ballot" Integer [Dest PredicateA]
@@ -200,13 +210,13 @@ opcodes! { $
     0x3e Peek "vote.peek" Integer [Dest PredicateA]
         "`d` has a bit for each thread that has not exited and for which `pa` holds, active or not.";
 
-    0x40 LoadU8 "ld.u8" Memory [Constant Dest Address] "Loads a byte and extends it with zeros.";
-    0x41 LoadS8 "ld.s8" Memory [Constant Dest Address] "Loads a byte and extends its sign.";
-    0x42 LoadU16 "ld.u16" Memory [Constant Dest Address] "Loads two bytes and extends them with zeros.";
-    0x43 LoadS16 "ld.s16" Memory [Constant Dest Address] "Loads two bytes and extends their sign.";
-    0x44 Load32 "ld.b32" Memory [Constant Dest Address] "Loads a word.";
-    0x45 Load64 "ld.b64" Memory [Constant Dest Address] "Loads two words into `d` and the next register.";
-    0x46 Load128 "ld.b128" Memory [Constant Dest Address] "Loads four words into `d` and the next three.";
+    0x40 LoadU8 "ld.u8" Memory [Constant Weak Dest Address] "Loads a byte and extends it with zeros.";
+    0x41 LoadS8 "ld.s8" Memory [Constant Weak Dest Address] "Loads a byte and extends its sign.";
+    0x42 LoadU16 "ld.u16" Memory [Constant Weak Dest Address] "Loads two bytes and extends them with zeros.";
+    0x43 LoadS16 "ld.s16" Memory [Constant Weak Dest Address] "Loads two bytes and extends their sign.";
+    0x44 Load32 "ld.b32" Memory [Constant Weak Dest Address] "Loads a word.";
+    0x45 Load64 "ld.b64" Memory [Constant Weak Dest Address] "Loads two words into `d` and the next register.";
+    0x46 Load128 "ld.b128" Memory [Constant Weak Dest Address] "Loads four words into `d` and the next three.";
     0x48 Store8 "st.b8" Memory [Address C] "Stores the low byte of `c`.";
     0x49 Store16 "st.b16" Memory [Address C] "Stores the low two bytes of `c`.";
     0x4a Store32 "st.b32" Memory [Address C] "Stores `c`.";
@@ -245,9 +255,10 @@ opcodes! { $
 }
 
 /// What each range of opcodes is for. 0x00 and 0x7f stay illegal, so that blank memory faults.
-pub(crate) const OPCODE_RANGES: [(u8, u8, &str); 7] = [
+pub(crate) const OPCODE_RANGES: [(u8, u8, &str); 8] = [
     (0x01, 0x0f, "Control"),
-    (0x10, 0x37, "Integer and predicate"),
+    (0x10, 0x33, "Integer and predicate"),
+    (0x34, 0x37, "Atomics of other widths"),
     (0x38, 0x3f, "Shuffles and votes"),
     (0x40, 0x4f, "Memory"),
     (0x50, 0x5f, "FP32"),
@@ -280,17 +291,28 @@ impl Opcode {
 
     /// How many bytes each thread loads or stores; `None` if this is no memory access.
     pub fn access_bytes(self) -> Option<u32> {
+        use Opcode::*;
         match self {
-            Self::LoadU8 | Self::LoadS8 | Self::Store8 => Some(1),
-            Self::LoadU16 | Self::LoadS16 | Self::Store16 => Some(2),
-            Self::Load32 | Self::Store32 | Self::Atomic | Self::CompareAndSwap => Some(4),
-            Self::Load64 | Self::Store64 => Some(8),
-            Self::Load128 | Self::Store128 => Some(16),
+            LoadU8 | LoadS8 | Store8 => Some(1),
+            LoadU16 | LoadS16 | Store16 | CompareAndSwap16 => Some(2),
+            Load32 | Store32 | Atomic | CompareAndSwap => Some(4),
+            Load64 | Store64 | Atomic64 | CompareAndSwap64 => Some(8),
+            Load128 | Store128 | CompareAndSwap128 => Some(16),
             _ => None,
         }
     }
 
-    /// How many registers in a row `d` or `c` stands for. More than one make an access *wide*.
+    /// Whether it is an `atom.cas`, of any width.
+    pub fn is_swap(self) -> bool {
+        self.has(Slot::Base)
+    }
+
+    pub fn is_atomic(self) -> bool {
+        self.has(Slot::Atomic) || self.is_swap()
+    }
+
+    /// How many registers in a row `d` and `c` stand for, and the `b` of an `atom.cas`. More than one
+    /// make an access *wide*.
     pub fn span(self) -> u8 {
         self.access_bytes()
             .map_or(1, |bytes| bytes.div_ceil(4) as u8)

@@ -65,6 +65,7 @@ pub fn fields() -> String {
         (NEGATE_A, "`-a`"),
         (FLUSH, "`.ftz`"),
         (CONSTANT, "`.const`"),
+        (WEAK, "`.weak`"),
         (ATOMIC, "OP, in the order of its list above"),
         (B_REGISTER, "`b` as a register"),
         (B_CONSTANT, "`b` as a constant: the index of the word"),

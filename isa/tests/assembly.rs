@@ -122,7 +122,6 @@ fn errors_name_the_cause_and_the_place() {
         ("", (1, 1), "no instructions"),
         ("ld.b64 r1, [r0]\nexit", (1, 1), "start at a multiple of 2"),
         ("st.b128 [r0], r124\nexit", (1, 1), "end before `rz`"),
-        ("ld.b128 r0, [r3]\nexit", (1, 1), "cannot load into r3"),
         (
             "ffma r0, r0, 0.1, r0\nexit",
             (1, 1),

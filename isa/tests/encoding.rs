@@ -174,7 +174,7 @@ fn blank_words_stray_bits_and_bad_operands_are_illegal() {
         constant | 1 << 43,
         word("atom.add r1, [r2], r3") | 12 << 27,
         word("ld.b64 r2, [r0]") | 1 << 11,
-        word("ld.b64 r2, [r0]") | 3 << 18,
+        word("atom.b64.add r2, [r0], r4") | 1 << 27,
     ] {
         assert_eq!(Instruction::decode(illegal), None, "{illegal:#x}");
     }

@@ -100,11 +100,14 @@ impl Profile {
     pub fn add_access(&mut self, access: Access) {
         if access.valid {
             let is_shared = access.space == Space::Shared as u32;
-            let is_plain = [AccessKind::Load, AccessKind::Store].map(|it| it as u32);
+            let is_plain = access.kind != AccessKind::Atomic as u32;
             let tally = self.at(access.pc);
-            tally.requests += u64::from(!is_shared);
-            tally.replays +=
-                u64::from(is_shared && access.replay && is_plain.contains(&access.kind));
+            if is_shared {
+                tally.replays += u64::from(access.replay && is_plain);
+            } else {
+                // As in the counters, an atomic is both a load and a store.
+                tally.requests += if is_plain { 1 } else { 2 };
+            }
         }
     }
 

@@ -141,11 +141,11 @@ macro_rules! records {
 type One<R> = R;
 
 records! {
-    counting: One<Counting> at "controller.counters." {
+    counting: One<Counting> at "controller.counters.sets[0]." {
         stopped: bool = "stopped",
     }
     /// What a counter gains, two cycles late.
-    steps: Vec<Step> at "controller.counters.steps[#]." {
+    steps: Vec<Step> at "controller.counters.sets[0].steps[#]." {
         amount: u64 = "q",
     }
     /// Each field but the last has a bit for each warp.

@@ -70,7 +70,7 @@ attributes! {
     35 TccDriver TCC_DRIVER "tccDriver" |_| 0;
     36 MemoryClockRate MEMORY_CLOCK_RATE "memoryClockRate" |_| CLOCK_KHZ / 2;
     37 GlobalMemoryBusWidth GLOBAL_MEMORY_BUS_WIDTH "memoryBusWidth" |it| 8 * it.memory_bytes_per_cycle();
-    38 L2CacheSize L2_CACHE_SIZE "l2CacheSize" |it| u32::from(it.cores() > 1) * it.l2_bytes();
+    38 L2CacheSize L2_CACHE_SIZE "l2CacheSize" |it| u32::from(it.has_l2()) * it.l2_bytes();
     39 MaxThreadsPerMultiProcessor MAX_THREADS_PER_MULTIPROCESSOR "maxThreadsPerMultiProcessor" |it| 32 * it.warps();
     40 AsyncEngineCount ASYNC_ENGINE_COUNT "asyncEngineCount" |_| 1;
     41 UnifiedAddressing UNIFIED_ADDRESSING "unifiedAddressing" |_| 1;

@@ -5,6 +5,7 @@ import sys
 
 import cycles
 import launches
+import memory
 import options
 import speed
 from heddle import Failure
@@ -17,7 +18,7 @@ def main() -> int:
     parser.add_argument(
         "table",
         nargs="?",
-        choices=["cycles", "speed", "launches", "report", "options", "area"],
+        choices=["cycles", "speed", "memory", "launches", "report", "options", "area"],
         help="by default, cycles and speed",
     )
     parser.add_argument(
@@ -38,6 +39,8 @@ def main() -> int:
             met &= cycles.report(with_board=not arguments.no_board)
         if arguments.table in (None, "speed"):
             met &= speed.report(arguments.repeats)
+        if arguments.table == "memory":
+            met &= memory.report()
         if arguments.table == "launches":
             met &= launches.report(arguments.repeats)
         if arguments.table == "options":

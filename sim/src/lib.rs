@@ -22,6 +22,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod agenda;
 mod backend;
 pub mod board;
 mod driver;
@@ -40,7 +41,7 @@ pub use heddle_model::{
     WarningKind,
 };
 pub use host::{
-    Argument, Buffer, Builder, Device, Element, Finished, Pending, Prepared, Queue, Sample,
-    Streams, check_argument_count, find_variable,
+    Argument, Buffer, Builder, Device, Element, Finished, MAX_PRIORITY, Pending, Prepared, Queue,
+    Sample, Streams, check_argument_count, find_variable,
 };
 pub use stats::Stats;

@@ -6,19 +6,33 @@ use heddle_model::job::Job;
 use heddle_model::memory::Memory;
 use heddle_model::{Notes, Watcher};
 
+use crate::agenda::Agenda;
 use crate::{Error, Event, Stats};
 
-/// Each launch's figures and the cycles in which it had a warp on a core, or else which launch failed
-/// and how.
-pub(crate) type Outcome = Result<Vec<(Stats, Range<u64>)>, (usize, Error)>;
+/// A launch that has run to its end.
+pub(crate) struct Ran {
+    /// Its place among the round's jobs.
+    pub job: usize,
+    pub stats: Stats,
+    /// The cycles of the agenda in which it had a warp on a core, and the cores that it had.
+    pub stay: Range<u64>,
+    pub cores: Range<u32>,
+}
 
-/// The launches that start together, and who follows them.
+/// The launches that ran, or else which job failed and how.
+pub(crate) type Outcome = Result<Vec<Ran>, (usize, Error)>;
+
+/// Launches that have been loaded, and who follows them.
 pub(crate) struct Round<'a> {
-    /// At most [`Target::concurrent_launches`]. Their code is in memory already.
+    /// Only one, unless the target [overlaps launches](Target::overlaps_launches). Their code is in
+    /// memory already.
     pub jobs: &'a [Job<'a>],
+    /// Such a target takes its work from here, until none is left that it can do. These are the jobs'
+    /// numbers there.
+    pub agenda: Option<(&'a mut Agenda, &'a [usize])>,
     /// By job: what the model finds out about it.
     pub notes: &'a mut [Notes],
-    /// In cycles, or on the model in warp instructions.
+    /// For each launch: in cycles, or on the model in warp instructions.
     pub limit: u64,
     pub observer: &'a mut dyn FnMut(u64, &Event),
     pub watcher: &'a mut Watcher<'a>,
@@ -45,8 +59,8 @@ pub(crate) trait Target: std::any::Any + Send {
         None
     }
 
-    fn concurrent_launches(&self) -> usize {
-        1
+    fn overlaps_launches(&self) -> bool {
+        false
     }
 
     /// Runs the launches to their end, and leaves the cores idle.
@@ -57,10 +71,14 @@ pub(crate) trait Target: std::any::Any + Send {
 }
 
 /// The outcome of a round of one launch.
-pub(crate) fn alone(outcome: Result<Stats, Error>) -> Outcome {
+pub(crate) fn alone(job: &Job, outcome: Result<Stats, Error>) -> Outcome {
     let stats = outcome.map_err(|error| (0, error))?;
-    let stay = 0..stats.cycles.unwrap_or(0);
-    Ok(vec![(stats, stay)])
+    Ok(vec![Ran {
+        job: 0,
+        stay: 0..stats.cycles.unwrap_or(0),
+        cores: 0..job.config.cores(),
+        stats,
+    }])
 }
 
 /// The golden model with no RTL beside it.
@@ -99,9 +117,12 @@ pub(crate) fn run_model(memory: &mut Memory, round: Round) -> Outcome {
         round.watcher,
         notes,
     );
-    alone(ran.map_err(Error::from).map(|totals| Stats {
-        warp_instructions: totals.warp_instructions,
-        thread_instructions: totals.thread_instructions,
-        ..Stats::new(job.occupancy)
-    }))
+    alone(
+        job,
+        ran.map_err(Error::from).map(|totals| Stats {
+            warp_instructions: totals.warp_instructions,
+            thread_instructions: totals.thread_instructions,
+            ..Stats::new(job.occupancy)
+        }),
+    )
 }

@@ -86,7 +86,7 @@ fn a_wrong_loaded_value_is_reported_at_the_load() {
 
 #[test]
 fn a_wrong_stored_value_is_reported_at_the_store() {
-    let signal = "core.load_store.addressing.lanes[2].data";
+    let signal = "core.load_store.addressing.data[2]";
     let found = mismatch(signal, Fault::Invert { bit: 0 }, "st.b32 [r1], r4");
     assert_eq!((hex(&found.model), hex(&found.rtl)), (360, 361));
 }

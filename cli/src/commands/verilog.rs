@@ -58,6 +58,12 @@ pub fn run(args: &Args) -> Result<()> {
     let config = args.config.load()?;
     let design = match args.bus {
         None => heddle_synth::lower(&top::Top::new(&config))?,
+        Some(Bus::Axi4) if config.memory_partitions() > 1 => {
+            return Err(bad_input!(
+                "--bus axi4 has one memory port, so memory_partitions must be 1. \
+                 Without --bus, each partition has a port of its own"
+            ));
+        }
         Some(Bus::Axi4) => heddle_synth::lower(&axi::Top::new(&config))?,
     };
     let modules = design.verilog();

@@ -1,7 +1,7 @@
 //! Gives each wide access values of its own, to be put in an aligned run of registers.
 //!
-//! The words are copied in just before a store, and out just after a load. So no value is wanted
-//! in two runs, and no two runs live at once. Most of the copies vanish when `webs` joins their ends.
+//! The words are copied in just before the access, and out just after it. So no value is wanted
+//! in two runs, and only the runs of one access live at once. Most of the copies vanish when `webs` joins their ends.
 
 use crate::ir::{Class, Function, Instruction, Operand, Value};
 
@@ -22,30 +22,29 @@ pub(super) fn isolate(function: &mut Function) -> Vec<Vec<Value>> {
                 block.instructions.push(access);
                 continue;
             }
-            let span = access.opcode().span().into();
-            let run: Vec<Value> = (0..span)
-                .map(|_| function.values.create(Class::Word))
-                .collect();
-            let original = access;
-            for (word, &value) in access.upper.iter_mut().zip(&run[1..]) {
-                *word = Operand::Value(value);
-            }
-            if access.is_wide_store() {
-                let words = [original.sources[2]].into_iter().chain(original.upper);
-                let copies = (run.iter().zip(words))
-                    .map(|(&to, from)| Instruction::copy(to, from, access.place));
+            let (span, place) = (access.opcode().span(), access.place);
+            let mut new_run = || {
+                runs.push(Vec::from_iter(
+                    (0..span).map(|_| function.values.create(Class::Word)),
+                ));
+                runs[runs.len() - 1].clone()
+            };
+            for &source in access.wide_sources() {
+                let run = new_run();
+                let copies = (run.iter().zip(access.words(source)))
+                    .map(|(&to, from)| Instruction::copy(to, from, place));
                 block.instructions.extend(copies);
-                access.sources[2] = Operand::Value(run[0]);
-                block.instructions.push(access);
-            } else {
-                access.result = Some(run[0]);
-                block.instructions.push(access);
-                let copies = (original.results().zip(&run))
-                    .filter(|(to, _)| used[to.index()])
-                    .map(|(to, &from)| Instruction::copy(to, Operand::Value(from), access.place));
-                block.instructions.extend(copies);
+                access.set_words(source, &Vec::from_iter(run.into_iter().map(Operand::Value)));
             }
-            runs.push(run);
+            let results = access.results();
+            if access.result.is_some() {
+                access.set_results(&new_run());
+            }
+            block.instructions.push(access);
+            let copies = (results.zip(access.results()))
+                .filter(|(to, _)| used[to.index()])
+                .map(|(to, from)| Instruction::copy(to, Operand::Value(from), place));
+            block.instructions.extend(copies);
         }
     }
     runs

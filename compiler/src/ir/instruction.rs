@@ -1,5 +1,7 @@
 //! Instructions and their operands.
 
+use std::iter;
+
 use heddle_isa::{Opcode, Slot};
 
 use super::{Access, Class, Operation, Place, Value, Values};
@@ -84,8 +86,9 @@ pub(crate) struct Instruction {
     pub result: Option<Value>,
     /// The carry of an `addc` or `subc` that gives both. Only `optimize::fuse` makes those.
     pub carry: Option<Value>,
-    /// The words of a wide access after its first: a load's results, or a store's data.
-    pub upper: [Operand; 3],
+    /// The words of a wide access after its first: those of its result, and those of `b` and `c`.
+    pub upper_results: [Option<Value>; 3],
+    pub upper_sources: [[Operand; 3]; 2],
     pub place: Place,
 }
 
@@ -103,7 +106,8 @@ impl Instruction {
             otherwise: None,
             result,
             carry: None,
-            upper: [Operand::ZERO; 3],
+            upper_results: [None; 3],
+            upper_sources: [[Operand::ZERO; 3]; 2],
             place,
         }
     }
@@ -115,11 +119,9 @@ impl Instruction {
         values: &mut Values,
         place: Place,
     ) -> Self {
-        let first = values.create(Class::Word);
-        let mut load = Self::new(operation, Some(first), [base, offset, Operand::ZERO], place);
-        for word in &mut load.upper[..usize::from(operation.opcode.span()) - 1] {
-            *word = Operand::Value(values.create(Class::Word));
-        }
+        let mut load = Self::new(operation, None, [base, offset, Operand::ZERO], place);
+        let words = (0..operation.opcode.span()).map(|_| values.create(Class::Word));
+        load.set_results(&Vec::from_iter(words));
         load
     }
 
@@ -130,9 +132,35 @@ impl Instruction {
         words: &[Operand],
         place: Place,
     ) -> Self {
-        let mut store = Self::new(operation, None, [base, offset, words[0]], place);
-        store.upper[..usize::from(operation.opcode.span()) - 1].copy_from_slice(&words[1..]);
+        let mut store = Self::new(operation, None, [base, offset, Operand::ZERO], place);
+        store.set_words(2, words);
         store
+    }
+
+    /// Gives an access a result for each register that it fills, or none.
+    pub fn set_results(&mut self, words: &[Value]) {
+        self.result = words.first().copied();
+        self.upper_results = [1, 2, 3].map(|index| words.get(index).copied());
+    }
+
+    /// The words of source 1 or 2 of an access, the lowest first.
+    pub fn words(&self, source: usize) -> impl Iterator<Item = Operand> + use<> {
+        let words = iter::once(self.sources[source]).chain(self.upper_sources[source - 1]);
+        words.take(self.opcode().span().into())
+    }
+
+    pub fn set_words(&mut self, source: usize, words: &[Operand]) {
+        self.sources[source] = words[0];
+        self.upper_sources[source - 1][..words.len() - 1].copy_from_slice(&words[1..]);
+    }
+
+    /// The sources that take a run of registers.
+    pub fn wide_sources(&self) -> &'static [usize] {
+        match self.opcode() {
+            Opcode::Store64 | Opcode::Store128 | Opcode::Atomic64 => &[2],
+            Opcode::CompareAndSwap64 | Opcode::CompareAndSwap128 => &[1, 2],
+            _ => &[],
+        }
     }
 
     pub fn copy(to: Value, from: Operand, place: Place) -> Self {
@@ -157,7 +185,7 @@ impl Instruction {
     pub fn has_effect(&self) -> bool {
         self.result.is_none()
             || self.operation.access == Access::Volatile
-            || self.operation.is_atomic()
+            || self.opcode().is_atomic()
     }
 
     /// The base and the offset of an access to `[base + immediate]` in memory.
@@ -185,45 +213,37 @@ impl Instruction {
         matches!(self.opcode(), Opcode::Load64 | Opcode::Load128)
     }
 
-    pub fn is_wide_store(&self) -> bool {
-        matches!(self.opcode(), Opcode::Store64 | Opcode::Store128)
-    }
-
-    /// A wide load's are in the order of their addresses.
+    /// A wide access's are in the order of their addresses.
     pub fn results(&self) -> impl Iterator<Item = Value> + use<> {
-        let mut all = [self.result, self.carry, None, None];
-        if self.is_wide_load() {
-            all[1..].copy_from_slice(&self.upper.map(Operand::value));
-        }
+        let [second, third, fourth] = self.upper_results;
+        let all = [self.result, self.carry.or(second), third, fourth];
         all.into_iter().map_while(|result| result)
     }
 
-    /// Like an unused source, an unused word of a wide store is zero.
+    /// Like an unused source, an unused word of a wide access is zero.
     pub fn operands(&self) -> impl Iterator<Item = Operand> + use<> {
-        let ([a, b, c], [d, e, f]) = (self.sources, self.upper);
-        let (all, count) = match self.otherwise {
-            Some(old) => ([a, b, c, self.guard, old, e, f], 5),
-            None if self.is_wide_store() => ([a, b, c, self.guard, d, e, f], 7),
-            None => ([a, b, c, self.guard, d, e, f], 4),
+        let ([a, b, c], [[g, h, i], [d, e, f]]) = (self.sources, self.upper_sources);
+        let (d, count) = match self.otherwise {
+            Some(old) => (old, 5),
+            None => (d, 4 + 3 * self.wide_sources().len()),
         };
-        all.into_iter().take(count)
+        [a, b, c, self.guard, d, e, f, g, h, i]
+            .into_iter()
+            .take(count)
     }
 
     pub fn map_results(&mut self, mut map: impl FnMut(Value) -> Value) {
         self.result = self.result.map(&mut map);
         self.carry = self.carry.map(&mut map);
-        if self.is_wide_load() {
-            let rename = |word: Operand| word.replaced(|value| Some(Operand::Value(map(value))));
-            self.upper = self.upper.map(rename);
-        }
+        self.upper_results = self.upper_results.map(|word| word.map(&mut map));
     }
 
     pub fn map_operands(&mut self, mut map: impl FnMut(Operand) -> Operand) {
         self.sources = self.sources.map(&mut map);
         self.guard = map(self.guard);
         self.otherwise = self.otherwise.map(&mut map);
-        if self.is_wide_store() {
-            self.upper = self.upper.map(map);
+        for source in self.wide_sources() {
+            self.upper_sources[source - 1] = self.upper_sources[source - 1].map(&mut map);
         }
     }
 }

@@ -54,8 +54,7 @@ impl Layout {
             layout.define(block.parameters.iter().copied(), at(position));
             for instruction in &block.instructions {
                 position += 1;
-                let read_again = u32::from(instruction.is_wide_load());
-                layout.note_uses(instruction.operands(), at(position + read_again));
+                layout.note_uses(instruction.operands(), at(position));
                 layout.define(instruction.results(), at(position));
             }
             layout.note_uses(block.terminator.operands(), at(position + 1));

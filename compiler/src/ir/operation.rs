@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use heddle_isa::{Atomic, Combine, Compare, Opcode, Rounding, Special, Unit};
+use heddle_isa::{Atomic, Combine, Compare, Opcode, Rounding, Slot, Special, Unit};
 
 /// What kind of load or store an instruction is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -128,6 +128,9 @@ impl Operation {
         machine.unordered = self.unordered;
         machine.atomic = self.atomic;
         machine.constant = self.access == Access::Constant;
+        machine.weak = self.opcode.has(Slot::Weak)
+            && self.access == Access::Plain
+            && self.memory.overlaps(Memory::Global);
         machine
     }
 
@@ -143,10 +146,6 @@ impl Operation {
             self.opcode,
             Ballot | VoteAny | VoteAll | Tally | ClockLow | ClockHigh | Synchronize | Peek
         )
-    }
-
-    pub fn is_atomic(self) -> bool {
-        matches!(self.opcode, Opcode::Atomic | Opcode::CompareAndSwap)
     }
 
     /// Whether the first two sources may change places. Floats may, since every NaN result is the

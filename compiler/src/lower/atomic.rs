@@ -1,15 +1,14 @@
 //! `atom` and `red`.
 //!
-//! The core's atomics are on words. The other widths are loads and stores under a lock, of which a
-//! module has one. A warp takes it as a whole, because a thread that waited for another of its own
-//! warp would keep that one from ever running.
+//! What the core has no instruction for is a loop round `atom.cas`: adding doubles, adding floats
+//! with their subnormals, and exchanging 16 or 128 bits.
 
-use heddle_isa::{Atomic, Compare, Opcode, Rounding, log};
+use heddle_isa::{Atomic, Compare, Opcode, Rounding};
 
-use super::address::{Address, Space};
+use super::address::Space;
 use super::context::Context;
 use super::float;
-use super::memory::{Semantics, load_of, store_of};
+use super::memory::{Semantics, load_of};
 use super::number::Number;
 use super::types::{Kind, Type};
 use crate::error::Result;
@@ -54,19 +53,23 @@ pub(super) fn atomic(context: &mut Context) -> Result<()> {
     let sources = (context.elements(b, count)?.into_iter())
         .map(|term| context.read_words(term, ty))
         .collect::<Result<Vec<_>>>()?;
-    let olds = semantics.fenced(context, || match ty.bits {
-        32 => Ok((0..)
-            .zip(&sources)
-            .map(|(index, b)| {
-                let address = address.plus(4 * index);
-                vec![match needs_loop {
-                    true => add_with_subnormals(context, address, b[0]),
-                    false => on_word(context, name, ty, address, b[0], &c),
-                }]
-            })
-            .collect()),
-        _ => under_lock(context, name, ty, address, &sources[0], &c).map(|old| vec![old]),
-    })?;
+    let word = context.word;
+    let element = |(index, b): (u32, &Vec<Operand>)| {
+        let address @ [base, offset] = address.plus(4 * index);
+        match (name, ty.kind, ty.bits) {
+            ("cas", ..) => word.atomic(swap(ty), word.add(base, offset), [b, &c], context.guard),
+            ("exch", _, 16 | 128) => swap_loop(context, ty, address, |_| b.clone()),
+            ("add", Kind::Float, 64) => swap_loop(context, ty, address, |old| {
+                let [x, y] = [old, b].map(Number::from_words);
+                (float::Floats::new(word).add(x, y, false, Rounding::Nearest)).words()
+            }),
+            _ if needs_loop => swap_loop(context, ty, address, |old| {
+                vec![word.binary(Opcode::FloatAdd, old[0], b[0])]
+            }),
+            _ => word.atomic(native(name, ty), base, [&[offset], b], context.guard),
+        }
+    };
+    let olds = semantics.fenced(context, || Vec::from_iter((0..).zip(&sources).map(element)));
     let Some(d) = d else { return Ok(()) };
     let terms = match d.kind {
         OperandKind::Sink => Vec::new(),
@@ -75,25 +78,8 @@ pub(super) fn atomic(context: &mut Context) -> Result<()> {
     (terms.into_iter().zip(olds)).try_for_each(|(term, old)| context.write_words(term, ty, &old))
 }
 
-fn on_word(
-    context: &Context,
-    name: &str,
-    ty: Type,
-    [base, offset]: [Operand; 2],
-    b: Operand,
-    c: &[Operand],
-) -> Operand {
-    let word = context.word;
+fn native(name: &str, ty: Type) -> Operation {
     let atomic = match (name, ty.kind) {
-        ("cas", _) => {
-            let sources = [word.add(base, offset), b, c[0]];
-            return word.append(
-                Opcode::CompareAndSwap.into(),
-                Some(Class::Word),
-                sources,
-                context.guard,
-            );
-        }
         ("add", Kind::Float) => Atomic::FloatAdd,
         ("add", _) => Atomic::Add,
         ("min", Kind::Signed) => Atomic::SignedMinimum,
@@ -107,28 +93,16 @@ fn on_word(
         ("dec", _) => Atomic::Decrement,
         _ => Atomic::Exchange,
     };
-    let class = (context.opcode() == "atom").then_some(Class::Word);
-    word.append(operation(atomic), class, [base, offset, b], context.guard)
+    match ty.bits {
+        64 => Operation {
+            atomic,
+            ..Opcode::Atomic64.into()
+        },
+        _ => operation(atomic),
+    }
 }
 
-/// In each round at least one thread succeeds, so none waits for another.
-fn add_with_subnormals(context: &Context, [base, offset]: [Operand; 2], b: Operand) -> Operand {
-    let word = context.word;
-    let (address, found) = (
-        word.add(base, offset),
-        word.temporary(Class::Word, Operand::ZERO),
-    );
-    word.when(context.guard, || {
-        word.repeat(|| {
-            let old = found.get();
-            let new = word.binary(Opcode::FloatAdd, old, b);
-            found.set(word.word(Opcode::CompareAndSwap, [address, old, new]));
-            word.compare(Compare::NotEqual, false, found.get(), old)
-        });
-    });
-    found.get()
-}
-
+/// On a word.
 pub(super) fn operation(atomic: Atomic) -> Operation {
     Operation {
         atomic,
@@ -136,99 +110,40 @@ pub(super) fn operation(atomic: Atomic) -> Operation {
     }
 }
 
-/// The words that the operation stores, and whether it has to store them.
-fn outcome(
-    context: &Context,
-    name: &str,
-    ty: Type,
-    [old, b, c]: [&[Operand]; 3],
-) -> (Vec<Operand>, Operand) {
-    let (word, number) = (context.word, context.number);
-    let differ = |a: &[Operand], b: &[Operand]| {
-        let bits = (a.iter().zip(b)).fold(Operand::ZERO, |bits, (&a, &b)| {
-            word.or(bits, word.xor(a, b))
-        });
-        word.compare(
-            Compare::NotEqual,
-            false,
-            word.field(bits, 0, ty.bits.min(32), false),
-            0,
-        )
-    };
-    let (x, y) = (Number::from_words(old), Number::from_words(b));
-    let new = match name {
-        "exch" => return (b.to_vec(), Operand::TRUE),
-        "cas" => return (c.to_vec(), !differ(old, b)),
-        "add" if ty.kind == Kind::Float => {
-            float::Floats::new(word).add(x, y, false, Rounding::Nearest)
-        }
-        "add" => number.add(x, y),
-        "min" => number.extreme(Opcode::Minimum, ty.signed(), x, y),
-        "max" => number.extreme(Opcode::Maximum, ty.signed(), x, y),
-        "and" => number.and(x, y),
-        "or" => number.or(x, y),
-        _ => number.bitwise(Opcode::Xor, x, y),
-    };
-    (new.words(), differ(old, &new.words()))
+fn swap(ty: Type) -> Operation {
+    Operation::from(match ty.bits {
+        16 => Opcode::CompareAndSwap16,
+        32 => Opcode::CompareAndSwap,
+        64 => Opcode::CompareAndSwap64,
+        _ => Opcode::CompareAndSwap128,
+    })
 }
 
-/// Gives the words that each thread found. No branch here splits the warp, but for the guard's.
-fn under_lock(
+/// Stores what `update` makes of the old words, and gives those. In each round at least one thread
+/// succeeds, so none waits for another.
+fn swap_loop(
     context: &Context,
-    name: &str,
     ty: Type,
-    address: Address,
-    b: &[Operand],
-    c: &[Operand],
-) -> Result<Vec<Operand>> {
+    [base, offset]: [Operand; 2],
+    update: impl Fn(&[Operand]) -> Vec<Operand>,
+) -> Vec<Operand> {
     let word = context.word;
-    let lock = context
-        .storage
-        .reserved(log::LOCK, 4, context.instruction.span())?;
-    let found: Vec<_> = b
-        .iter()
-        .map(|_| word.temporary(Class::Word, Operand::ZERO))
-        .collect();
+    let address = word.add(base, offset);
+    let load = load_of(ty.bytes(), false, Access::Volatile);
+    let guess = word.load(load, [address, Operand::ZERO], context.guard);
+    let found = Vec::from_iter(guess.into_iter().map(|it| word.temporary(Class::Word, it)));
+    let current = || Vec::from_iter(found.iter().map(|it| it.get()));
     word.when(context.guard, || {
-        let leads = word.is_lane(word.first_lane(word.ballot(Operand::TRUE)));
         word.repeat(|| {
-            let sources = [lock, Operand::ZERO, 1.into()];
-            let held = word.append(
-                operation(Atomic::Exchange),
-                Some(Class::Word),
-                sources,
-                leads,
-            );
-            // Independent threads may meet here, each group with a leader. One that wins serves them all.
-            !word.any(word.is_zero(word.select(leads, held, 1)))
-        });
-        // In each round, every thread that would change nothing is done, and so is one that stores.
-        let waiting = word.temporary(Class::Predicate, Operand::TRUE);
-        word.repeat(|| {
-            let load = load_of(ty.bytes(), false, Access::Volatile);
-            let old = word.load(load, address.plus(0), Operand::TRUE);
-            let (new, changes) = outcome(context, name, ty, [&old, b, c]);
-            for (found, &old) in found.iter().zip(&old) {
-                found.set_if(waiting.get(), old);
+            let old = current();
+            let seen = word.atomic(swap(ty), address, [&old, &update(&old)], Operand::TRUE);
+            let mut difference = Operand::ZERO;
+            for ((found, seen), old) in found.iter().zip(seen).zip(old) {
+                found.set(seen);
+                difference = word.or(difference, word.xor(seen, old));
             }
-            let wants = word.both(waiting.get(), changes);
-            let stores = word.is_lane(word.first_lane(word.ballot(wants)));
-            word.store(
-                store_of(ty.bytes(), Access::Volatile),
-                address.plus(0),
-                &new,
-                stores,
-            );
-            waiting.set(word.both(wants, !stores));
-            word.any(waiting.get())
+            word.compare(Compare::NotEqual, false, difference, 0)
         });
-        word.effect(Opcode::Fence, Operand::TRUE);
-        word.store(
-            store_of(4, Access::Volatile),
-            [lock, Operand::ZERO],
-            &[Operand::ZERO],
-            leads,
-        );
     });
-    Ok(found.iter().map(|found| found.get()).collect())
+    current()
 }

@@ -235,6 +235,23 @@ impl Builder {
         load.results().map(Operand::Value).collect()
     }
 
+    /// An atomic of any width, with a word for each register of `b` and of `c`. Gives what it found.
+    pub fn atomic(
+        &self,
+        operation: Operation,
+        base: Operand,
+        [b, c]: [&[Operand]; 2],
+        guard: Operand,
+    ) -> Vec<Operand> {
+        let state = &mut *self.0.borrow_mut();
+        let (address, values) = ([base, b[0]], &mut state.function.values);
+        let mut atomic = Instruction::load(operation, address, values, state.place);
+        atomic.set_words(1, b);
+        atomic.set_words(2, c);
+        state.push(Instruction { guard, ..atomic });
+        atomic.results().map(Operand::Value).collect()
+    }
+
     pub fn store(
         &self,
         operation: Operation,

@@ -353,8 +353,7 @@ impl State {
             name += &stored.number.to_string();
         }
         // Two functions may each have a variable of this name, and kernels share them by name.
-        if !context.scopes.is_in_module(&name, variable) || [log::NAME, log::LOCK].contains(&&*name)
-        {
+        if !context.scopes.is_in_module(&name, variable) || name == log::NAME {
             name += &format!("${}", variable.name.span.start);
         }
         let index = (self.draft.add_variable(&name, bytes, stored.align(bytes)))

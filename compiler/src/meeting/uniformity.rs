@@ -143,7 +143,8 @@ impl Analysis<'_> {
                 operation.special,
                 Special::BlockX | Special::BlockY | Special::BlockZ | Special::Warp
             ),
-            ClockLow | ClockHigh | Atomic | CompareAndSwap => true,
+            ClockLow | ClockHigh => true,
+            opcode if opcode.is_atomic() => true,
             Ballot | VoteAny | VoteAll | Peek | Tally => !meet_in_place,
             Shuffle => !meet_in_place || instruction.sources[..2].iter().all(|&it| varies(it)),
             opcode => opcode.has(Slot::Address) && is_own || instruction.operands().any(varies),

@@ -37,8 +37,8 @@ pub(super) fn run(function: &mut Function) {
 
 /// An atomic whose result is dead writes no register. A wide load drops a half that is dead.
 fn trim(instruction: &mut Instruction, is_live: impl Fn(Value) -> bool) {
-    if instruction.operation.is_atomic() {
-        instruction.result.take_if(|result| !is_live(*result));
+    if instruction.opcode().is_atomic() && !instruction.results().any(&is_live) {
+        instruction.set_results(&[]);
     }
     while instruction.is_wide_load()
         && !instruction.has_effect()
@@ -51,12 +51,11 @@ fn trim(instruction: &mut Instruction, is_live: impl Fn(Value) -> bool) {
             [false, true] => (high, 4 * low.len() as u32),
             _ => return,
         };
-        instruction.result = Some(kept[0]);
+        instruction.set_results(kept);
         instruction.sources[1] = offset.wrapping_add(skipped).into();
-        instruction.upper = [Operand::ZERO; 3];
-        (instruction.operation.opcode, instruction.upper[0]) = match *kept {
-            [_, second] => (Opcode::Load64, Operand::Value(second)),
-            _ => (Opcode::Load32, Operand::ZERO),
+        instruction.operation.opcode = match kept.len() {
+            2 => Opcode::Load64,
+            _ => Opcode::Load32,
         };
     }
 }

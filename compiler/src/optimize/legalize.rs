@@ -55,7 +55,7 @@ impl Output<'_> {
         {
             *b = self.in_register(*b, place);
         }
-        // A wide store's words are all copied to their registers by the allocator.
+        // A wide access's words are all copied to their registers by the allocator.
         if opcode.has(Slot::C) && opcode.span() == 1 {
             *c = self.in_register(*c, place);
         }

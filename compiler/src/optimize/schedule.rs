@@ -83,7 +83,7 @@ fn is_plain_access(instruction: &Instruction) -> bool {
     let operation = instruction.operation;
     operation.opcode.access_bytes().is_some()
         && operation.access != Access::Volatile
-        && !operation.is_atomic()
+        && !operation.opcode.is_atomic()
 }
 
 fn is_plain_load(instruction: &Instruction) -> bool {

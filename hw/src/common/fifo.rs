@@ -1,6 +1,6 @@
 use crate::prelude::*;
 
-/// The pointers of a queue whose depth is a power of two, from 2 to 64.
+/// The pointers of a queue whose depth is a power of two, from 2 to 512.
 #[derive(LogicBlock, Default)]
 pub struct FifoPointers {
     pub clock: Signal<In, Clock>,
@@ -12,21 +12,21 @@ pub struct FifoPointers {
     /// Straight from a register, as the other outputs are.
     pub has_room: Signal<Out, Bit>,
     pub has_item: Signal<Out, Bit>,
-    pub count: Signal<Out, Bits<7>>,
+    pub count: Signal<Out, Bits<10>>,
     /// Where the next item goes.
-    pub tail: Signal<Out, Bits<6>>,
+    pub tail: Signal<Out, Bits<9>>,
     /// Where the oldest item is.
-    pub head: Signal<Out, Bits<6>>,
+    pub head: Signal<Out, Bits<9>>,
 
     pushed: Signal<Local, Bit>,
     popped: Signal<Local, Bit>,
-    write_pointer: DFF<Bits<6>>,
-    read_pointer: DFF<Bits<6>>,
-    items: DFF<Bits<7>>,
+    write_pointer: DFF<Bits<9>>,
+    read_pointer: DFF<Bits<9>>,
+    items: DFF<Bits<10>>,
     full: DFF<Bit>,
     occupied: DFF<Bit>,
-    last_index: Param<Bits<6>>,
-    count_mask: Param<Bits<7>>,
+    last_index: Param<Bits<9>>,
+    count_mask: Param<Bits<10>>,
     tag: Tag<Self>,
 }
 
@@ -70,7 +70,7 @@ impl Logic for FifoPointers {
         }
         if self.pushed.val() & !self.popped.val() {
             self.items.d.next = self.count.val() + 1;
-            self.full.d.next = self.count.val() == bit_cast::<7, 6>(self.last_index.val());
+            self.full.d.next = self.count.val() == bit_cast::<10, 9>(self.last_index.val());
             self.occupied.d.next = true;
         }
         if self.popped.val() & !self.pushed.val() {
@@ -100,12 +100,12 @@ pub struct Fifo<T: Synth> {
     pub pop: Sender<T>,
 
     pointers: FifoPointers,
-    items: LutRam<T, 6>,
+    items: LutRam<T, 9>,
     tag: Tag<Self>,
 }
 
 impl<T: Synth> Fifo<T> {
-    /// The depth, at most 64, is rounded up to a power of two.
+    /// The depth, at most 512, is rounded up to a power of two.
     pub fn new(depth: u32) -> Self {
         Self {
             pointers: FifoPointers::new(depth),

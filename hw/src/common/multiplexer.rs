@@ -11,7 +11,7 @@ const LINKS: u32 = 4;
 #[derive(LogicBlock, Default)]
 pub struct Multiplexer<const N: usize> {
     pub clock: Signal<In, Clock>,
-    /// The input to show in the next cycle, modulo their number.
+    /// The input to show in the next cycle. Bits that no input's number has are ignored.
     pub choice: Signal<In, Bits<5>>,
     pub inputs: Vec<Signal<In, Bits<N>>>,
     pub picked: Signal<Out, Bits<N>>,
@@ -28,14 +28,14 @@ pub struct Multiplexer<const N: usize> {
 }
 
 impl<const N: usize> Multiplexer<N> {
-    /// `inputs` is a power of two, up to 32.
+    /// `inputs` is at most 8, or else 16 or 32.
     pub fn new(inputs: u32) -> Self {
         let pairs = inputs.div_ceil(2);
         Self {
             inputs: many(inputs),
             odd: many(pairs.div_ceil(LINKS)),
             chosen: many(pairs),
-            last_input: Param::number(inputs - 1),
+            last_input: Param::number(inputs.next_power_of_two() - 1),
             _links: pairs.min(LINKS) as usize,
             ..Self::default()
         }

@@ -1,6 +1,6 @@
 //! The counters that a GPU has: the rows of their [table](COUNTER_ROWS), and one for each added unit.
 
-use heddle_isa::{Config, DramKind};
+use heddle_isa::{Config, DramKind, WritePolicy};
 
 use super::map;
 use crate::ports::{COUNTER_ROWS, Scope};
@@ -29,8 +29,13 @@ pub fn counters(config: &Config) -> Vec<Counter> {
     let rows = COUNTER_ROWS.iter().map(|row| {
         let sources = match row.scope {
             Scope::Gpu => 1,
-            Scope::L2 => (config.cores() > 1).into(),
-            Scope::Dram => (config.dram() == DramKind::Banked).into(),
+            Scope::L2 => config.memory_partitions() * u32::from(config.has_l2()),
+            Scope::Dram => {
+                config.memory_partitions() * u32::from(config.dram() == DramKind::Banked)
+            }
+            Scope::WriteBack => {
+                config.cores() * u32::from(config.dcache_write() == WritePolicy::Back)
+            }
             Scope::Core => config.cores(),
             Scope::Partition => partitions,
         };

@@ -22,7 +22,8 @@ pub struct PerformanceCounters {
     pub clear: Signal<In, Bit>,
     /// This cycle is not counted.
     pub stopped: Signal<In, Bit>,
-    /// One for each partition of each core. What is counted elsewhere may come with any of them.
+    /// One for each partition of each core, or for each memory partition if those are more. Whatever is
+    /// counted may come with any of them.
     pub counts: Vec<Signal<In, Counts>>,
     pub number: Signal<In, CounterNumber>,
     /// That counter within the cycle, or zero if there is none. It is a few dozen cycles old.
@@ -52,7 +53,8 @@ pub struct PerformanceCounters {
 
 impl PerformanceCounters {
     pub fn new(config: &Config) -> Self {
-        let (list, sources) = (counters(config), config.cores() * config.schedulers());
+        let list = counters(config);
+        let sources = (config.cores() * config.schedulers()).max(config.memory_partitions());
         let largest_steps = Vec::from_iter(list.iter().map(|it| it.sources * ((1 << it.bits) - 1)));
         let numbers = (list.iter().map(|it| (it.address - map::COUNTERS) / 8 + 1))
             .fold(1, u32::max)

@@ -3,8 +3,8 @@
 //!
 //! To launch a kernel: write the constant bank, and the registers from [`CODE_ADDRESS`] to
 //! [`LOCAL_ADDRESS`]. Then write [`START`] to [`CONTROL`], and serve the memory port until `busy`
-//! falls. While `busy` is high, every write but [`ABORT`] is ignored. Faults and counters keep their
-//! values until the next start. Other addresses read as zero.
+//! falls. Meanwhile, every write to the launch's registers but [`ABORT`] is ignored. Faults and counters
+//! keep their values until the next start. Other addresses read as zero.
 
 /// A row of the table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,9 +29,9 @@ macro_rules! registers {
 }
 
 registers! {
-    /// Write only. Bit 0 starts a launch, and bit 1 aborts it.
+    /// Write only. Bit 0 starts the chosen stream's launch, and bit 1 aborts every launch.
     CONTROL = 0x000;
-    /// Bit 0 says that the GPU is busy, and bit 1 that the launch faulted.
+    /// Bit 0 says that the GPU is busy, and bit 1 that a launch faulted.
     STATUS = 0x004;
     /// Where the kernel's first instruction is in memory: a multiple of 32.
     CODE_ADDRESS = 0x008;
@@ -59,12 +59,15 @@ registers! {
     FAULT_ADDRESS = 0x030;
     /// The x of the faulting block. Its y and z are in the next two words.
     FAULT_BLOCK = 0x034;
-    /// With several cores: the stream, 0 or 1, that the registers from `CODE_ADDRESS` to
-    /// `LOCAL_ADDRESS` and the constant bank describe.
+    /// The stream whose launch faulted. A fault stops every launch.
+    FAULT_STREAM = 0x05c;
+    /// The chosen stream, below `streams`. Each has its own registers from `CODE_ADDRESS` to
+    /// `LOCAL_ADDRESS`, and its own `PRIORITY`, counters and constant bank.
     STREAM = 0x060;
-    /// A bit for each core that runs stream 1, which core 0 cannot. Unless it is 0, a start starts both
-    /// streams. Write it before the constants, since those go to their stream's cores.
-    SECOND_CORES = 0x064;
+    /// From 0 to 7. A core takes the blocks of the highest priority, and among equals the oldest launch's.
+    PRIORITY = 0x068;
+    /// Read only. Bit n says that stream n is busy.
+    BUSY_STREAMS = 0x06c;
     /// The first of the counters. Each has a low word and then a high word.
     COUNTERS = 0x100;
     /// Write only: the start of the constant bank. Its first six words also set the launch's dimensions.
@@ -73,7 +76,7 @@ registers! {
 
 /// Starts a launch. `busy` is high from the next cycle.
 pub const START: u32 = 1 << 0;
-/// Stops a launch. `busy` falls once memory has answered every request.
+/// Stops every launch. `busy` falls once memory has answered every request.
 pub const ABORT: u32 = 1 << 1;
 
 pub const BUSY: u32 = 1 << 0;

@@ -1,6 +1,5 @@
 use heddle_isa::abi::{BLOCK_DIM_OFFSET, GRID_DIM_OFFSET};
 
-use super::dispatch::streams;
 use super::{CounterNumber, FaultReport, map};
 use crate::prelude::*;
 
@@ -15,14 +14,6 @@ pub struct ControlPort {
     pub write_data: Signal<In, Word>,
     /// The register at the previous cycle's `address`.
     pub read_data: Signal<Out, Word>,
-}
-
-#[derive(LogicState, Clone, Copy, Debug, PartialEq)]
-enum LaunchState {
-    Idle,
-    Running,
-    /// The core is stopped, and memory or the counters have yet to catch up.
-    Draining,
 }
 
 /// [`map`], in a form that logic can read.
@@ -43,36 +34,32 @@ struct Addresses {
     fault_address: Address,
     fault_block: Address,
     stream: Address,
-    second_cores: Address,
+    priority: Address,
+    busy_streams: Address,
+    fault_stream: Address,
     counters: Address,
     constant_bank: Address,
     block_dim: Address,
     grid_dim: Address,
 }
 
-/// The control registers, and the life of a launch from start to stop.
+/// The control registers.
 #[derive(LogicBlock, Default)]
 pub struct ControlRegisters {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub port: ControlPort,
-    pub busy: Signal<Out, Bit>,
-
-    /// By stream. These two are steady while `busy`.
+    pub busy: Signal<In, StreamSet>,
+    /// The chosen stream.
+    pub stream: Signal<Out, StreamId>,
+    /// By stream. Each is steady while its stream is busy.
     pub setups: Vec<Signal<Out, LaunchSetup>>,
-    pub second_cores: Signal<Out, Bits<16>>,
-    /// By core.
-    pub constant_writes: Vec<Signal<Out, ConstantWrite>>,
-    /// A launch starts at this clock edge.
+    pub constant_write: Signal<Out, ConstantWrite>,
+    /// The chosen stream, which is not busy, starts at this clock edge.
     pub start: Signal<Out, Bit>,
-    /// High except while a launch runs, so that each finds the core fresh.
-    pub stopped: Signal<Out, Bit>,
-    /// Every block has finished.
-    pub done: Signal<In, Bit>,
-    /// Memory owes no response, and the counters are final.
-    pub drained: Signal<In, Bit>,
+    pub abort: Signal<Out, Bit>,
     pub fault: Signal<In, FaultReport>,
-    pub fault_core: Signal<In, CoreId>,
+    pub faulting: Signal<In, CoreIdentity>,
     pub counter_number: Signal<Out, CounterNumber>,
     /// That counter within the cycle, or zero if there is none.
     pub counter: Signal<In, Bits<48>>,
@@ -84,21 +71,15 @@ pub struct ControlRegisters {
     status: Signal<Local, Word>,
     fault_block: Signal<Local, Coordinates>,
     fault_cause: Signal<Local, Bits<3>>,
-    state: DFF<LaunchState>,
-    running: DFF<Bit>,
     launches: Vec<DFF<LaunchSetup>>,
-    chosen: DFF<Bit>,
-    given: DFF<Bits<16>>,
-    is_second: Signal<Local, Bit>,
+    chosen: DFF<StreamId>,
     /// The chosen stream's setup, and its parts.
     setup: Signal<Local, LaunchSetup>,
     windows: Signal<Local, Windows>,
     block: Signal<Local, Coordinates>,
     grid: Signal<Local, Coordinates>,
     writes: Signal<Local, Bit>,
-    constant_write: Signal<Local, ConstantWrite>,
-    /// The cores that the second stream may have: all but core 0.
-    spare_cores: Param<Bits<16>>,
+    last_stream: Param<StreamId>,
     read_data: DFF<Word>,
     at: Param<Addresses>,
     tag: Tag<Self>,
@@ -106,6 +87,7 @@ pub struct ControlRegisters {
 
 impl ControlRegisters {
     pub fn new(config: &Config) -> Self {
+        let streams = config.concurrent_launches();
         let at = Param::new(Addresses {
             control: map::CONTROL.to_bits(),
             status: map::STATUS.to_bits(),
@@ -122,17 +104,18 @@ impl ControlRegisters {
             fault_address: map::FAULT_ADDRESS.to_bits(),
             fault_block: map::FAULT_BLOCK.to_bits(),
             stream: map::STREAM.to_bits(),
-            second_cores: map::SECOND_CORES.to_bits(),
+            priority: map::PRIORITY.to_bits(),
+            busy_streams: map::BUSY_STREAMS.to_bits(),
+            fault_stream: map::FAULT_STREAM.to_bits(),
             counters: map::COUNTERS.to_bits(),
             constant_bank: map::CONSTANT_BANK.to_bits(),
             block_dim: (map::CONSTANT_BANK + BLOCK_DIM_OFFSET).to_bits(),
             grid_dim: (map::CONSTANT_BANK + GRID_DIM_OFFSET).to_bits(),
         });
         Self {
-            setups: many(streams(config)),
-            constant_writes: many(config.cores()),
-            launches: many(streams(config)),
-            spare_cores: Param::new(low_bits(config.cores()) & !low_bits(1)),
+            setups: many(streams),
+            launches: many(streams),
+            last_stream: Param::number(streams - 1),
             at,
             ..Self::default()
         }
@@ -142,76 +125,48 @@ impl ControlRegisters {
 impl Logic for ControlRegisters {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, state, running, chosen, given, read_data);
+        dff_setup!(self, clock, chosen, read_data);
         self.address.next = self.port.address.val();
         self.data.next = self.port.write_data.val();
-        self.busy.next = self.state.q.val() != LaunchState::Idle;
-        self.stopped.next = !self.running.q.val();
         self.faulted.next = self.fault.val().cause != FaultCause::None;
-
-        // The launch.
-        self.command.next = self.port.write.val() & (self.address.val() == self.at.val().control);
-        self.start.next = self.command.val() & self.data.val().get_bit(0) & !self.busy.val();
-        match self.state.q.val() {
-            LaunchState::Idle => {
-                if self.start.val() {
-                    self.state.d.next = LaunchState::Running;
-                    self.running.d.next = true;
-                }
-            }
-            LaunchState::Running => {
-                if self.done.val()
-                    | self.faulted.val()
-                    | (self.command.val() & self.data.val().get_bit(1))
-                {
-                    self.state.d.next = LaunchState::Draining;
-                    self.running.d.next = false;
-                }
-            }
-            LaunchState::Draining => {
-                if self.drained.val() {
-                    self.state.d.next = LaunchState::Idle;
-                }
-            }
-        }
-        if self.reset.val() {
-            self.state.d.next = LaunchState::Idle;
-            self.running.d.next = false;
+        self.stream.next = 0.into();
+        if self.last_stream.val().any() {
+            self.stream.next = self.chosen.q.val();
         }
 
         // Writes.
-        self.writes.next = self.port.write.val() & !self.busy.val();
-        self.is_second.next = self.chosen.q.val() & self.spare_cores.val().any();
-        self.second_cores.next = self.given.q.val() & self.spare_cores.val();
-        if self.writes.val() & (self.address.val() == self.at.val().stream) {
-            self.chosen.d.next = self.data.val().get_bit(0);
-        }
-        if self.writes.val() & (self.address.val() == self.at.val().second_cores) {
-            self.given.d.next = self.data.val().get_bits::<16>(0);
+        self.writes.next =
+            self.port.write.val() & !self.busy.val().get_bit(self.stream.val().index());
+        self.command.next = self.port.write.val() & (self.address.val() == self.at.val().control);
+        self.start.next = self.command.val() & self.writes.val() & self.data.val().get_bit(0);
+        self.abort.next = self.command.val() & self.data.val().get_bit(1);
+        if self.port.write.val()
+            & (self.address.val() == self.at.val().stream)
+            & (self.data.val() <= bit_cast::<32, 3>(self.last_stream.val()))
+        {
+            self.chosen.d.next = self.data.val().get_bits::<3>(0);
         }
         if self.reset.val() {
-            self.chosen.d.next = false;
-            self.given.d.next = 0.into();
+            self.chosen.d.next = 0.into();
         }
+        self.constant_write.next.valid =
+            self.writes.val() & (self.address.val() >= self.at.val().constant_bank);
+        self.constant_write.next.stream = self.stream.val();
         self.constant_write.next.index = self.address.val().get_bits::<11>(2);
         self.constant_write.next.data = self.data.val();
-        for core in 0..self.constant_writes.len() {
-            self.constant_write.next.valid = self.writes.val()
-                & (self.address.val() >= self.at.val().constant_bank)
-                & (self.second_cores.val().get_bit(core) == self.is_second.val());
-            self.constant_writes[core].next = self.constant_write.val();
-        }
-        for stream in 0..self.launches.len() {
-            self.setup.next = self.launches[stream].q.val();
-            self.setups[stream].next = self.setup.val();
+        for number in 0..self.launches.len() {
+            self.setup.next = self.launches[number].q.val();
+            self.setups[number].next = self.setup.val();
             self.windows.next = self.setup.val().windows;
             self.block.next = self.setup.val().block;
             self.grid.next = self.setup.val().grid;
-            if self.writes.val() & (self.is_second.val() == (stream == 1)) {
+            if self.writes.val() & (self.stream.val().index() == number) {
                 if self.address.val() == self.at.val().code_address {
                     self.setup.next.code_address = (self.data.val() >> 5) << 5;
                 } else if self.address.val() == self.at.val().thread_registers {
                     self.setup.next.thread_registers = self.data.val().get_bits::<7>(0);
+                } else if self.address.val() == self.at.val().priority {
+                    self.setup.next.priority = self.data.val().get_bits::<3>(0);
                 } else if self.address.val() == self.at.val().shared_bytes {
                     self.windows.next.shared_words = self.data.val().get_bits::<16>(2);
                 } else if self.address.val() == self.at.val().local_bytes {
@@ -235,14 +190,14 @@ impl Logic for ControlRegisters {
             self.setup.next.windows = self.windows.val();
             self.setup.next.block = self.block.val();
             self.setup.next.grid = self.grid.val();
-            self.launches[stream].clock.next = self.clock.val();
-            self.launches[stream].d.next = self.setup.val();
+            self.launches[number].clock.next = self.clock.val();
+            self.launches[number].d.next = self.setup.val();
         }
 
         // Reads.
-        for stream in 0..self.launches.len() {
-            if (stream == 0) | self.is_second.val() {
-                self.setup.next = self.launches[stream].q.val();
+        for number in 0..self.launches.len() {
+            if (number == 0) | (self.stream.val().index() == number) {
+                self.setup.next = self.launches[number].q.val();
             }
         }
         self.windows.next = self.setup.val().windows;
@@ -251,7 +206,7 @@ impl Logic for ControlRegisters {
         self.fault_block.next = self.fault.val().block;
         self.fault_cause.next = self.fault.val().cause.into();
         self.status.next = 0.into();
-        self.status.next = self.status.val().replace_bit(0, self.busy.val());
+        self.status.next = self.status.val().replace_bit(0, self.busy.val().any());
         self.status.next = self.status.val().replace_bit(1, self.faulted.val());
         self.read_data.d.next = 0.into();
         if (self.address.val() >= self.at.val().counters)
@@ -262,11 +217,15 @@ impl Logic for ControlRegisters {
                 self.read_data.d.next = bit_cast::<32, 16>(self.counter.val().get_bits::<16>(32));
             }
         } else if self.address.val() == self.at.val().stream {
-            self.read_data.d.next = bits::<32>(0) + self.is_second.val();
-        } else if self.address.val() == self.at.val().second_cores {
-            self.read_data.d.next = bit_cast::<32, 16>(self.second_cores.val());
+            self.read_data.d.next = bit_cast::<32, 3>(self.stream.val());
+        } else if self.address.val() == self.at.val().priority {
+            self.read_data.d.next = bit_cast::<32, 3>(self.setup.val().priority);
+        } else if self.address.val() == self.at.val().busy_streams {
+            self.read_data.d.next = bit_cast::<32, 8>(self.busy.val());
+        } else if self.address.val() == self.at.val().fault_stream {
+            self.read_data.d.next = bit_cast::<32, 3>(self.faulting.val().stream);
         } else if self.address.val() == self.at.val().fault_core {
-            self.read_data.d.next = bit_cast::<32, 4>(self.fault_core.val());
+            self.read_data.d.next = bit_cast::<32, 4>(self.faulting.val().number);
         } else if self.address.val() == self.at.val().status {
             self.read_data.d.next = self.status.val();
         } else if self.address.val() == self.at.val().code_address {

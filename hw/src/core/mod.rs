@@ -9,7 +9,7 @@
 //!                   |                                |
 //!                   |                         load/store unit
 //!                   |                                |
-//!                   '------- (memory) --------- L1 data cache
+//!                   '------- (memory) --------- L1 and shared memory
 //! ```
 //!
 //! The parts in brackets are outside the core. Slot numbering only renumbers warps between a
@@ -32,7 +32,7 @@ pub use load_store_arbiter::LoadStoreArbiter;
 pub use partition::Partition;
 pub use slot_numbering::SlotNumbering;
 
-use crate::memory::l1::DataCache;
+use crate::memory::l1::L1;
 use crate::prelude::*;
 use crate::units::load_store::LoadStoreUnit;
 
@@ -42,7 +42,7 @@ use crate::units::load_store::LoadStoreUnit;
 #[derive(LogicBlock, Default)]
 pub struct SimtCore {
     pub clock: Signal<In, Clock>,
-    /// Drops every warp, and empties the caches. The constant bank is kept.
+    /// Also drops what the L1 holds. Stopping the core only drops its warps.
     pub reset: Signal<In, Bit>,
     pub controller: ToController,
     pub memory: ToMemory,
@@ -55,7 +55,7 @@ pub struct SimtCore {
     barriers: Box<BlockBarriers>,
     load_store_arbiter: Box<LoadStoreArbiter>,
     load_store: Box<LoadStoreUnit>,
-    data_cache: Box<DataCache>,
+    l1: Box<L1>,
     tag: Tag<Self>,
 }
 
@@ -70,7 +70,7 @@ impl SimtCore {
             barriers: Box::new(BlockBarriers::new(config)),
             load_store_arbiter: Box::new(LoadStoreArbiter::new(config)),
             load_store: Box::new(LoadStoreUnit::new(config)),
-            data_cache: Box::new(DataCache::new(config)),
+            l1: Box::new(L1::new(config)),
             ..Self::default()
         }
     }
@@ -80,18 +80,21 @@ impl Logic for SimtCore {
     #[hdl_gen]
     #[rustfmt::skip]
     fn update(&mut self) {
-        clock!(self, clock, fetch, barriers, load_store_arbiter, load_store, data_cache);
-        self.fetch.reset.next = self.reset.val();
-        self.barriers.reset.next = self.reset.val();
-        self.load_store_arbiter.reset.next = self.reset.val();
-        self.load_store.reset.next = self.reset.val();
-        self.data_cache.reset.next = self.reset.val();
+        clock!(self, clock, fetch, barriers, load_store_arbiter, load_store, l1);
+        self.fetch.reset.next = self.controller.stopped.val();
+        self.barriers.reset.next = self.controller.stopped.val();
+        self.load_store_arbiter.reset.next = self.controller.stopped.val();
+        self.load_store.reset.next = self.controller.stopped.val();
+        self.l1.reset.next = self.reset.val();
+        self.l1.stopped.next = self.controller.stopped.val();
+        self.l1.stream.next = self.controller.identity.val().stream;
+        self.controller.flushed.next = self.l1.flushed.val();
 
         // The controller describes the launch, and starts its warps.
         self.fetch.code_address.next = self.controller.setup.val().code_address;
         // The windows say how much shared and local memory there is, and where.
         self.load_store.windows.next = self.controller.setup.val().windows;
-        self.load_store.core.next = self.controller.number.val();
+        self.load_store.core.next = self.controller.identity.val().number;
         self.load_store.new_warp.next = self.controller.dispatcher.new_warp.val();
         self.barriers.new_warp.next = self.controller.dispatcher.new_warp.val();
         ToDispatcher::link(&mut self.controller.dispatcher, &mut self.slot_numbering.dispatcher);
@@ -99,8 +102,8 @@ impl Logic for SimtCore {
         // Each partition reaches the blocks that all of them share.
         for index in 0..self.partitions.len() {
             self.partitions[index].clock.next = self.clock.val();
-            self.partitions[index].reset.next = self.reset.val();
-            self.partitions[index].core.next = self.controller.number.val();
+            self.partitions[index].reset.next = self.controller.stopped.val();
+            self.partitions[index].core.next = self.controller.identity.val();
             self.partitions[index].constant_write.next = self.controller.constant_write.val();
             PartitionPort::join(&mut self.partitions[index].port, &mut self.slot_numbering.partitions[index]);
             ToFetch::join(&mut self.slot_numbering.fetch[index], &mut self.fetch.ports[index]);
@@ -111,9 +114,9 @@ impl Logic for SimtCore {
         // The two ways to memory.
         ToCode::link(&mut self.memory.code, &mut self.fetch.memory);
         ToUnit::join(&mut self.load_store_arbiter.unit, &mut self.load_store.port);
-        ToCache::join(&mut self.load_store.cache, &mut self.data_cache.port);
-        ToData::link(&mut self.memory.data, &mut self.data_cache.memory);
-        self.slot_numbering.cache_event.next = self.data_cache.event.val();
+        ToCache::join(&mut self.load_store.cache, &mut self.l1.port);
+        ToData::link(&mut self.memory.data, &mut self.l1.memory);
+        self.slot_numbering.cache_event.next = self.l1.event.val();
 
         // What the core reports: a fault, its counts and its trace.
         self.controller.fault.next = self.slot_numbering.fault.val();
@@ -125,9 +128,15 @@ impl Logic for SimtCore {
             PartitionTracePort::link(&mut self.trace.partitions[index], &mut self.partitions[index].trace);
         }
         self.controller.core_counts.next =
-            self.fetch.counts.val() | self.load_store.counts.val() | self.data_cache.counts.val();
+            self.fetch.counts.val() | self.load_store.counts.val() | self.l1.counts.val();
+        self.trace.running.next = !self.controller.stopped.val();
+        self.trace.stream.next = self.controller.identity.val().stream;
         self.trace.new_warp.next = self.slot_numbering.started.val();
         AccessTracePort::link(&mut self.trace.load_store, &mut self.load_store.trace);
-        self.trace.cache.next = self.data_cache.trace.val();
+        self.trace.cache.next = self.l1.trace.val();
+        self.trace.atomic.next = self.l1.atomic_trace.val();
+        for column in 0..self.trace.atomic_words.len() {
+            self.trace.atomic_words[column].next = self.l1.port.words[column].val();
+        }
     }
 }

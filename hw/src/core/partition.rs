@@ -42,7 +42,7 @@ pub struct Partition {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     /// Which core it is in.
-    pub core: Signal<In, CoreId>,
+    pub core: Signal<In, CoreIdentity>,
     pub constant_write: Signal<In, ConstantWrite>,
     pub port: PartitionPort,
     pub counts: Signal<Out, Counts>,

@@ -1,4 +1,4 @@
-//! The port to memory, which instruction fetch and the load/store unit share.
+//! The way to memory of a core with no L2.
 
 use crate::common::Fifo;
 use crate::prelude::*;
@@ -18,16 +18,13 @@ pub struct MemoryArbiter {
     pub clock: Signal<In, Clock>,
     /// Reset memory's side of the port along with this.
     pub reset: Signal<In, Bit>,
-    /// The clients have been stopped: drop their requests, and the responses still due.
-    pub discard: Signal<In, Bit>,
+    /// The core's requests for code, and their answers, are dropped.
+    pub stopped: Signal<In, Bit>,
     /// No request is waiting or unanswered.
-    pub idle: Signal<Out, Bit>,
-
-    pub code: CodePort,
-    pub data_request: Receiver<MemoryRequest>,
-    pub data_response: Sender<Line>,
-    pub request: Sender<MemoryRequest>,
-    pub response: Receiver<Line>,
+    pub quiet: Signal<Out, Bit>,
+    pub core: MemoryPort,
+    pub stream: Signal<In, StreamId>,
+    pub memory: ToData,
 
     accepted: Signal<Local, Bit>,
     will_offer: Signal<Local, Bit>,
@@ -35,7 +32,7 @@ pub struct MemoryArbiter {
     takes_fetch: DFF<Bit>,
     takes_data: DFF<Bit>,
     offers: DFF<Bit>,
-    offer: DFF<MemoryRequest>,
+    offer: DFF<LineRequest>,
     /// For each request that is unanswered, whether it is a fetch.
     fetches: Fifo<Bit>,
     line: DFF<Line>,
@@ -61,47 +58,50 @@ impl Logic for MemoryArbiter {
         dff_setup!(self, clock, takes_fetch, takes_data, offers, offer);
         dff_setup!(self, clock, line, holds_line, holds_fetch, holds_data);
         self.fetches.reset.next = self.reset.val();
-        self.idle.next = !self.fetches.pop.valid.val();
+        self.quiet.next = !self.fetches.pop.valid.val() & !self.holds_line.q.val();
 
-        self.code.request.ready.next = self.takes_fetch.q.val();
-        self.data_request.ready.next = self.takes_data.q.val();
-        self.accepted.next = !self.discard.val()
-            & ((self.takes_fetch.q.val() & self.code.request.valid.val())
-                | (self.takes_data.q.val() & self.data_request.valid.val()));
+        self.core.code.request.ready.next = self.takes_fetch.q.val();
+        self.core.data.request.ready.next = self.takes_data.q.val();
+        self.accepted.next =
+            (self.takes_fetch.q.val() & self.core.code.request.valid.val() & !self.stopped.val())
+                | (self.takes_data.q.val() & self.core.data.request.valid.val());
         self.fetches.push.valid.next = self.accepted.val();
         self.fetches.push.payload.next = self.takes_fetch.q.val();
         if !self.offers.q.val() {
-            self.offer.d.next = self.data_request.payload.val();
+            self.offer.d.next = self.core.data.request.payload.val();
             if self.takes_fetch.q.val() {
-                self.offer.d.next.write = false;
-                self.offer.d.next.address = self.code.request.payload.val();
+                self.offer.d.next.kind = AccessKind::Load;
+                self.offer.d.next.stream = self.stream.val();
+                self.offer.d.next.line = self.core.code.request.payload.val().get_bits::<26>(5);
             }
         }
-        self.request.valid.next = self.offers.q.val();
-        self.request.payload.next = self.offer.q.val();
+        self.memory.request.valid.next = self.offers.q.val();
+        self.memory.request.payload.next = self.offer.q.val();
         self.will_offer.next = !self.reset.val()
-            & (self.accepted.val() | (self.offers.q.val() & !self.request.ready.val()));
+            & (self.accepted.val() | (self.offers.q.val() & !self.memory.request.ready.val()));
         self.offers.d.next = self.will_offer.val();
         self.is_open.next = !self.will_offer.val() & self.fetches.push.ready.val();
-        self.takes_fetch.d.next = self.is_open.val() & self.code.request.valid.val();
-        self.takes_data.d.next = self.is_open.val() & !self.code.request.valid.val();
+        self.takes_fetch.d.next = self.is_open.val() & self.core.code.request.valid.val();
+        self.takes_data.d.next = self.is_open.val() & !self.core.code.request.valid.val();
 
-        self.code.response.valid.next = self.holds_fetch.q.val();
-        self.code.response.payload.next = self.line.q.val();
-        self.data_response.valid.next = self.holds_data.q.val();
-        self.data_response.payload.next = self.line.q.val();
-        self.response.ready.next = !self.holds_line.q.val();
-        self.fetches.pop.ready.next = self.response.valid.val() & !self.holds_line.q.val();
+        self.core.code.response.valid.next = self.holds_fetch.q.val();
+        self.core.code.response.payload.next = self.line.q.val();
+        self.core.data.response.valid.next = self.holds_data.q.val();
+        self.core.data.response.payload.next = self.line.q.val();
+        self.memory.response.ready.next = !self.holds_line.q.val();
+        self.fetches.pop.ready.next = self.memory.response.valid.val() & !self.holds_line.q.val();
         if !self.holds_line.q.val() {
-            self.line.d.next = self.response.payload.val();
-            self.holds_line.d.next = self.response.valid.val();
-            self.holds_fetch.d.next = self.response.valid.val() & self.fetches.pop.payload.val();
-            self.holds_data.d.next = self.response.valid.val() & !self.fetches.pop.payload.val();
+            self.line.d.next = self.memory.response.payload.val();
+            self.holds_line.d.next = self.memory.response.valid.val();
+            self.holds_fetch.d.next =
+                self.memory.response.valid.val() & self.fetches.pop.payload.val();
+            self.holds_data.d.next =
+                self.memory.response.valid.val() & !self.fetches.pop.payload.val();
         }
         if self.reset.val()
-            | self.discard.val()
-            | (self.holds_fetch.q.val() & self.code.response.ready.val())
-            | (self.holds_data.q.val() & self.data_response.ready.val())
+            | (self.holds_fetch.q.val()
+                & (self.core.code.response.ready.val() | self.stopped.val()))
+            | (self.holds_data.q.val() & self.core.data.response.ready.val())
         {
             self.holds_line.d.next = false;
             self.holds_fetch.d.next = false;

@@ -1,73 +1,62 @@
-//! The data caches, and the way from them to the memory port.
+//! The caches, and the way from them to the DRAM.
 //!
 //! ```text
-//! one core:       L1 and instruction cache ---------------------> arbiter -> memory
-//! several cores:  L1s and instruction caches -> interconnect -> L2 -> arbiter -> memory
+//! no L2:   L1 and instruction cache ----> arbiter ---------------------> DRAM channel --> DRAM
+//!
+//! an L2:   L1s and instruction caches --> interconnect -+--> L2 slice --> DRAM channel --> DRAM
+//!                                                       '--> L2 slice --> DRAM channel --> DRAM
 //! ```
 //!
-//! With `dram=banked`, the DRAM controller stands between the arbiter and memory.
+//! A slice and its channel are a *memory partition*. The L1s are part of the cores.
 
 mod arbiter;
+pub mod atomic;
+pub mod cache;
 pub mod dram;
-pub mod geometry;
-mod interconnect;
+pub mod interconnect;
 pub mod l1;
-pub mod l2;
-mod tags;
+mod l2;
 
 pub use arbiter::MemoryArbiter;
-use dram::DramController;
-use heddle_isa::DramKind;
-pub use interconnect::{Client, Interconnect, SharedRequest};
-use l2::L2Cache;
-pub use tags::CacheTags;
+use dram::DramChannel;
+use interconnect::{Interconnect, RequestPacket, ResponsePacket};
+pub use l2::L2Slice;
 
 use crate::prelude::*;
 
-/// All that lies between the cores and the memory port.
+/// All that lies between the cores and the DRAMs' ports.
 #[derive(LogicBlock, Default)]
 pub struct MemorySystem {
     pub clock: Signal<In, Clock>,
-    /// Reset memory's side of the port along with this.
+    /// Reset the DRAMs' side of their ports along with this.
     pub reset: Signal<In, Bit>,
-    /// No launch is running: the L2 is emptied, and responses that are still due are dropped.
-    pub stopped: Signal<In, Bit>,
+    pub control: MemoryControlPort,
     pub cores: Bundle<by::Core, MemoryPort>,
-    pub request: Sender<MemoryRequest>,
-    pub response: Receiver<Line>,
+    pub drams: Bundle<by::MemoryPartition, ToDram>,
+    pub trace: Bundle<by::MemoryPartition, Signal<Out, SliceTrace>>,
 
-    /// Memory has answered every write that the L2 has answered.
-    pub written: Signal<Out, Bit>,
-    /// No request to memory is waiting or unanswered.
-    pub idle: Signal<Out, Bit>,
-    pub counts: Signal<Out, Counts>,
-    pub trace: Signal<Out, AtomicTrace>,
-
+    /// Either the first of these is built, or the other two are.
+    arbiter: Vec<MemoryArbiter>,
     interconnect: Vec<Interconnect>,
-    l2: Vec<L2Cache>,
-    arbiter: MemoryArbiter,
-    dram: Vec<DramController>,
-    no_snoop: Param<Snoop>,
-    no_counts: Param<Counts>,
-    no_trace: Param<AtomicTrace>,
+    slices: Vec<L2Slice>,
+    channels: Vec<DramChannel>,
+    no_counts: Param<StreamCounts>,
+    no_trace: Param<SliceTrace>,
     tag: Tag<Self>,
-    /// 1 if there is one core and no L2, and otherwise 0.
-    _lone_cores: usize,
-    /// 1 if there is no DRAM controller, and otherwise 0.
-    _direct_ports: usize,
 }
 
 impl MemorySystem {
     pub fn new(config: &Config) -> Self {
-        let is_banked = config.dram() == DramKind::Banked;
+        let (has_l2, partitions) = (config.has_l2(), config.memory_partitions());
         Self {
-            dram: only_if(is_banked, || DramController::new(config)),
-            _direct_ports: (!is_banked).into(),
+            control: Interface::new(config),
             cores: Interface::new(config),
-            interconnect: only_if(config.cores() > 1, || Interconnect::new(config)),
-            l2: only_if(config.cores() > 1, || L2Cache::new(config)),
-            arbiter: MemoryArbiter::new(),
-            _lone_cores: (config.cores() == 1).into(),
+            drams: Interface::new(config),
+            trace: Interface::new(config),
+            arbiter: only_if(!has_l2, MemoryArbiter::new),
+            interconnect: only_if(has_l2, || Interconnect::new(config)),
+            slices: each(partitions * u32::from(has_l2), |_| L2Slice::new(config)),
+            channels: each(partitions, |_| DramChannel::new(config)),
             ..Self::default()
         }
     }
@@ -75,79 +64,52 @@ impl MemorySystem {
 
 impl Logic for MemorySystem {
     #[hdl_gen]
+    #[rustfmt::skip]
     fn update(&mut self) {
-        clock!(self, clock, arbiter);
-        self.arbiter.reset.next = self.reset.val();
-        self.arbiter.discard.next = self.stopped.val();
-        self.idle.next = self.arbiter.idle.val();
-
-        for lone in 0..self._lone_cores {
-            CodePort::link(&mut self.cores[lone].code, &mut self.arbiter.code);
-            Receiver::<MemoryRequest>::link(
-                &mut self.cores[lone].data.request,
-                &mut self.arbiter.data_request,
-            );
-            Sender::<Line>::link(
-                &mut self.cores[lone].data.response,
-                &mut self.arbiter.data_response,
-            );
-            self.cores[lone].data.snoop.next = self.no_snoop.val();
-            self.written.next = true;
-            self.counts.next = self.no_counts.val();
-            self.trace.next = self.no_trace.val();
+        self.control.flushing.next = false;
+        for built in 0..self.arbiter.len() {
+            self.arbiter[built].clock.next = self.clock.val();
+            self.arbiter[built].reset.next = self.reset.val();
+            self.arbiter[built].stopped.next = self.control.stopped.val().get_bit(0);
+            self.arbiter[built].stream.next = self.control.streams[0].val();
+            self.control.quiet.next = bits::<16>(0) + self.arbiter[built].quiet.val();
+            MemoryPort::link(&mut self.cores[0], &mut self.arbiter[built].core);
+            ToData::join(&mut self.arbiter[built].memory, &mut self.channels[0].port);
+            self.control.l2_counts[0].next = self.no_counts.val();
+            self.trace[0].next = self.no_trace.val();
         }
 
-        for built in 0..self.l2.len() {
+        for built in 0..self.interconnect.len() {
             self.interconnect[built].clock.next = self.clock.val();
-            self.interconnect[built].reset.next = self.stopped.val();
+            // Each launch that runs alone finds the same turns at the crossbars, and so takes the same time.
+            self.interconnect[built].reset.next = self.reset.val() | self.control.idle.val();
+            self.interconnect[built].stopped.next = self.control.stopped.val();
+            self.control.quiet.next = self.interconnect[built].quiet.val();
             for core in 0..self.cores.len() {
-                MemoryPort::link(
-                    &mut self.cores[core],
-                    &mut self.interconnect[built].cores[core],
-                );
+                self.interconnect[built].streams[core].next = self.control.streams[core].val();
+                MemoryPort::link(&mut self.cores[core], &mut self.interconnect[built].cores[core]);
             }
-            Sender::<SharedRequest>::join(
-                &mut self.interconnect[built].request,
-                &mut self.l2[built].request,
-            );
-            Sender::<Line>::join(
-                &mut self.l2[built].response,
-                &mut self.interconnect[built].response,
-            );
-            self.interconnect[built].addressee.next = self.l2[built].addressee.val();
-
-            self.l2[built].clock.next = self.clock.val();
-            self.l2[built].reset.next = self.stopped.val();
-            Sender::<MemoryRequest>::join(
-                &mut self.l2[built].memory_request,
-                &mut self.arbiter.data_request,
-            );
-            Sender::<Line>::join(
-                &mut self.arbiter.data_response,
-                &mut self.l2[built].memory_response,
-            );
-            // Code comes through the L2 as well.
-            self.arbiter.code.request.valid.next = false;
-            self.arbiter.code.request.payload.next = 0.into();
-            self.arbiter.code.response.ready.next = false;
-            self.written.next = self.l2[built].idle.val();
-            self.counts.next = self.l2[built].counts.val();
-            self.trace.next = self.l2[built].trace.val();
+        }
+        for index in 0..self.slices.len() {
+            self.slices[index].clock.next = self.clock.val();
+            self.slices[index].reset.next = self.reset.val();
+            self.slices[index].invalidate.next = self.control.invalidate.val();
+            self.slices[index].flush.next = self.control.flush.val();
+            self.slices[index].flusher.next = self.control.flusher.val();
+            self.control.flushing.next = self.control.flushing.val() | self.slices[index].flushing.val();
+            Sender::<RequestPacket>::join(&mut self.interconnect[0].requests[index], &mut self.slices[index].request);
+            Sender::<ResponsePacket>::join(&mut self.slices[index].response, &mut self.interconnect[0].responses[index]);
+            ToData::join(&mut self.slices[index].memory, &mut self.channels[index].port);
+            self.control.l2_counts[index].next = self.slices[index].counts.val();
+            self.trace[index].next = self.slices[index].trace.val();
         }
 
-        for _direct in 0..self._direct_ports {
-            Sender::<MemoryRequest>::link(&mut self.request, &mut self.arbiter.request);
-            Receiver::<Line>::link(&mut self.response, &mut self.arbiter.response);
-        }
-        for built in 0..self.dram.len() {
-            self.dram[built].clock.next = self.clock.val();
-            self.dram[built].reset.next = self.reset.val();
-            self.dram[built].stopped.next = self.stopped.val();
-            Sender::<MemoryRequest>::join(&mut self.arbiter.request, &mut self.dram[built].request);
-            Sender::<Line>::join(&mut self.dram[built].response, &mut self.arbiter.response);
-            Sender::<MemoryRequest>::link(&mut self.request, &mut self.dram[built].dram_request);
-            Receiver::<Line>::link(&mut self.response, &mut self.dram[built].dram_response);
-            self.counts.next = self.counts.val() | self.dram[built].counts.val();
+        for index in 0..self.channels.len() {
+            self.channels[index].clock.next = self.clock.val();
+            self.channels[index].reset.next = self.reset.val();
+            self.channels[index].idle.next = self.control.idle.val();
+            ToDram::link(&mut self.drams[index], &mut self.channels[index].dram);
+            self.control.dram_counts[index].next = self.channels[index].counts.val();
         }
     }
 }

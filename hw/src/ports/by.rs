@@ -24,6 +24,11 @@ macro_rules! dimensions {
 dimensions! {
     Core: Config::cores;
     Partition: Config::schedulers;
+    MemoryPartition: Config::memory_partitions;
+    /// The threads that the load/store unit takes together.
+    Thread: Config::access_threads;
+    /// The words that it moves in a cycle. There are always enough for one thread's 128 bits.
+    Column: |config| config.access_threads().max(4);
     /// The instructions that a warp can issue in one cycle, the older first.
     Way: Config::issue_width;
     Collector: Config::collectors;

@@ -1,61 +1,119 @@
-//! Between the load/store unit and the L1 data cache.
+//! Between the load/store unit and the L1, which holds the data cache and shared memory.
 
 use heddle_isa::Config;
+use heddle_isa::abi::SHARED_GRANULE;
 use rust_hdl_core::prelude::*;
 
-use super::memory::RemoteAtomic;
-use crate::primitives::{Interface, interface};
+use super::by;
+use super::memory::AccessKind;
+use crate::primitives::{Bundle, Dimension, Interface, interface};
 use crate::types::*;
 
-/// The most writes that have not gone on to memory. It takes a write's data as many cycles to
-/// cross the cache's write queue, and it must be there when the tags are done.
-pub const MAX_WRITES: u32 = 4;
-
-/// The most requests that wait for an answer. LUT RAM comes 16 deep, so few lanes get no more.
+/// The most requests that wait for the cache's answer. LUT RAM comes 16 deep, so fewer would save nothing.
 pub fn max_in_flight(config: &Config) -> u32 {
-    if config.lanes() < 8 { 16 } else { 32 }
+    config.dcache_mshrs().max(16).next_power_of_two()
 }
 
-/// A read or write of one line, if it is `valid`.
-#[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
-pub struct CacheRequest {
-    pub valid: Bit,
-    pub warp: WarpId,
-    pub write: Bit,
-    /// It is a read, for the constant cache.
-    pub constant: Bit,
-    /// Below `memory_bytes`.
-    pub address: Word,
-    pub byte_enable: Bits<32>,
-    pub data: Line,
+/// The most stores and atomics whose operands wait in the cache. Six keep the atomic unit busy, and
+/// fewer than eight threads do not bring that many.
+pub fn max_writes(config: &Config) -> u32 {
+    match config.access_threads() {
+        _ if config.has_l2() => 16,
+        8.. => 6,
+        _ => 4,
+    }
 }
 
-/// What the cache tells its client, from registers.
-#[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
-pub struct CacheStatus {
-    /// It has been emptied since the last reset, and takes a request two cycles from now.
-    pub ready: Bit,
-    /// The oldest request is answered.
-    pub answers: Bit,
-    /// It would have been, but for `hold`.
-    pub held_up: Bit,
-    /// A write has gone on to memory.
-    pub wrote: Bit,
+/// The words of a line that one request can reach: all eight, or with four columns a half.
+pub fn sector_words(config: &Config) -> u32 {
+    by::Column::count(config).min(8)
 }
+
+/// The rows of shared memory, with those of the shuffles' staging buffer.
+pub fn shared_rows(config: &Config) -> u32 {
+    (config.shared_bytes() + SHARED_GRANULE) / (4 * by::Column::count(config))
+}
+
+/// The cycles from an atomic's read until the next access: for one that adds or combines bits, one
+/// that compares first, and one that goes through the serial unit.
+pub const ATOMIC_CYCLES: [u32; 3] = [2, 3, 12];
 
 #[derive(LogicState, Clone, Copy, Debug, PartialEq)]
-pub enum CacheOutcome {
-    Hit,
-    Miss,
-    Write,
+pub enum Space {
+    Global,
+    Local,
+    Shared,
 }
 
-/// What the tags say of a request.
+/// Of one word of an access.
+#[derive(LogicState, Clone, Copy, Debug, PartialEq)]
+pub enum AccessSize {
+    Byte,
+    Half,
+    Word,
+}
+
+/// Some lanes of one beat, and what to do once memory has answered them.
 #[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
-pub struct TagResult {
-    pub outcome: CacheOutcome,
-    /// The set, and below it the way. It means nothing for a write.
-    pub slot: Bits<13>,
+pub struct Reply {
+    pub destination: Destination,
+    pub size: AccessSize,
+    pub signed: Bit,
+    /// The words that each lane gets from this answer.
+    pub span: Span,
+    pub first_thread: ThreadId,
+    pub lanes: LaneMask,
+    /// The columns that carry those lanes' words.
+    pub columns: LaneMask,
+    /// For a wide access: the quarter of the columns in which the lanes' first words are.
+    pub quarter: Bits<2>,
+    /// Seven bits for each column, the first lowest: the byte of the row at which its word starts.
+    pub offsets: Bits<224>,
+    /// The beat has nothing more after these lanes, and nor has the instruction.
+    pub ends_beat: Bit,
+    pub last: Bit,
+}
+
+/// An access to a line of the cache or to a row of shared memory, if it is `valid`.
+#[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
+pub struct L1Request {
+    pub valid: Bit,
+    pub kind: AccessKind,
+    pub space: Space,
+    /// Within device memory, and with four columns which half of it.
+    pub line: LineNumber,
+    pub upper_half: Bit,
+    /// A load's suffixes.
+    pub constant: Bit,
+    pub weak: Bit,
+    /// For a store, `Exchange`.
+    pub operation: AtomicOperation,
+    pub span: Span,
+}
+
+/// What a store or an atomic brings for one word of its row.
+#[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
+pub struct WordOperands {
+    /// The bytes that it may change.
+    pub enables: Bits<4>,
+    pub data: Word,
+    /// For a compare-and-swap.
+    pub expected: Word,
+}
+
+/// What the L1 tells its client.
+#[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
+pub struct CacheStatus {
+    /// The cache has been emptied since the launch came to the core.
+    pub ready: Bit,
+    /// It answered a request in the previous cycle.
+    pub answered: Bit,
+    /// It has finished with the operands of a store or an atomic.
+    pub wrote: Bit,
+    /// An answer has long been kept waiting by newer requests, so leave a gap.
+    pub held_up: Bit,
+    /// The cache needs the atomic unit, so keep away from shared memory.
+    pub modifying: Bit,
 }
 
 /// The L1 has looked up a warp's read.
@@ -69,17 +127,26 @@ pub struct CacheEvent {
 }
 
 interface! {
-    /// The L1's port. It cannot refuse a request, so its client keeps within [`max_in_flight`] and
-    /// [`MAX_WRITES`].
+    /// The L1's port. It cannot refuse a request, so its client keeps within [`max_in_flight`],
+    /// [`max_writes`] and [`ATOMIC_CYCLES`], and heeds the status.
     pub struct CachePort <-> ToCache {
-        pub request: Signal<In, CacheRequest>,
-        /// With several cores: the write in `request` is an atomic, which the L2 carries out. It is
-        /// answered with the line as the L2 found it, and counts as a miss.
-        pub atomic: Signal<In, RemoteAtomic>,
-        /// Give no answer in the next cycle.
-        pub hold: Signal<In, Bit>,
+        pub request: Signal<In, L1Request>,
+        /// These three go with the request. The reply comes back with its answer.
+        pub reply: Signal<In, Reply>,
+        pub operands: Bundle<by::Column, Signal<In, WordOperands>>,
+        /// The row that each bank of shared memory is to use.
+        pub rows: Bundle<by::Column, Signal<In, Bits<15>>>,
+        /// The next cycle's request is for shared memory.
+        pub shared_comes: Signal<In, Bit>,
+        /// The cache may answer.
+        pub has_room: Signal<In, Bit>,
         pub status: Signal<Out, CacheStatus>,
-        /// The answer to a read, straight from block RAM.
-        pub line: Signal<Out, Line>,
+
+        /// A request is answered: one for shared memory in the next cycle, and others in any order,
+        /// except that an instruction's last answer comes last.
+        pub answers: Signal<Out, Bit>,
+        pub answered: Signal<Out, Reply>,
+        /// A cycle after `answers`: the row, as a load or an atomic found it.
+        pub words: Bundle<by::Column, Signal<Out, Word>>,
     }
 }

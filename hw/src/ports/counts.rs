@@ -7,16 +7,18 @@ use std::ops::BitOr;
 
 use rust_hdl_core::prelude::*;
 
-use crate::types::UnitSet;
+use crate::types::{StreamId, UnitSet};
 
 /// Which part of the GPU raises a counter. A counter is the sum over all such parts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
     Gpu,
-    /// A GPU with one core has no L2, and so lacks the counter.
+    /// Only a GPU with an L2 has the counter.
     L2,
     /// Only `dram=banked` has the counter.
     Dram,
+    /// Each core, but only with `dcache_write=back`.
+    WriteBack,
     Core,
     Partition,
 }
@@ -115,7 +117,7 @@ counters! {
     /// Cycles that bank conflicts add to accesses of shared memory.
     shared_replays: Bit, Core;
     /// Atomics, one for each thread.
-    thread_atomics: Bit, Core;
+    thread_atomics: Bits<6>, Core;
     /// Reads that hit in the data cache, or merge with an earlier miss.
     dcache_hits: Bit, Core;
     /// Reads that miss in the data cache.
@@ -132,10 +134,31 @@ counters! {
     l2_hits: Bit, L2;
     /// Reads and atomics that miss in the L2.
     l2_misses: Bit, L2;
-    /// Writes that the L2 takes.
+    /// Stores, and lines written back by an L1, that the L2 takes.
     l2_writes: Bit, L2;
     /// Requests that go to the DRAM while their row is open.
     dram_row_hits: Bit, Dram;
     /// Requests for which the DRAM must open a row.
     dram_row_misses: Bit, Dram;
+    /// Dirty lines that the data cache writes back.
+    dcache_write_backs: Bit, WriteBack;
+    /// Dirty lines that the L2 writes back.
+    l2_write_backs: Bit, L2;
+}
+
+/// The counts of a block that all the launches share, and the launch that they are for.
+#[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
+pub struct StreamCounts {
+    pub stream: StreamId,
+    pub counts: Counts,
+}
+
+impl Counts {
+    /// Those of a partition that has none of a launch's warps.
+    pub fn idle() -> Self {
+        Self {
+            stall_idle: true,
+            ..Self::default()
+        }
+    }
 }

@@ -23,9 +23,12 @@ interface! {
 interface! {
     /// The controller's port to one core.
     pub struct ControllerPort <-> ToController {
-        /// Which core this is.
-        pub number: Signal<Out, CoreId>,
-        /// Steady during a launch.
+        /// The core runs no launch: it drops its warps, and writes its dirty lines back.
+        pub stopped: Signal<Out, Bit>,
+        /// It is stopped, and its L1 holds nothing that memory lacks.
+        pub flushed: Signal<In, Bit>,
+        /// These two are steady until the core is `flushed`.
+        pub identity: Signal<Out, CoreIdentity>,
         pub setup: Signal<Out, LaunchSetup>,
         pub constant_write: Signal<Out, ConstantWrite>,
         pub dispatcher: DispatcherPort,

@@ -6,7 +6,8 @@
 use rust_hdl_core::prelude::*;
 
 use super::by;
-use super::cache::TagResult;
+use super::cache::Space;
+use super::memory::AccessKind;
 use super::unit::Row;
 use crate::primitives::{Bundle, Interface, interface};
 use crate::types::*;
@@ -53,26 +54,10 @@ pub struct WriteTrace {
     pub lanes: LaneMask,
 }
 
-#[derive(LogicState, Clone, Copy, Debug, PartialEq)]
-pub enum AccessKind {
-    Load,
-    Store,
-    /// Of one lane. The next access is that lane's `AtomicWrite`, unless the L2 does that.
-    AtomicRead,
-    AtomicWrite,
-}
-
-#[derive(LogicState, Clone, Copy, Debug, PartialEq)]
-pub enum Space {
-    Global,
-    Local,
-    Shared,
-}
-
 /// Some lanes of an access take their place in memory order. Either they share a line, and make
-/// one request on the memory port a few cycles later, or they use shared memory without conflict.
+/// one request of the cache, or they use shared memory without conflict.
 ///
-/// Shuffles are not traced. The lanes of one instruction that share an address are served in
+/// Shuffles and fences are not traced. The lanes of one instruction that share an address are served in
 /// ascending order. No lane of a beat that faults is served, nor any lane after it.
 #[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
 pub struct AccessTrace {
@@ -81,36 +66,60 @@ pub struct AccessTrace {
     pub pc: Pc,
     pub kind: AccessKind,
     pub space: Space,
-    /// Which word of a wide access this is. The addresses are that word's.
-    pub part: Bits<2>,
-    /// Other lanes of this beat have gone before.
+    /// These lanes had to wait for others that could have gone with them.
     pub replay: Bit,
     /// The thread in lane 0.
     pub first_thread: ThreadId,
     pub lanes: LaneMask,
 }
 
-/// What decides when a core's requests to its cache take effect, if there are several cores.
-///
-/// A hit does so at its tag result, or with the miss that it follows. Any other does when the L2 takes
-/// it. That is shown late, in the cycle in which an invalidation for it would get its tag result in the
-/// other cores, so all of these are in one order.
+/// One word of an access.
 #[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
-pub struct CacheTrace {
-    /// The oldest request without a tag result gets one.
-    pub decided: Bit,
-    pub tag_result: TagResult,
-    /// The L2 has taken the oldest miss, write or atomic.
-    pub ordered: Bit,
+pub struct ColumnTrace {
+    pub valid: Bit,
+    pub lane: ThreadId,
+    /// Which of that lane's words it is.
+    pub part: Bits<2>,
+    /// What a store writes, in the low bytes.
+    pub data: Word,
 }
 
-/// The L2 has carried out the oldest atomic of a core.
+#[derive(LogicState, Clone, Copy, Debug, PartialEq)]
+pub enum CacheOutcome {
+    /// It reads a line that the L1 holds, or is already fetching.
+    Hit,
+    Miss,
+    /// It goes on to the next level, and the L1 keeps no copy.
+    Passes,
+}
+
+/// The L1 has looked up its oldest request for global memory.
+#[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
+pub struct CacheTrace {
+    pub valid: Bit,
+    pub outcome: CacheOutcome,
+    /// Where a miss puts its line.
+    pub slot: Bits<15>,
+}
+
+/// The L1 stores the result of its oldest atomic on shared memory, or of its oldest on the cache.
 #[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
 pub struct AtomicTrace {
     pub valid: Bit,
+    pub shared: Bit,
+}
+
+/// What a slice of the L2 does. The order in which it takes requests is the order of memory.
+#[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
+pub struct SliceTrace {
+    /// It takes a core's oldest request for this line of data, as the slice numbers its lines.
+    pub takes: Bit,
+    pub is_atomic: Bit,
     pub core: CoreId,
-    /// What it leaves in memory.
-    pub word: Word,
+    pub line: LineNumber,
+    /// It stores the result of the oldest atomic that it has taken.
+    pub stores: Bit,
+    pub words: Line,
 }
 
 /// One cycle's events in a partition, apart from the register writes. A warp has its number there.
@@ -138,9 +147,8 @@ interface! {
     pub struct AccessTracePort <-> ToAccessTrace {
         pub access: Signal<Out, AccessTrace>,
         /// As the threads see them.
-        pub addresses: Row<Out>,
-        /// What the threads write, in the low bytes.
-        pub data: Row<Out>,
+        pub addresses: Bundle<by::Thread, Signal<Out, Word>>,
+        pub columns: Bundle<by::Column, Signal<Out, ColumnTrace>>,
     }
 }
 
@@ -154,20 +162,26 @@ interface! {
 interface! {
     /// All that one core does.
     pub struct TracePort <-> ToTrace {
+        /// Ignore the rest while this is low.
+        pub running: Signal<Out, Bit>,
+        /// Whose blocks the core runs.
+        pub stream: Signal<Out, StreamId>,
         /// A warp starts.
         pub new_warp: Signal<Out, WarpLaunch>,
         pub partitions: Bundle<by::Partition, PartitionTracePort>,
         pub load_store: AccessTracePort,
         pub cache: Signal<Out, CacheTrace>,
+        pub atomic: Signal<Out, AtomicTrace>,
+        pub atomic_words: Bundle<by::Column, Signal<Out, Word>>,
     }
 }
 
 interface! {
     /// All that the GPU does.
     pub struct GpuTracePort <-> ToGpuTrace {
-        /// Ignore the rest while this is low.
-        pub running: Signal<Out, Bit>,
+        /// The streams whose cycles are being counted. Ignore the rest while there are none.
+        pub running: Signal<Out, StreamSet>,
         pub cores: Bundle<by::Core, TracePort>,
-        pub atomic: Signal<Out, AtomicTrace>,
+        pub slices: Bundle<by::MemoryPartition, Signal<Out, SliceTrace>>,
     }
 }

@@ -18,14 +18,17 @@ macro_rules! actions {
 
         impl Action {
             /// Some opcodes share another's action. A multiply is a multiply-add whose `c` is `rz`,
-            /// and a wide access is several accesses of a word each.
+            /// and a wide access differs only in its span.
             pub fn of(opcode: Opcode) -> Self {
                 let shared = match opcode {
                     Opcode::MultiplyAdd => Opcode::Multiply,
                     Opcode::MultiplyHighAdd => Opcode::MultiplyHigh,
                     Opcode::Load64 | Opcode::Load128 => Opcode::Load32,
                     Opcode::Store64 | Opcode::Store128 => Opcode::Store32,
-                    Opcode::CompareAndSwap => Opcode::Atomic,
+                    Opcode::Atomic64
+                    | Opcode::CompareAndSwap
+                    | Opcode::CompareAndSwap64
+                    | Opcode::CompareAndSwap128 => Opcode::Atomic,
                     own => own,
                 };
                 match shared {
@@ -105,6 +108,10 @@ pub struct Modifiers {
     pub atomic: AtomicOperation,
     /// A load goes through the constant cache. It is clear for every other memory access.
     pub constant: Bit,
+    /// A load may hit on a line that another core has since written.
+    pub weak: Bit,
+    /// Zero but for a wide access.
+    pub span: Span,
 }
 
 /// The registers and predicates that an instruction names.
@@ -114,8 +121,9 @@ pub struct Operands {
     pub a: RegisterId,
     pub b: RegisterId,
     pub c: RegisterId,
-    /// Zero but for a wide load, and a wide store.
+    /// Zero but for the runs of registers in a wide access.
     pub dest_span: Span,
+    pub b_span: Span,
     pub c_span: Span,
     pub predicate_dest: PredicateId,
     pub guard: ConditionId,

@@ -28,6 +28,10 @@ pub type ConditionId = Bits<4>;
 /// A group of four warp-wide registers, one in each bank.
 pub type RegisterGroup = Bits<11>;
 pub type CoreId = Bits<4>;
+/// One of the launches that can be under way at once.
+pub type StreamId = Bits<3>;
+/// A bit for each [`StreamId`].
+pub type StreamSet = Bits<8>;
 /// One of a warp's entries in the scoreboard.
 pub type EntryId = Bits<3>;
 /// A bit for each execution unit, in the order of [their table](crate::units::Unit).

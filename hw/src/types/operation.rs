@@ -28,12 +28,13 @@ pub struct Destination {
     pub location: Location,
 }
 
-/// Which part of its instruction an operation is. Only wide accesses and shuffles have several.
+/// Which part of its instruction an operation is. Wide stores and atomics, compare-and-swaps and
+/// shuffles have several.
 #[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
 pub struct Part {
     pub index: Bits<2>,
-    /// That of a wide access.
-    pub span: Span,
+    /// It brings a word that a compare-and-swap expects, in `b`.
+    pub expects: Bit,
     /// Another part follows, so this one does not complete the instruction.
     pub more: Bit,
     /// A later part reads a register, so this one does not lift the write-after-read guard.

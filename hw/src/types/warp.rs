@@ -72,10 +72,18 @@ pub struct Windows {
     pub local_address: Word,
 }
 
-/// The host writes a word of the constant bank.
+/// Which core this is, and whose blocks it runs.
+#[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
+pub struct CoreIdentity {
+    pub number: CoreId,
+    pub stream: StreamId,
+}
+
+/// The host writes a word of a stream's constant bank.
 #[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
 pub struct ConstantWrite {
     pub valid: Bit,
+    pub stream: StreamId,
     pub index: Bits<11>,
     pub data: Word,
 }
@@ -113,6 +121,7 @@ pub struct Fault {
 pub struct LaunchSetup {
     pub code_address: Word,
     pub thread_registers: Bits<7>,
+    pub priority: Bits<3>,
     pub windows: Windows,
     pub block: Coordinates,
     pub grid: Coordinates,

@@ -28,7 +28,7 @@ pub struct UnitRow {
     /// The counter of the beats that it takes. The arithmetic unit has one more for each further pipe.
     pub beats_counter: &'static str,
     pub is_built: fn(&Config) -> bool,
-    pub executes: fn(Opcode) -> bool,
+    pub executes: fn(Opcode, &Config) -> bool,
 }
 
 /// When two units write to one bank, the higher row goes first. When two execute one opcode, the
@@ -47,7 +47,7 @@ const TABLE: &[UnitRow] = &[
         name: "arithmetic",
         beats_counter: "integer_beats",
         is_built: |_| true,
-        executes: arithmetic::executes,
+        executes: |opcode, _| arithmetic::executes(opcode),
     },
 ];
 
@@ -61,7 +61,7 @@ impl Unit {
     pub fn executing(opcode: Opcode, config: &Config) -> UnitSet {
         let claims = Self::built(config)
             .enumerate()
-            .filter(|(_, row)| (row.executes)(opcode));
+            .filter(|(_, row)| (row.executes)(opcode, config));
         bits(claims.last().map_or(0, |(index, _)| 1 << index))
     }
 }

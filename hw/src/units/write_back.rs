@@ -39,18 +39,18 @@ pub struct WriteBack {
     pub completion: Signal<Out, Completion>,
 
     pointers: FifoPointers,
-    beats: LutRam<Waiting, 6>,
-    rows: Vec<LutRam<LaneResult, 6>>,
+    beats: LutRam<Waiting, 9>,
+    rows: Vec<LutRam<LaneResult, 9>>,
     room: DFF<Bit>,
     operation: Signal<Local, Operation>,
     arriving: Signal<Local, Waiting>,
     /// The previous cycle's `valid`, and that beat's place in the queue.
     fills: DFF<Bit>,
-    fill_slot: DFF<Bits<6>>,
+    fill_slot: DFF<Bits<9>>,
 
     /// The oldest beat has left the queue, but its results are still there.
     head: DFF<Waiting>,
-    head_slot: DFF<Bits<6>>,
+    head_slot: DFF<Bits<9>>,
     has_head: DFF<Bit>,
     offers: DFF<Bit>,
     advances: Signal<Local, Bit>,
@@ -60,7 +60,7 @@ pub struct WriteBack {
     flags: Signal<Local, LaneMask>,
     predicate: DFF<PredicateWrite>,
     completed: DFF<Completion>,
-    most_waiting: Param<Bits<7>>,
+    most_waiting: Param<Bits<10>>,
     geometry: Param<Geometry>,
     tag: Tag<Self>,
 }

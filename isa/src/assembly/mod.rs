@@ -27,6 +27,7 @@ impl Slot {
             Self::Unordered => &["", "nan"],
             Self::Atomic => Atomic::NAMES,
             Self::Constant => &["", "const"],
+            Self::Weak => &["", "weak"],
             _ => &[],
         }
     }
@@ -35,7 +36,12 @@ impl Slot {
     fn is_optional(self) -> bool {
         matches!(
             self,
-            Self::Rounding | Self::Flush | Self::Saturate | Self::Unordered | Self::Constant
+            Self::Rounding
+                | Self::Flush
+                | Self::Saturate
+                | Self::Unordered
+                | Self::Constant
+                | Self::Weak
         )
     }
 
@@ -72,6 +78,7 @@ impl Slot {
             Self::Unordered => "nan",
             Self::Atomic => "OP",
             Self::Constant => "const",
+            Self::Weak => "weak",
         }
     }
 }

@@ -62,6 +62,26 @@ impl Domain<u32> for Numbers {
     }
 }
 
+/// Numbers, or a word that leaves the number to other keys.
+struct Or(&'static str, Numbers);
+
+impl Domain<Option<u32>> for Or {
+    fn parse(&self, text: &str) -> Option<Option<u32>> {
+        match text == self.0 {
+            true => Some(None),
+            false => self.1.parse(text).map(Some),
+        }
+    }
+
+    fn describe(&self) -> String {
+        format!("{}, or {}", self.0, self.1.describe())
+    }
+
+    fn toml(&self, value: Option<u32>) -> String {
+        value.map_or_else(|| format!("{:?}", self.0), |number| self.1.toml(number))
+    }
+}
+
 /// The variants of an enum, by name.
 struct Choices<T: 'static>(&'static [(&'static str, T)]);
 
@@ -181,6 +201,38 @@ choices! {
     }
 }
 
+choices! {
+    /// What a store does in the L1.
+    WritePolicy {
+        /// It goes on to the next level, and its line leaves the cache.
+        Through = "through",
+        /// It changes its line, which goes to the next level when it is replaced.
+        Back = "back",
+    }
+}
+
+choices! {
+    /// Which line of a full set makes way for a new one.
+    Replacement {
+        /// That of the next way, in one rotation that all the sets share.
+        RoundRobin = "round-robin",
+        /// The one that was used longest ago.
+        LeastRecentlyUsed = "lru",
+        /// The one that came longest ago.
+        FirstIn = "fifo",
+        Random = "random",
+    }
+}
+
+choices! {
+    /// When the GPU has an L2.
+    L2Presence {
+        /// When it has several cores or several memory partitions.
+        Auto = "auto",
+        Always = "always",
+    }
+}
+
 macro_rules! keys {
     ($($name:ident: $ty:ty = $default:expr, $domain:expr, $summary:literal;)+) => {
         /// A core's configuration. Every value of this type is valid.
@@ -243,15 +295,15 @@ keys! {
     icache_bytes: u32 = 8192, Numbers::PowersOfTwo(64, 1 << 17),
         "The size of the instruction cache. An instruction takes 8 bytes.";
     dcache_bytes: u32 = 16384, Numbers::PowersOfTwo(128, 1 << 17),
-        "The size of the L1 data cache, which has four ways of 32-byte lines.";
+        "The size of the L1 data cache. Its lines have 32 bytes.";
     ccache_bytes: u32 = 2048, Numbers::PowersOfTwo(128, 1 << 16),
-        "The size of the constant cache, which also has four ways of 32-byte lines.";
+        "The size of the constant cache, which has the same lines and ways.";
     memory_bytes: u32 = 32 << 20, Numbers::MultiplesOf(4096, 1 << 16, 1 << 31),
         "The size of device memory.";
     memory_latency: u32 = 20, Numbers::All(1, 10_000),
         "Cycles from a request to the simulated DRAM's answer.";
     memory_bytes_per_cycle: u32 = 8, Numbers::All(1, 32),
-        "The simulated DRAM's bandwidth. The core itself moves at most 16 bytes a cycle.";
+        "The simulated DRAM's bandwidth, for each memory partition. Without an L2, at most 16 are used.";
     divergence: Divergence = Divergence::Stack, Divergence::CHOICES,
         "A SIMT stack, or independent thread scheduling, which ignores `branch_order` and `stack_depth`.";
     schedulers: u32 = 1, Numbers::PowersOfTwo(1, 4),
@@ -260,10 +312,10 @@ keys! {
         "Instructions of one warp that a scheduler can issue in a cycle, if they are independent.";
     cores: u32 = 1, Numbers::All(1, 16),
         "Cores. Every key above but those of memory is for each of them.";
-    l2_bytes: u32 = 64 << 10, Numbers::PowersOfTwo(128, 1 << 18),
-        "The size of the L2 cache, which two or more cores share. One core has none.";
+    l2_bytes: u32 = 64 << 10, Numbers::PowersOfTwo(128, 1 << 20),
+        "The size of the L2 cache, if there is one. The memory partitions have equal slices of it.";
     dram: DramKind = DramKind::Ideal, DramKind::CHOICES,
-        "A DRAM whose accesses all take the same time, or one with banks, rows and a controller. The keys below are for that.";
+        "A DRAM whose accesses all take the same time, or one with banks, rows and a controller. The next four keys are for that.";
     dram_scheduler: DramScheduler = DramScheduler::FirstReady, DramScheduler::CHOICES,
         "The DRAM controller serves the oldest request, or first those whose row is open.";
     dram_banks: u32 = 8, Numbers::PowersOfTwo(1, 16),
@@ -272,4 +324,24 @@ keys! {
         "The size of a row of the DRAM.";
     dram_row_cycles: u32 = 24, Numbers::All(1, 200),
         "Cycles that a bank takes to close its row and open another.";
+    dcache_ways: u32 = 4, Numbers::PowersOfTwo(1, 16),
+        "Lines in each set of the L1.";
+    dcache_replacement: Replacement = Replacement::RoundRobin, Replacement::CHOICES,
+        "Which line of a full set of the L1 makes way for a new one.";
+    dcache_write: WritePolicy = WritePolicy::Through, WritePolicy::CHOICES,
+        "A store passes through the L1, or stays there. With several cores, only stores to local memory can stay.";
+    dcache_mshrs: u32 = 32, Numbers::All(1, 512),
+        "Lines that the L1 can be waiting for at once.";
+    shared_banks: Option<u32> = None, Or("lanes", Numbers::PowersOfTwo(1, 32)),
+        "Banks of shared memory, and threads that the load/store unit takes together. It cannot be below `lanes`.";
+    clusters: u32 = 1, Numbers::PowersOfTwo(1, 16),
+        "Ports from the cores to the crossbar. Core n uses port n mod clusters.";
+    memory_partitions: u32 = 1, Numbers::PowersOfTwo(1, 16),
+        "Memory partitions. Each has a slice of the L2, and a DRAM of its own.";
+    l2: L2Presence = L2Presence::Auto, L2Presence::CHOICES,
+        "With `auto`, there is an L2 only if there are several cores or memory partitions.";
+    streams: Option<u32> = None, Or("auto", Numbers::All(1, 8)),
+        "Launches that can be under way at once. With `auto` it is 1 for one core, and 4 for several.";
+    collector_slots: Option<u32> = None, Or("auto", Numbers::All(1, 2)),
+        "Instructions that each collector holds. With `auto` it is 2, or 1 if there are fewer than 4 lanes.";
 }

@@ -6,11 +6,11 @@ use std::fmt;
 
 use thiserror::Error;
 
-use crate::abi::{REGISTER_GROUP, WARP_SIZE};
+use crate::abi::{LINE_BYTES, REGISTER_GROUP, WARP_SIZE};
 use crate::{Diagnostic, Dim3, Opcode};
 pub use keys::{
-    BankLayout, BankPorts, BranchOrder, Config, Divergence, DramKind, DramScheduler, SchedulerKind,
-    ScoreboardKind,
+    BankLayout, BankPorts, BranchOrder, Config, Divergence, DramKind, DramScheduler, L2Presence,
+    Replacement, SchedulerKind, ScoreboardKind, WritePolicy,
 };
 pub(crate) use keys::{KEYS, Key};
 
@@ -33,6 +33,7 @@ pub(crate) const PRESETS: [(&str, &[&str]); 5] = [
             "icache_bytes=4096",
             "dcache_bytes=4096",
             "ccache_bytes=1024",
+            "dcache_mshrs=16",
         ],
     ),
     (
@@ -62,7 +63,13 @@ pub(crate) const PRESETS: [(&str, &[&str]); 5] = [
             "dcache_bytes=32KiB",
             "memory_bytes=2GiB",
             "memory_bytes_per_cycle=16",
+            "memory_latency=400",
             "dram=banked",
+            "dcache_mshrs=512",
+            "dcache_replacement=lru",
+            "shared_banks=32",
+            "l2=always",
+            "streams=4",
         ],
     ),
 ];
@@ -87,6 +94,15 @@ pub enum ConfigError {
     #[non_exhaustive]
     TooManySchedulers {
         schedulers: u32,
+        key: &'static str,
+        value: u32,
+        least: u32,
+    },
+    #[error("`{cause}={amount}` needs `{key}` to be at least {least}; it is {value}")]
+    #[non_exhaustive]
+    TooSmall {
+        cause: &'static str,
+        amount: u32,
         key: &'static str,
         value: u32,
         least: u32,
@@ -161,8 +177,12 @@ impl Config {
                 })?;
         }
         config.check_combination().map_err(|error| {
-            let schedulers = table.get_ref().get("schedulers");
-            at(error.to_string(), schedulers.map_or(0..0, |it| it.span()))
+            let blamed = match error {
+                ConfigError::TooSmall { cause, key, .. } => [cause, key],
+                _ => ["schedulers"; 2],
+            };
+            let value = blamed.iter().find_map(|&key| table.get_ref().get(key));
+            at(error.to_string(), value.map_or(0..0, |it| it.span()))
         })?;
         Ok(config)
     }
@@ -183,7 +203,51 @@ impl Config {
                 });
             }
         }
+        let ways = ("dcache_ways", self.dcache_ways());
+        let partitions = ("memory_partitions", self.memory_partitions());
+        let needs = [
+            (ways, LINE_BYTES, "dcache_bytes", self.dcache_bytes()),
+            (ways, LINE_BYTES, "ccache_bytes", self.ccache_bytes()),
+            (partitions, LINE_BYTES, "l2_bytes", self.l2_bytes()),
+            (("clusters", self.clusters()), 1, "cores", self.cores()),
+            (
+                ("lanes", self.lanes()),
+                1,
+                "shared_banks",
+                self.access_threads(),
+            ),
+        ];
+        for ((cause, amount), each, key, value) in needs {
+            if value < amount * each {
+                return Err(ConfigError::TooSmall {
+                    cause,
+                    amount,
+                    key,
+                    value,
+                    least: amount * each,
+                });
+            }
+        }
         Ok(())
+    }
+
+    /// How many threads the load/store unit takes together: `shared_banks`, as a number.
+    pub fn access_threads(&self) -> u32 {
+        self.shared_banks().unwrap_or(self.lanes())
+    }
+
+    pub fn has_l2(&self) -> bool {
+        self.cores() > 1 || self.memory_partitions() > 1 || self.l2() == L2Presence::Always
+    }
+
+    /// `collector_slots`, as a number. With few lanes, a second slot would double a collector's RAM.
+    pub fn slots_in_collector(&self) -> u32 {
+        (self.collector_slots()).unwrap_or(if self.lanes() < 4 { 1 } else { 2 })
+    }
+
+    /// `streams`, as a number.
+    pub fn concurrent_launches(&self) -> u32 {
+        (self.streams()).unwrap_or(if self.cores() > 1 { 4 } else { 1 })
     }
 
     /// Whether `divergence` is `its`.

@@ -99,10 +99,9 @@ fn runs(code: &[Option<Instruction>], flow: &Flow) -> Vec<usize> {
 /// `written` has a bit for each register that the instruction's loop writes.
 fn polls(instruction: &Instruction, written: u128) -> bool {
     let [base, offset, _] = instruction.sources();
-    let is_atomic = matches!(instruction.opcode, Opcode::Atomic | Opcode::CompareAndSwap);
     is_seen_by_others(instruction)
         && instruction.dest != Register::ZERO
-        && (is_atomic || written & (bit(base) | bit(offset)) == 0)
+        && (instruction.opcode.is_atomic() || written & (bit(base) | bit(offset)) == 0)
 }
 
 /// Whether it accesses memory that another thread may write or read. A spill does not.

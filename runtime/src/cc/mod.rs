@@ -365,6 +365,9 @@ impl Build<'_> {
                 output = pass(extra).arg("-o").arg(ptx).output()?;
             }
         }
+        if output.status.success() {
+            output = self.toolkit.clang.finish_device_pass(ptx)?;
+        }
         io::stderr().write_all(&output.stderr)?;
         check(output.status)
     }

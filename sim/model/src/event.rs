@@ -58,11 +58,11 @@ pub enum Event {
         mask: u32,
         values: u32,
     },
-    /// Memory serves some threads of a load or store. `data` is a store's operand. An atomic is a
-    /// load and then a store for each thread.
+    /// Memory serves some threads of a load or store. `data` is a store's operand. A wide access
+    /// has an event for each word, and takes effect as a whole with the first.
     ///
-    /// With several cores a global access goes to the L1 here, and takes effect a little later. An
-    /// atomic's store is shown when the L2 has made it.
+    /// An atomic is shown as a load here, and as a store once its result is known. With several cores
+    /// a global access goes to the L1 here, and takes effect a little later.
     Access {
         slot: usize,
         pc: u32,

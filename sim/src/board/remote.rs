@@ -74,7 +74,11 @@ impl Target for Remote {
     }
 
     fn run(&mut self, round: Round) -> Outcome {
-        alone((self.0.get_mut()).run(&round.jobs[0], round.limit, &mut round.notes[0]))
+        let job = &round.jobs[0];
+        alone(
+            job,
+            self.0.get_mut().run(job, round.limit, &mut round.notes[0]),
+        )
     }
 }
 
@@ -116,7 +120,7 @@ impl Session {
     }
 
     fn launch(&mut self, job: &Job, limit: u64) -> Result<Ending, Error> {
-        let setup = registers::setup(std::slice::from_ref(job));
+        let setup = registers::setup(job);
         let runs = setup.chunk_by(|left, right| left.0 + 4 == right.0);
         let runs: Vec<(u32, Vec<u32>)> = runs
             .map(|run| (run[0].0, run.iter().map(|&(_, value)| value).collect()))

@@ -1,7 +1,8 @@
-//! The simulated DRAM behind the core's memory port.
+//! The simulated DRAM behind a memory partition's port.
 
 use std::collections::VecDeque;
 
+use heddle_hw::memory::interconnect::device_address;
 use heddle_isa::Config;
 use heddle_isa::abi::LINE_BYTES;
 
@@ -21,8 +22,8 @@ pub(super) struct Request {
 /// Answers every request in order, `memory_latency` cycles after its line starts to cross the
 /// bus. A request takes effect when it is taken.
 pub(super) struct Dram<'a> {
-    pub memory: &'a mut Memory,
-    memory_bytes: u32,
+    config: &'a Config,
+    partition: u32,
     latency: u64,
     banks: Banks,
     /// Each with the cycle from which it may be offered.
@@ -36,10 +37,10 @@ pub(super) struct Dram<'a> {
 }
 
 impl<'a> Dram<'a> {
-    pub fn new(config: &Config, memory: &'a mut Memory, stalls: Option<fastrand::Rng>) -> Self {
+    pub fn new(config: &'a Config, partition: u32, stalls: Option<fastrand::Rng>) -> Self {
         Self {
-            memory,
-            memory_bytes: config.memory_bytes(),
+            config,
+            partition,
             latency: config.memory_latency().into(),
             banks: Banks::new(config),
             responses: VecDeque::new(),
@@ -59,18 +60,21 @@ impl<'a> Dram<'a> {
         Some(line)
     }
 
-    pub fn contains(&self, address: u32) -> bool {
-        address < self.memory_bytes && address.is_multiple_of(LINE_BYTES)
+    /// Where in device memory this DRAM's line at `address` is, if it has one there.
+    pub fn locate(&self, address: u32) -> Option<u32> {
+        let bytes = self.config.memory_bytes();
+        (address < bytes / self.config.memory_partitions() && address.is_multiple_of(LINE_BYTES))
+            .then(|| device_address(self.config, self.partition, address))
     }
 
     /// Takes a request. One that is not for a line of memory reads zeros and writes nothing.
-    pub fn take(&mut self, request: &Request) {
+    pub fn take(&mut self, request: &Request, memory: &mut Memory) {
         let mut line = Line::default();
-        if self.contains(request.address) {
-            self.memory.read(request.address, &mut line);
+        if let Some(address) = self.locate(request.address) {
+            memory.read(address, &mut line);
             if let Some((enabled, data)) = &request.write {
                 lanes::each(*enabled).for_each(|byte| line[byte] = data[byte]);
-                self.memory.write(request.address, &line);
+                memory.write(address, &line);
                 line = Line::default();
             }
         }
@@ -110,17 +114,20 @@ mod tests {
     fn timing(settings: [&str; 2], count: usize) -> (Vec<u64>, Vec<u64>) {
         let config = Config::default().with(settings).unwrap();
         let mut memory = Memory::new(config.memory_bytes());
-        let mut dram = Dram::new(&config, &mut memory, None);
+        let mut dram = Dram::new(&config, 0, None);
         let (mut taken, mut answered) = (Vec::new(), Vec::new());
         for cycle in 0..1000 {
             if dram.response().is_some() {
                 answered.push(cycle);
             }
             if dram.is_ready() && taken.len() < count {
-                dram.take(&Request {
-                    address: 0,
-                    write: None,
-                });
+                dram.take(
+                    &Request {
+                        address: 0,
+                        write: None,
+                    },
+                    &mut memory,
+                );
                 taken.push(cycle);
             }
             dram.tick(true);
@@ -144,7 +151,7 @@ mod tests {
         let config = Config::default();
         let mut memory = Memory::new(config.memory_bytes());
         let random = fastrand::Rng::with_seed(1);
-        let mut dram = Dram::new(&config, &mut memory, Some(random));
+        let mut dram = Dram::new(&config, 0, Some(random));
         let (mut sent, mut answers, mut held) = (0u8, Vec::new(), false);
         for cycle in 0..10_000 {
             let ready = cycle % 3 == 0;
@@ -158,7 +165,7 @@ mod tests {
             if dram.is_ready() && sent < 200 {
                 // A write of byte 1 alone, and then a read.
                 let write = sent.is_multiple_of(2).then_some((0b10, [sent; 32]));
-                dram.take(&Request { address: 64, write });
+                dram.take(&Request { address: 64, write }, &mut memory);
                 sent += 1;
             }
             dram.tick(ready);

@@ -55,7 +55,8 @@ pub(super) struct Monitor<'a> {
     /// The cycle of the latest event.
     last_event: u64,
     pub progress: Progress,
-    pub thread_instructions: u64,
+    /// From the lowest core that has had one of its warps to the highest.
+    pub cores: Option<Range<u32>>,
     /// The cycle in which its first warp started.
     first_event: Option<u64>,
     detective: Detective,
@@ -70,7 +71,7 @@ impl<'a> Monitor<'a> {
             slots: vec![None; job.slots()],
             last_event: 0,
             progress: Progress::new(job),
-            thread_instructions: 0,
+            cores: None,
             first_event: None,
             detective: Detective::new(0),
         }
@@ -96,6 +97,9 @@ impl<'a> Monitor<'a> {
                 _,
             ) => {
                 self.first_event.get_or_insert(cycle);
+                let core = event.slot() as u32 / self.job.config.warps();
+                let cores = self.cores.get_or_insert(core..core);
+                *cores = cores.start.min(core)..cores.end.max(core + 1);
                 *slot = Some(Resident {
                     id: WarpId { block, warp },
                     since: cycle,
@@ -132,7 +136,6 @@ impl<'a> Monitor<'a> {
                     warp.at_barrier &= lanes::all_if(!warp.has_arrived);
                 }
                 warp.barriers += u64::from(warp.has_arrived);
-                self.thread_instructions += u64::from(active.count_ones());
                 self.progress.warp_instructions += 1;
             }
             (
@@ -178,8 +181,8 @@ impl<'a> Monitor<'a> {
         Ok(())
     }
 
-    pub fn is_finished(&self) -> bool {
-        self.progress.finished_warps == self.progress.warps
+    pub fn has_warps(&self) -> bool {
+        self.slots.iter().any(Option::is_some)
     }
 
     /// The cycles in which it had a warp on a core.
@@ -188,12 +191,16 @@ impl<'a> Monitor<'a> {
     }
 
     /// Checks that the launch is still getting somewhere. Unless it `is_alone`, another one may yet
-    /// write what its warps wait for.
-    pub fn check_progress(&mut self, cycle: u64, is_alone: bool) -> Result<(), Error> {
-        let is_stalled = cycle - self.last_event > patience(self.job.config);
+    /// write what its warps wait for. The whole GPU may have long been doing nothing.
+    pub fn check_progress(
+        &mut self,
+        cycle: u64,
+        is_alone: bool,
+        is_stalled: bool,
+    ) -> Result<(), Error> {
         match &self.checker {
             Some(checker) => {
-                checker.check_faults_are_prompt(cycle)?;
+                checker.check_faults_are_prompt(self.last_event)?;
                 if is_stalled {
                     return Err(checker.stalled(self.last_event));
                 }

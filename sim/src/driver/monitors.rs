@@ -1,132 +1,198 @@
-//! The monitors of the launches that run at once, and what concerns them all.
+//! The monitors of the launches that are under way, and what concerns them all.
 
-use std::ops::{ControlFlow, Range};
+use std::cell::RefCell;
+use std::ops::ControlFlow;
+use std::rc::Rc;
 
-use super::monitor::Monitor;
+use super::monitor::{Monitor, patience};
 use super::trace::Happenings;
+use crate::agenda::Transfer;
 use crate::error::mismatch;
-use crate::lockstep::Checker;
-use crate::{Error, Progress, Stats};
-use heddle_model::Notes;
-use heddle_model::Watcher;
+use crate::lockstep::{Checker, FaultReport, MemoryCheck};
+use crate::target::Ran;
+use crate::{Error, Progress, Site, Stats};
 use heddle_model::job::Job;
 use heddle_model::memory::Memory;
+use heddle_model::{Notes, Watcher};
 
-/// There is at least one.
+/// A launch that is under way in one of the hardware's streams.
+struct Running<'a> {
+    /// Its place among the jobs.
+    job: usize,
+    /// The round's cycle that is its cycle 0.
+    start: u64,
+    /// Its last cycle that counted.
+    latest: u64,
+    monitor: Monitor<'a>,
+}
+
+/// Cycles here are the round's. Each monitor gets those of its own launch.
 pub(super) struct Monitors<'a> {
-    each: Vec<Monitor<'a>>,
-    /// The launch that the latest error is about.
-    pub culprit: usize,
+    jobs: &'a [Job<'a>],
+    /// By job, until it starts.
+    notes: Vec<Option<&'a mut Notes>>,
+    /// The model's, while the launches are checked. They all share it.
+    memory: Option<Rc<RefCell<MemoryCheck<'a>>>>,
+    /// Where the model lost one of them, and so all.
+    parted: Option<Site>,
+    /// By the hardware's stream.
+    running: Vec<Option<Running<'a>>>,
+    /// The cycle of the latest event or write to memory.
+    last_activity: u64,
+    /// The job that the latest error is about, and that job's cycle.
+    pub culprit: (usize, u64),
 }
 
 impl<'a> Monitors<'a> {
     /// With the model's `memory`, the launches are checked.
     pub fn new(
         jobs: &'a [Job<'a>],
-        mut memory: Option<&'a mut Memory>,
+        memory: Option<&'a mut Memory>,
         notes: &'a mut [Notes],
     ) -> Self {
-        let mut each = Vec::<Monitor>::new();
-        for (job, notes) in jobs.iter().zip(notes) {
-            let checker = match each.first() {
-                Some(first) => first.checker.as_ref().map(|it| it.beside(job, notes)),
-                None => memory.take().map(|memory| Checker::new(job, memory, notes)),
-            };
-            each.push(Monitor::new(job, checker));
+        Self {
+            jobs,
+            notes: notes.iter_mut().map(Some).collect(),
+            memory: memory.map(|it| Rc::new(RefCell::new(MemoryCheck::new(it)))),
+            parted: None,
+            running: (0..jobs[0].config.concurrent_launches())
+                .map(|_| None)
+                .collect(),
+            last_activity: 0,
+            culprit: (0, 0),
         }
-        Self { each, culprit: 0 }
     }
 
-    /// The monitor of the launch that `core` runs.
+    /// A job has started in a stream, and this is its cycle 0.
+    pub fn start(&mut self, stream: usize, job: usize, cycle: u64) {
+        let parts = self.memory.clone().zip(self.notes[job].take());
+        let checker = parts.map(|(memory, notes)| Checker::new(&self.jobs[job], memory, notes));
+        let mut monitor = Monitor::new(&self.jobs[job], checker);
+        monitor.parted = self.parted.clone();
+        self.running[stream] = Some(Running {
+            job,
+            start: cycle,
+            latest: 0,
+            monitor,
+        });
+        self.last_activity = cycle;
+    }
+
+    pub fn transfer(&mut self, transfer: &Transfer) {
+        if let Some(memory) = &self.memory {
+            memory
+                .borrow_mut()
+                .host_write(transfer.written(), |it| transfer.make(it));
+        }
+    }
+
+    /// The launch in a stream, which the next error is about, and its latest cycle.
     #[inline]
-    pub fn of_core(&mut self, core: u32) -> &mut Monitor<'a> {
-        let owner = self.each.iter().position(|it| it.job.cores.contains(&core));
-        self.culprit = owner.unwrap_or(0);
-        &mut self.each[self.culprit]
+    fn blame(&mut self, stream: Option<usize>) -> Option<(&mut Monitor<'a>, u64)> {
+        let running = self.running.get_mut(stream?)?.as_mut()?;
+        self.culprit = (running.job, running.latest);
+        Some((&mut running.monitor, running.latest))
+    }
+
+    /// The streams with a bit in `counting` are in `cycle`. None may have run for `limit` cycles.
+    #[inline]
+    pub fn advance(&mut self, cycle: u64, counting: u64, limit: u64) -> Result<(), Error> {
+        for (stream, running) in self.running.iter_mut().enumerate() {
+            if let Some(running) = running.as_mut().filter(|_| counting >> stream & 1 != 0) {
+                running.latest = cycle - running.start;
+                self.culprit = (running.job, running.latest);
+                if running.latest >= limit {
+                    return Err(running.monitor.cycle_limit(limit));
+                }
+            }
+        }
+        Ok(())
     }
 
     pub fn follow(&mut self, cycle: u64, seen: &Happenings) -> Result<(), Error> {
-        if let [only] = &mut self.each[..] {
-            seen.events
-                .iter()
-                .try_for_each(|event| only.event(cycle, event))?;
-        } else {
-            let warps = self.each[0].job.config.warps();
-            for event in &seen.events {
-                let monitor = self.of_core(event.slot() as u32 / warps);
-                monitor.event(cycle, event)?;
-                // They share the model's memory, so neither can be checked without the other.
-                if let Some(site) = monitor.parted.clone().filter(|_| monitor.checker.is_none()) {
-                    for other in self.each.iter_mut().filter(|it| it.checker.is_some()) {
-                        (other.checker, other.parted) = (None, Some(site.clone()));
-                    }
+        let warps = self.jobs[0].config.warps() as usize;
+        for event in &seen.events {
+            self.last_activity = cycle;
+            let core = if seen.streams.len() == 1 {
+                0
+            } else {
+                event.slot() / warps
+            };
+            let Some((monitor, cycle)) = self.blame(seen.streams.get(core).copied().flatten())
+            else {
+                continue;
+            };
+            let was_checked = monitor.checker.is_some();
+            monitor.event(cycle, event)?;
+            if was_checked && monitor.checker.is_none() {
+                (self.parted, self.memory) = (monitor.parted.clone(), None);
+                for other in self.running.iter_mut().flatten() {
+                    (other.monitor.checker, other.monitor.parted) = (None, self.parted.clone());
                 }
             }
         }
         for &(core, event) in &seen.cache_events {
-            if let Some(checker) = &mut self.of_core(core as u32).checker {
+            if let Some((monitor, cycle)) = self.blame(seen.streams.get(core).copied().flatten())
+                && let Some(checker) = &mut monitor.checker
+            {
                 checker.cache_event(cycle, core, event)?;
             }
         }
         Ok(())
     }
 
-    /// The memory port has written the bytes `enabled` of the line at `address`, if `dram` has one.
+    /// A DRAM has written the bytes `enabled` of the line at this address of device memory. It has none
+    /// if the DRAM has no such line.
     pub fn port_write(
         &mut self,
         cycle: u64,
-        (address, enabled): (u32, u32),
-        dram: Option<&Memory>,
+        (address, enabled): (Option<u32>, u32),
+        dram: &Memory,
     ) -> Result<(), Error> {
-        let is_local = self
-            .each
-            .iter()
-            .any(|it| it.job.local_area.contains(&address));
-        match (&mut self.each[0].checker, dram) {
-            (Some(_), None) => {
-                let rtl = format!("it writes the line at {address:#x}");
-                return Err(mismatch(
-                    cycle,
-                    "a write to memory",
-                    rtl,
-                    "there is no such line",
-                ));
-            }
-            (Some(checker), Some(dram)) if !is_local => {
-                checker.port_write(cycle, address, enabled, dram)
-            }
-            _ => {}
+        self.last_activity = cycle;
+        let Some(memory) = &self.memory else {
+            return Ok(());
+        };
+        let Some(address) = address else {
+            let model = "there is no such line";
+            return Err(mismatch(
+                self.culprit.1,
+                "a write to memory",
+                "it makes one",
+                model,
+            ));
+        };
+        if !self.jobs.iter().any(|it| it.local_area.contains(&address)) {
+            memory
+                .borrow_mut()
+                .port_write(self.culprit.1, address, enabled, dram);
         }
         Ok(())
     }
 
-    pub fn check_progress(&mut self, cycle: u64) -> Result<(), Error> {
-        let running = self.each.iter().filter(|it| !it.is_finished()).count();
-        for (index, monitor) in self.each.iter_mut().enumerate() {
-            // When all have finished, it is the last to do so that waits for the end.
-            if !monitor.is_finished() || (running == 0 && index == self.culprit) {
-                self.culprit = index;
-                monitor.check_progress(cycle, running <= 1)?;
+    /// `more_may_start` says that some other launch could yet start beside these.
+    pub fn check_progress(&mut self, cycle: u64, more_may_start: bool) -> Result<(), Error> {
+        let is_stalled = cycle - self.last_activity > patience(self.jobs[0].config);
+        let is_alone = self.running.iter().flatten().count() == 1 && !more_may_start;
+        let has_warps = |it: &Option<Running>| it.as_ref().is_some_and(|it| it.monitor.has_warps());
+        // A launch that only waits for a core is not to blame.
+        let suspect = self.running.iter().position(has_warps);
+        for stream in 0..self.running.len() {
+            if let Some((monitor, cycle)) = self.blame(Some(stream)) {
+                let is_stalled = is_stalled && suspect.is_none_or(|it| it == stream);
+                monitor.check_progress(cycle, is_alone, is_stalled)?;
             }
         }
         Ok(())
-    }
-
-    pub fn cycle_limit(&mut self, limit: u64) -> Error {
-        self.culprit = self
-            .each
-            .iter()
-            .position(|it| !it.is_finished())
-            .unwrap_or(0);
-        self.each[self.culprit].cycle_limit(limit)
     }
 
     /// Asks `watcher` whether to go on after so many `cycles`.
     pub fn ask(&self, watcher: &mut Watcher, cycles: u64) -> Result<(), Error> {
+        let monitors = || self.running.iter().flatten().map(|it| &it.monitor);
         let sum = |part: fn(&Progress) -> u64| {
-            (self.each.iter()).fold(0, |sum: u64, it| sum.saturating_add(part(&it.progress)))
+            monitors().fold(0, |sum: u64, it| sum.saturating_add(part(&it.progress)))
         };
-        let mut progress = self.each[0].progress;
+        let mut progress = Progress::new(&self.jobs[0]);
         progress.cycles = Some(cycles);
         progress.warp_instructions = sum(|it| it.warp_instructions);
         progress.finished_warps = sum(|it| it.finished_warps);
@@ -134,49 +200,55 @@ impl<'a> Monitors<'a> {
         match watcher(progress) {
             ControlFlow::Continue(()) => Ok(()),
             ControlFlow::Break(()) => {
-                Err((progress.interruption(self.each.iter().flat_map(Monitor::sites))).into())
+                Err((progress.interruption(monitors().flat_map(Monitor::sites))).into())
             }
         }
     }
 
-    /// Each launch's figures, and the cycles in which it had a warp on a core. `counted` is what the
-    /// hardware says of them all.
+    /// The error for the fault that the hardware reports of a stream.
+    pub fn fault(&mut self, stream: usize, report: &FaultReport) -> Error {
+        let cycle = self.culprit.1;
+        match self.blame(Some(stream)) {
+            Some((monitor, cycle)) => monitor.fault(cycle, report),
+            None => mismatch(
+                cycle,
+                "a fault",
+                format!("in stream {stream}"),
+                "that has no launch",
+            ),
+        }
+    }
+
+    /// The launch in a stream has ended, with these figures in its counters. Its cycles in the result
+    /// are the round's.
     pub fn finish(
         &mut self,
-        cycle: u64,
+        stream: usize,
+        mut stats: Stats,
         dram: &Memory,
-        counted: &Stats,
-    ) -> Result<Vec<(Stats, Range<u64>)>, Error> {
-        // What the counters say beyond the trace is charged to the first, so that it is checked.
-        let mut left = (counted.warp_instructions, counted.thread_instructions);
-        for monitor in &self.each[1..] {
-            left.0 = left.0.wrapping_sub(monitor.progress.warp_instructions);
-            left.1 = left.1.wrapping_sub(monitor.thread_instructions);
+    ) -> Result<Option<Ran>, Error> {
+        let Some(Running {
+            job,
+            start,
+            latest,
+            monitor,
+        }) = self.running[stream].take()
+        else {
+            return Ok(None);
+        };
+        self.culprit = (job, latest);
+        stats.checked_until = monitor.parted.clone();
+        if let Some(checker) = &monitor.checker {
+            let is_last = self.running.iter().all(Option::is_none);
+            checker.finish(latest, is_last, dram, &stats)?;
+            stats.checked = true;
         }
-        let mut results = Vec::new();
-        for (index, monitor) in self.each.iter().enumerate() {
-            self.culprit = index;
-            let mut stats = Stats {
-                occupancy: monitor.job.occupancy,
-                checked_until: monitor.parted.clone(),
-                ..counted.clone()
-            };
-            (stats.warp_instructions, stats.thread_instructions) = match index {
-                0 => left,
-                _ => (
-                    monitor.progress.warp_instructions,
-                    monitor.thread_instructions,
-                ),
-            };
-            if self.each.len() > 1 {
-                stats.cycles = Some(monitor.stay().end);
-            }
-            if let Some(checker) = &monitor.checker {
-                checker.finish(cycle, dram, &stats)?;
-                stats.checked = true;
-            }
-            results.push((stats, monitor.stay()));
-        }
-        Ok(results)
+        let stay = monitor.stay();
+        Ok(Some(Ran {
+            job,
+            stats,
+            stay: start + stay.start..start + stay.end,
+            cores: monitor.cores.unwrap_or_default(),
+        }))
     }
 }

@@ -1,9 +1,8 @@
 //! `heddle_top`'s control and memory ports.
 
 use super::dram::{Dram, Line, Request};
-use super::simulators::Simulators;
-use crate::Error;
 use heddle_engine::{Input, Port, Ports, RtlError};
+use heddle_isa::Config;
 
 pub(super) struct Pins {
     pub reset: Input,
@@ -11,7 +10,12 @@ pub(super) struct Pins {
     control_write: Input,
     control_address: Input,
     control_write_data: Input,
-    control_read_data: Port,
+    pub control_read_data: Port,
+    /// By memory partition.
+    pub drams: Vec<DramPins>,
+}
+
+pub(super) struct DramPins {
     request_valid: Port,
     request_ready: Input,
     request_write: Port,
@@ -24,52 +28,50 @@ pub(super) struct Pins {
 }
 
 impl Pins {
-    pub fn new(ports: &Ports) -> Result<Self, RtlError> {
+    pub fn new(ports: &Ports, config: &Config) -> Result<Self, RtlError> {
+        let prefix = |partition: u32| match partition {
+            0 => "memory_".to_owned(),
+            _ => format!("further_drams[{}].", partition - 1),
+        };
+        let drams = (0..config.memory_partitions()).map(|it| DramPins::new(ports, &prefix(it)));
         Ok(Self {
+            drams: drams.collect::<Result<_, _>>()?,
             reset: ports.input("reset")?,
             busy: ports.port("busy")?,
             control_write: ports.input("control.write")?,
             control_address: ports.input("control.address")?,
             control_write_data: ports.input("control.write_data")?,
             control_read_data: ports.port("control.read_data")?,
-            request_valid: ports.port("memory_request.valid")?,
-            request_ready: ports.input("memory_request.ready")?,
-            request_write: ports.port("memory_request.payload.write")?,
-            request_address: ports.port("memory_request.payload.address")?,
-            request_byte_enable: ports.port("memory_request.payload.byte_enable")?,
-            request_data: ports.port("memory_request.payload.data")?,
-            response_valid: ports.input("memory_response.valid")?,
-            response_ready: ports.port("memory_response.ready")?,
-            response_data: ports.input("memory_response.payload")?,
         })
     }
 
-    /// Writes a control register at the next clock edge, or with `None` does not.
-    pub fn drive_control(&self, ports: &mut Ports, write: Option<(u32, u32)>) {
-        ports.set(self.control_write, write.is_some().into());
-        if let Some((address, value)) = write {
-            ports.set(self.control_address, address.into());
-            ports.set(self.control_write_data, value.into());
-        }
+    /// Addresses a control register, and with a value writes it at the next clock edge.
+    pub fn drive_control(&self, ports: &mut Ports, address: u32, value: Option<u32>) {
+        ports.set(self.control_write, value.is_some().into());
+        ports.set(self.control_address, address.into());
+        ports.set(self.control_write_data, value.unwrap_or(0).into());
     }
+}
 
-    /// Writes a control register, in one cycle.
-    pub fn write(&self, simulator: &mut Simulators, address: u32, value: u32) -> Result<(), Error> {
-        self.drive_control(simulator.ports(), Some((address, value)));
-        simulator.tick()?;
-        self.drive_control(simulator.ports(), None);
-        Ok(())
-    }
-
-    /// Reads a control register, in one cycle.
-    pub fn read(&self, simulator: &mut Simulators, address: u32) -> Result<u32, Error> {
-        simulator.ports().set(self.control_address, address.into());
-        simulator.tick()?;
-        Ok(simulator.settle()?.get(self.control_read_data) as u32)
+impl DramPins {
+    fn new(ports: &Ports, prefix: &str) -> Result<Self, RtlError> {
+        let input = |name| ports.input(&format!("{prefix}{name}"));
+        let output = |name| ports.port(&format!("{prefix}{name}"));
+        Ok(Self {
+            request_valid: output("request.valid")?,
+            request_ready: input("request.ready")?,
+            request_write: output("request.payload.write")?,
+            request_address: output("request.payload.address")?,
+            request_byte_enable: output("request.payload.byte_enable")?,
+            request_data: output("request.payload.data")?,
+            response_valid: input("response.valid")?,
+            response_ready: output("response.ready")?,
+            response_data: input("response.payload")?,
+        })
     }
 
     /// Drives memory's side of both handshakes. Without a DRAM, both are idle.
-    pub fn drive_memory(&self, ports: &mut Ports, dram: Option<&Dram>) {
+    pub fn drive(&self, ports: &mut Ports, dram: Option<&Dram>) {
         let response = dram.and_then(Dram::response);
         ports.set(self.request_ready, dram.is_some_and(Dram::is_ready).into());
         ports.set(self.response_valid, response.is_some().into());

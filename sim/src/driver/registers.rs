@@ -19,21 +19,8 @@ const CAUSES: [(FaultCause, Cause); 6] = [
     (FaultCause::Deadlock, Cause::Deadlock),
 ];
 
-/// The address and value of each register that is written before one launch starts, or two at once.
-pub(crate) fn setup(jobs: &[Job]) -> Vec<(u32, u32)> {
-    if jobs[0].config.cores() == 1 {
-        return stream_setup(&jobs[0]);
-    }
-    let second_cores = jobs[1..].iter().flat_map(|job| job.cores.clone());
-    let mut writes = vec![(map::SECOND_CORES, second_cores.map(|core| 1 << core).sum())];
-    for (stream, job) in (0..).zip(jobs) {
-        writes.push((map::STREAM, stream));
-        writes.extend(stream_setup(job));
-    }
-    writes
-}
-
-fn stream_setup(job: &Job) -> Vec<(u32, u32)> {
+/// The address and value of each register that is written before a launch starts, in the chosen stream.
+pub(crate) fn setup(job: &Job) -> Vec<(u32, u32)> {
     let constants = (map::CONSTANT_BANK..)
         .step_by(4)
         .zip(job.constants.iter().copied());

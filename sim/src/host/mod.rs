@@ -20,7 +20,7 @@ pub use builder::Builder;
 pub use device::Device;
 pub use pending::Pending;
 pub use prepared::Prepared;
-pub use queue::{Finished, Queue};
+pub use queue::{Finished, MAX_PRIORITY, Queue};
 pub use sample::Sample;
 pub use streams::Streams;
 pub use variables::find_variable;

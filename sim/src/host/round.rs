@@ -1,15 +1,14 @@
-//! Runs the launches that start together: one, or on several cores two.
+//! Loads launches into device memory, runs them, and collects what they print.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
 use std::ops::Range;
 
 use heddle_isa::abi::{INSTRUCTION_BYTES, LINE_BYTES};
-use heddle_isa::log;
 
 use super::variables::is_reserved;
 use super::{Device, Prepared};
-use crate::target::{Outcome, Round, run_model};
+use crate::agenda::Agenda;
+use crate::target::{Outcome, Ran, Round, run_model};
 use crate::{Backend, Error, Event, Stats, Warning, WarningKind};
 use heddle_model::Notes;
 use heddle_model::Watcher;
@@ -29,25 +28,30 @@ struct Loaded {
 }
 
 impl Device {
-    /// Runs each launch on its cores, and adds to the device's warnings and printed text.
+    /// Runs one launch, or as many of the `agenda`'s as there is room to load, and adds to the device's
+    /// warnings and printed text.
     pub(super) fn run_round(
         &mut self,
-        launches: &[(&Prepared, Range<u32>)],
+        launches: &[&Prepared],
+        agenda: Option<(&mut Agenda, &[usize])>,
         max_cycles: Option<u64>,
         observer: &mut dyn FnMut(u64, &Event),
         watcher: &mut Watcher,
     ) -> Outcome {
-        let mut locks = HashMap::new();
-        let load = |(index, (prepared, _)): (usize, &(&Prepared, _))| {
-            self.load(prepared, &mut locks)
-                .map_err(|error| (index, error))
-        };
-        let loaded: Result<Vec<_>, _> = launches.iter().enumerate().map(load).collect();
-        let limit = max_cycles.unwrap_or(match launches[0].0.is_for_model {
+        let mut loaded = Vec::new();
+        let mut local_area = 0..0;
+        let failure = launches.iter().find_map(|prepared| {
+            let next = self.load(prepared, &mut local_area);
+            next.map(|it| loaded.push(it)).err()
+        });
+        let limit = max_cycles.unwrap_or(match launches[0].is_for_model {
             true => Backend::Model.default_limit(),
             false => self.backend.default_limit(),
         });
-        let outcome = loaded.and_then(|it| self.run_loaded(launches, it, limit, observer, watcher));
+        let outcome = match failure {
+            Some(error) if loaded.is_empty() => Err((0, error)),
+            _ => self.run_loaded((launches, loaded), agenda, limit, observer, watcher),
+        };
         self.allocator.free(Owner::Launch);
         self.allocator.free(Owner::Reserved);
         outcome
@@ -63,12 +67,8 @@ impl Device {
         Ok(start..start + bytes as u32)
     }
 
-    /// `locks` has the reserved variables that the round's launches share: all but the log.
-    fn load(
-        &mut self,
-        prepared: &Prepared,
-        locks: &mut HashMap<String, u32>,
-    ) -> Result<Loaded, Error> {
+    /// A core runs one launch at a time, so launches share a `local_area` if it is large enough.
+    fn load(&mut self, prepared: &Prepared, local_area: &mut Range<u32>) -> Result<Loaded, Error> {
         let words = prepared.kernel.words();
         let code_bytes = words.len() as u32 * INSTRUCTION_BYTES;
         let code_bytes = code_bytes.next_multiple_of(LINE_BYTES) + CODE_PADDING;
@@ -77,34 +77,24 @@ impl Device {
         let code_address =
             (self.allocator).allocate(code_bytes.into(), Owner::Launch, "the code")?;
         self.target.write(code_address, &image);
-        let local_area = self.reserve(
-            prepared.occupancy.local_area_bytes,
-            Owner::Launch,
-            "the local memory of every resident thread",
-        )?;
+        let local_bytes = prepared.occupancy.local_area_bytes;
+        if local_bytes > local_area.len() as u64 {
+            let purpose = "the local memory of every resident thread";
+            *local_area = self.reserve(local_bytes, Owner::Launch, purpose)?;
+        }
         let (mut log, mut constants) = (0..0, prepared.constants.clone());
-        for variable in prepared
+        if let Some(variable) = prepared
             .kernel
             .variables()
             .iter()
-            .filter(|it| is_reserved(it))
+            .find(|it| is_reserved(it))
         {
-            let address = &mut constants[variable.offset as usize / 4];
-            if let Some(&shared) = locks.get(&variable.name) {
-                *address = shared;
-                continue;
-            }
-            let purpose = "printf, assert or wide atomics";
-            let range = self.reserve(variable.bytes.into(), Owner::Reserved, purpose)?;
-            *address = range.start;
-            match variable.name == log::NAME {
-                true => log = range,
-                false => _ = locks.insert(variable.name.clone(), range.start),
-            }
+            log = self.reserve(variable.bytes.into(), Owner::Reserved, "printf or assert")?;
+            constants[variable.offset as usize / 4] = log.start;
         }
         Ok(Loaded {
             code_address,
-            local_area,
+            local_area: local_area.start..local_area.start + local_bytes as u32,
             log,
             constants,
         })
@@ -112,49 +102,52 @@ impl Device {
 
     fn run_loaded(
         &mut self,
-        launches: &[(&Prepared, Range<u32>)],
-        loaded: Vec<Loaded>,
+        (launches, loaded): (&[&Prepared], Vec<Loaded>),
+        agenda: Option<(&mut Agenda, &[usize])>,
         limit: u64,
         observer: &mut dyn FnMut(u64, &Event),
         watcher: &mut Watcher,
     ) -> Outcome {
-        let jobs = launches
-            .iter()
-            .zip(loaded)
-            .map(|((prepared, cores), loaded)| Job {
-                config: &self.config,
-                allocator: &self.allocator,
-                kernel: &prepared.kernel,
-                code: prepared.code.clone(),
-                code_address: loaded.code_address,
-                local_area: loaded.local_area,
-                log: loaded.log,
-                launch: prepared.launch,
-                occupancy: prepared.occupancy,
-                constants: loaded.constants,
-                cores: cores.clone(),
-            });
+        let jobs = launches.iter().zip(loaded).map(|(prepared, loaded)| Job {
+            config: &self.config,
+            allocator: &self.allocator,
+            kernel: &prepared.kernel,
+            code: prepared.code.clone(),
+            code_address: loaded.code_address,
+            local_area: loaded.local_area,
+            log: loaded.log,
+            launch: prepared.launch,
+            occupancy: prepared.occupancy,
+            constants: loaded.constants,
+        });
         let jobs = Vec::from_iter(jobs);
         let mut notes = Vec::from_iter(jobs.iter().map(|_| Notes::default()));
         let round = Round {
             jobs: &jobs,
+            agenda: agenda.map(|(agenda, numbers)| (agenda, &numbers[..jobs.len()])),
             notes: &mut notes,
             limit,
             observer,
             watcher,
         };
-        let is_for_model = launches[0].0.is_for_model;
+        let is_for_model = launches[0].is_for_model;
         let mut outcome = match self.target.simulated_memory() {
             Some(memory) if is_for_model => run_model(memory, round),
             _ => self.target.run(round),
         };
 
         for (index, (job, notes)) in jobs.iter().zip(notes).enumerate() {
-            (self.warnings).extend(launches[index].0.kernel.remarks().iter().map(Warning::from));
-            self.warnings.extend(notes.warnings);
-            if let Ok(results) = &outcome {
-                self.warnings.extend(results[index].0.unchecked_warning());
+            let mut ran = (outcome.iter_mut().flatten()).find(|it| it.job == index);
+            if let Some(Ran { stats, .. }) = &mut ran {
+                stats.traffic = (stats.checked || is_for_model).then_some(notes.traffic);
             }
+            let unchecked = ran.map(|it| it.stats.unchecked_warning());
+            if unchecked.is_none() && outcome.is_ok() {
+                continue;
+            }
+            (self.warnings).extend(job.kernel.remarks().iter().map(Warning::from));
+            self.warnings.extend(notes.warnings);
+            self.warnings.extend(unchecked.flatten());
             if let Err((_, Error::Board(_))) = outcome {
                 break;
             }
@@ -168,12 +161,10 @@ impl Device {
             };
             let log = Log::new(job, &word);
             let printed = log.printed();
-            match &mut outcome {
-                Ok(results) if results[index].0.checked || is_for_model => {
-                    results[index].0.traffic = Some(notes.traffic)
-                }
-                Err((culprit, Error::Fault(fault))) if *culprit == index => log.explain(fault),
-                _ => {}
+            if let Err((culprit, Error::Fault(fault))) = &mut outcome
+                && *culprit == index
+            {
+                log.explain(fault);
             }
             if let Some(error) = failure.into_inner() {
                 return Err((index, error));
@@ -197,10 +188,10 @@ impl Device {
         observer: &mut dyn FnMut(u64, &Event),
         watcher: &mut Watcher,
     ) -> Result<(Stats, Range<u64>), Error> {
-        let launches = [(prepared, 0..self.config.cores())];
-        let (outcome, stay) = match self.run_round(&launches, max_cycles, observer, watcher) {
+        let (outcome, stay) = match self.run_round(&[prepared], None, max_cycles, observer, watcher)
+        {
             Ok(mut results) => {
-                let (stats, stay) = results.remove(0);
+                let Ran { stats, stay, .. } = results.remove(0);
                 (Ok(stats), stay)
             }
             Err((_, error)) => (Err(error), 0..0),

@@ -51,6 +51,16 @@ impl Streams<'_> {
         Ok(())
     }
 
+    /// As [`Queue::set_priority`].
+    pub fn set_priority(&mut self, stream: u32, priority: u8) {
+        self.queue.set_priority(stream, priority);
+    }
+
+    /// As [`Queue::delay`].
+    pub fn delay(&mut self, stream: u32, cycles: u64) {
+        self.queue.delay(stream, cycles);
+    }
+
     /// As [`Pending::max_cycles`](crate::Pending::max_cycles), for each launch.
     pub fn max_cycles(mut self, cycles: u64) -> Self {
         self.queue = self.queue.max_cycles(cycles);

@@ -143,7 +143,7 @@ impl Device {
 
 /// Whether it is the compiler's own, of which each launch gets a fresh one.
 pub(super) fn is_reserved(variable: &Variable) -> bool {
-    [log::NAME, log::LOCK].contains(&variable.name.as_str())
+    variable.name == log::NAME
 }
 
 fn key(kernel: &Kernel, variable: &Variable) -> (String, String) {

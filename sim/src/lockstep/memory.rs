@@ -6,6 +6,8 @@
 //!
 //! The two memories share every page on which they agree, so the model's takes little room.
 
+use std::ops::Range;
+
 use heddle_isa::abi::LINE_BYTES;
 use rustc_hash::FxHashMap;
 
@@ -15,15 +17,15 @@ use crate::error::mismatch;
 use heddle_model::job::{Job, WarpId};
 use heddle_model::lanes;
 use heddle_model::memory::Memory;
-use heddle_model::{Access, Cell, GlobalMemory, Kind, Warp};
+use heddle_model::{Access, Cells, GlobalMemory, Kind, LineCopy, Warp};
 
 /// How many lines reach the DRAM between two searches for pages to share.
 const SHARING_PERIOD: u64 = 4096;
 
 #[derive(Clone, Copy)]
 struct Store {
-    /// The first core of its launch.
-    core: u32,
+    /// Where its launch's code is, which tells that launch from others.
+    launch: u32,
     id: WarpId,
     pc: u32,
     lane: usize,
@@ -36,7 +38,7 @@ struct Unsettled {
     store: Option<Store>,
 }
 
-pub(super) struct MemoryCheck<'a> {
+pub(crate) struct MemoryCheck<'a> {
     model: GlobalMemory<'a>,
     /// By the address of the word.
     unsettled: FxHashMap<u32, Unsettled>,
@@ -54,29 +56,42 @@ impl<'a> MemoryCheck<'a> {
 
     /// Lets the model carry out [`Access::serve`].
     #[inline]
-    pub fn serve(
+    pub(super) fn serve(
         &mut self,
         (job, cycle): (&Job, u64),
         warp: &mut Warp,
         access: &Access,
-        part: u8,
         mask: u32,
-    ) -> Cell {
+    ) -> Cells {
         if access.kind != Kind::Load {
             for lane in lanes::each(mask & access.spaces.global) {
-                let (id, pc, address) = (warp.id, access.pc, access.address(part, lane));
                 let store = Some(Store {
-                    core: job.cores.start,
-                    id,
-                    pc,
+                    launch: job.code_address,
+                    id: warp.id,
+                    pc: access.pc,
                     lane,
                 });
-                (self.unsettled).insert(address & !3, Unsettled { cycle, store });
+                for part in 0..access.opcode.span() {
+                    let word = access.address(part, lane) & !3;
+                    (self.unsettled).insert(word, Unsettled { cycle, store });
+                }
             }
         }
-        access.serve(part, mask, warp, &mut self.model)
+        access.serve(mask, warp, &mut self.model)
     }
 
+    pub(super) fn copy_line(&self, line: u32) -> LineCopy {
+        self.model.copy_line(line * LINE_BYTES)
+    }
+
+    /// Makes a write or a copy of the host's in the model's memory, as `make` does in the DRAM.
+    pub fn host_write(&mut self, range: Range<u32>, make: impl FnOnce(&mut Memory)) {
+        make(self.model.bytes);
+        self.model.make_known(range);
+    }
+
+    /// The memory port has written the bytes `enabled` of this line of `dram`, which is not behind local
+    /// memory. The model keeps that by itself, and checks it when it is loaded.
     pub fn port_write(&mut self, cycle: u64, line: u32, enabled: u32, dram: &Memory) {
         for offset in (0..LINE_BYTES).step_by(4) {
             let address = line + offset;
@@ -94,9 +109,13 @@ impl<'a> MemoryCheck<'a> {
         }
     }
 
-    pub fn finish(&self, job: &Job, dram: &Memory) -> Result<(), Error> {
+    /// Checks the words that a launch has stored. If it is the last to end, it answers for any others too.
+    pub fn finish(&self, job: &Job, is_last: bool, dram: &Memory) -> Result<(), Error> {
         let wrong = (self.unsettled.iter())
-            .filter(|(_, word)| word.store.is_none_or(|it| it.core == job.cores.start))
+            .filter(|(_, word)| {
+                word.store
+                    .map_or(is_last, |it| it.launch == job.code_address)
+            })
             .filter(|&(&address, _)| !self.agree(address, dram))
             .min_by_key(|&(&address, word)| (word.cycle, address));
         let Some((&address, &Unsettled { cycle, store })) = wrong else {

@@ -3,6 +3,7 @@
 //! The model takes two things from the trace: the order of events, and which slot holds which
 //! warp. It takes no value, mask or PC, so a kernel with races is checked as strictly as any other.
 
+mod atomics;
 mod fault_report;
 mod memory;
 mod order;
@@ -14,8 +15,9 @@ mod warp;
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use self::atomics::Atomics;
 pub(crate) use self::fault_report::FaultReport;
-use self::memory::MemoryCheck;
+pub(crate) use self::memory::MemoryCheck;
 pub(crate) use self::order::CacheEvent;
 use self::order::{Disorder, Request, Requests};
 use self::place::Place;
@@ -23,9 +25,9 @@ use self::warp::{Named, Piece, Shadow};
 use crate::error::mismatch;
 use crate::{Error, Event, Site, Stats};
 use heddle_model::job::{Job, WarpId};
-use heddle_model::lanes::{self, List, Words};
-use heddle_model::memory::{Memory, Space};
-use heddle_model::{Block, Kind, Notes, Program};
+use heddle_model::lanes::List;
+use heddle_model::memory::Memory;
+use heddle_model::{Block, LineCopy, Notes, Program};
 
 pub(crate) struct Checker<'a> {
     job: &'a Job<'a>,
@@ -33,7 +35,8 @@ pub(crate) struct Checker<'a> {
     memory: Rc<RefCell<MemoryCheck<'a>>>,
     /// By core.
     requests: Vec<Requests>,
-    due: Vec<Request>,
+    due: Vec<(Request, Option<LineCopy>)>,
+    atomics: Atomics,
     notes: &'a mut Notes,
     program: Rc<Program>,
     /// By PC.
@@ -51,16 +54,7 @@ pub(crate) struct Checker<'a> {
 
 impl<'a> Checker<'a> {
     /// `memory` is the model's own, and starts as a copy of the DRAM.
-    pub fn new(job: &'a Job<'a>, memory: &'a mut Memory, notes: &'a mut Notes) -> Self {
-        Self::sharing(job, Rc::new(RefCell::new(MemoryCheck::new(memory))), notes)
-    }
-
-    /// The checker of another launch that runs at the same time.
-    pub fn beside(&self, job: &'a Job<'a>, notes: &'a mut Notes) -> Self {
-        Self::sharing(job, self.memory.clone(), notes)
-    }
-
-    fn sharing(
+    pub fn new(
         job: &'a Job<'a>,
         memory: Rc<RefCell<MemoryCheck<'a>>>,
         notes: &'a mut Notes,
@@ -72,6 +66,7 @@ impl<'a> Checker<'a> {
                 .map(|_| Requests::default())
                 .collect(),
             due: Vec::new(),
+            atomics: Atomics::default(),
             notes,
             program: Program::new(job),
             named: (job.code.iter())
@@ -98,12 +93,13 @@ impl<'a> Checker<'a> {
             },
         ) = (piece, event)
         {
-            let lane = lanes::first(piece.mask) % lanes::LANES;
-            let is_global = || Space::of(addresses[lane]) == Space::Global;
-            if piece.atomic && piece.store && job.config.cores() > 1 && is_global() {
-                return self.check_atomic(cycle, core(), data);
+            if piece.atomic && piece.store {
+                return self
+                    .atomics
+                    .check((job, cycle), (slot, piece), [addresses, data]);
+            } else if piece.part == 0 {
+                self.check_order(cycle, slot, piece)?;
             }
-            self.check_order(cycle, slot, piece)?;
         }
         let Some(resident) = self.slots.get_mut(slot) else {
             let slots = format!("the core has {} slots", self.slots.len());
@@ -130,12 +126,20 @@ impl<'a> Checker<'a> {
             },
         ) = (piece, event)
         {
-            let memory = &mut self.memory.borrow_mut();
-            if let Some(request) =
-                shadow.access(job, cycle, (slot, piece), [addresses, data], memory)?
-            {
-                self.requests[core()].push(request);
+            if let Some(request) = shadow.access(job, cycle, (slot, piece), [addresses, data])? {
+                if job.config.cores() > 1 && request.mask & request.access.spaces.global != 0 {
+                    self.requests[core()].push(request);
+                } else {
+                    let memory = &mut self.memory.borrow_mut();
+                    shadow.serve((job, cycle), request, None, memory, &mut self.atomics);
+                }
             }
+        } else if job.config.cores() > 1 {
+            // What one warp acquires, its core has.
+            let horizon = &mut self.requests[core()].horizon;
+            shadow.horizon = *horizon;
+            shadow.event(job, cycle, event, &self.named, self.notes)?;
+            *horizon = shadow.horizon;
         } else {
             shadow.event(job, cycle, event, &self.named, self.notes)?;
         }
@@ -150,60 +154,26 @@ impl<'a> Checker<'a> {
 
     /// Lets the model serve the requests of `core` that take effect with this event.
     pub fn cache_event(&mut self, cycle: u64, core: usize, event: CacheEvent) -> Result<(), Error> {
-        let requests = &mut self.requests[core];
-        match requests.follow(event, &mut self.due) {
+        let memory = &mut self.memory.borrow_mut();
+        let copy = |line| memory.copy_line(line);
+        match self.requests[core].follow((cycle, event), copy, &mut self.due) {
             Ok(()) => {}
             Err(Disorder::Unasked) => {
                 let what = format!("whether the L1 of core {core} has a request");
                 return Err(mismatch(cycle, what, "it acts on one", "it has none"));
             }
-            Err(Disorder::Overtakes(load)) => {
-                let (what, model) = (
-                    "the order of a core's accesses to a line",
-                    "a write comes first",
-                );
-                return Err(self.place_of(&load, cycle).differ(
-                    what,
-                    load.mask,
-                    "the load hits",
-                    model,
-                ));
+            Err(Disorder::Stale(request, why)) => {
+                let at = Place::new(self.job, request.warp, request.access.pc, cycle);
+                return Err(at.differ("whether the L1 may serve it", request.mask, "it does", why));
             }
         }
-        for request in self.due.drain(..).filter(|it| it.line.is_some()) {
+        for (request, copy) in self.due.drain(..) {
             // A warp cannot retire while it has a request.
             if let Some(shadow) = &mut self.slots[request.slot] {
-                let left =
-                    shadow.serve_request(self.job, cycle, &request, &mut self.memory.borrow_mut());
-                if request.access.kind == Kind::Atomic {
-                    requests.atomics.push_back((request, left));
-                }
+                shadow.serve((self.job, cycle), request, copy, memory, &mut self.atomics);
             }
         }
         Ok(())
-    }
-
-    /// Checks the word that the L2 stores for the oldest atomic of `core`.
-    fn check_atomic(&mut self, cycle: u64, core: usize, data: &Words) -> Result<(), Error> {
-        let Some((request, left)) = self.requests[core].atomics.pop_front() else {
-            return Err(mismatch(
-                cycle,
-                "an atomic in the L2",
-                "it does one",
-                "none is due",
-            ));
-        };
-        let words = [data, &[left.value; _]];
-        (self.place_of(&request, cycle)).compare_words(
-            "the stored value",
-            request.mask,
-            words,
-            |_| !left.unknown,
-        )
-    }
-
-    fn place_of(&self, request: &Request, cycle: u64) -> Place<'a> {
-        Place::new(self.job, request.warp, request.access.pc, cycle)
     }
 
     /// Where the model lost the warp in `slot`, if it has. From then on it can check nothing.
@@ -261,12 +231,6 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    /// The memory port has written the bytes `enabled` of the line at `address` in `dram`, which
-    /// is not behind local memory. The model keeps that by itself, and checks it when it is loaded.
-    pub fn port_write(&mut self, cycle: u64, address: u32, enabled: u32, dram: &Memory) {
-        (self.memory.borrow_mut()).port_write(cycle, address, enabled, dram);
-    }
-
     /// Checks that the RTL has not run on long after an instruction that should have stopped it.
     pub fn check_faults_are_prompt(&self, cycle: u64) -> Result<(), Error> {
         match self.residents().find(|shadow| shadow.is_overdue(cycle)) {
@@ -295,12 +259,19 @@ impl<'a> Checker<'a> {
             .unwrap_or_else(|| mismatch(cycle, "the launch's end", rtl, model))
     }
 
-    /// The RTL has finished without a fault, and left `dram` and the counts in `stats`.
-    pub fn finish(&self, cycle: u64, dram: &Memory, stats: &Stats) -> Result<(), Error> {
+    /// The RTL has finished without a fault, and left `dram` and the counts in `stats`. It may be the
+    /// last of the launches that ran at once.
+    pub fn finish(
+        &self,
+        cycle: u64,
+        is_last: bool,
+        dram: &Memory,
+        stats: &Stats,
+    ) -> Result<(), Error> {
         if let Some(error) = self.work_left(cycle, "the launch ends") {
             return Err(error);
         }
-        self.memory.borrow().finish(self.job, dram)?;
+        self.memory.borrow().finish(self.job, is_last, dram)?;
         let counts = [
             ("warp", stats.warp_instructions, self.warp_instructions),
             (

@@ -1,62 +1,81 @@
 //! When each access to global memory takes effect, if there are several cores.
 //!
-//! A request goes to its core's L1, which gives verdicts in order. A miss, a write or an atomic takes
-//! effect when the L2 takes it. A hit does so at once, or with the miss that is fetching its line.
-//! The model has just one memory and no cache, so a hit on a stale line is a mismatch.
+//! A request goes to its core's L1, which looks requests up in order. One that passes through takes
+//! effect when the L2 takes it. A miss makes a copy of its line at that moment, and it and later hits
+//! read the copy. So a hit may be stale, but only as far as the instruction set allows.
 
+use std::cell::RefCell;
 use std::collections::VecDeque;
-use std::iter;
 use std::rc::Rc;
 
 use heddle_model::job::WarpId;
-use heddle_model::{Access, Cell};
+use heddle_model::{Access, Kind, LineCopy};
+use rustc_hash::FxHashMap;
 
-/// What the trace shows of a core's L1.
+/// What the trace shows of a core's requests.
 #[derive(Clone, Copy)]
 pub(crate) enum CacheEvent {
-    /// The oldest request without a verdict finds its line in this place, or gets the place for it.
-    Hit(u32),
+    /// The L1 has the line of the oldest request that it has not looked up, or is fetching it.
+    Hit,
+    /// It will fetch that line into this slot.
     Miss(u32),
-    /// It is a store.
-    Write,
-    /// The L2 takes the oldest request that was not a hit.
-    Ordered,
+    /// It passes that request on.
+    Passes,
+    /// The L2 takes the core's oldest request for this line.
+    Taken(u32),
 }
 
-/// Some lanes of one part of an access, which have gone to the L1.
+/// Some lanes of an access, which have gone to the L1.
 pub(super) struct Request {
     pub slot: usize,
     pub warp: WarpId,
     pub access: Rc<Access>,
-    pub part: u8,
     pub mask: u32,
-    /// That of a global one. The model has served a local one already, since nothing else sees it.
-    pub line: Option<u32>,
-    pub writes: bool,
+    pub line: u32,
+    /// It must see all that the L2 had taken before this cycle.
+    pub horizon: u64,
 }
 
-/// A request that has yet to reach the L2, and the hits on the line that it fetches.
-struct Errand {
-    request: Request,
-    place: Option<u32>,
-    followers: Vec<Request>,
+impl Request {
+    /// The constant cache has copies of its own.
+    fn key(&self) -> (u32, bool) {
+        (self.line, self.access.is_constant)
+    }
 }
 
-/// What is wrong with a verdict.
+/// A line in the L1.
+enum Held {
+    /// With the loads that wait for it.
+    Coming(Vec<Request>),
+    /// With the cycle in which the L2 gave it.
+    Copied(u64, LineCopy),
+}
+
+/// What the L1 has asked of the L2.
+enum Sent {
+    Fetch(Rc<RefCell<Held>>),
+    Passed(Request),
+}
+
+/// What is wrong with an event.
 pub(super) enum Disorder {
     /// There is no request for it to be about.
     Unasked,
-    /// This load would take effect before an earlier write of its core to the same line.
-    Overtakes(Request),
+    /// The L1 serves this request, and for this reason may not.
+    Stale(Request, &'static str),
 }
 
-/// One core's requests in flight.
+/// One core's requests in flight, and the lines of its L1.
 #[derive(Default)]
 pub(super) struct Requests {
     undecided: VecDeque<Request>,
-    errands: VecDeque<Errand>,
-    /// The atomics that the model has done, and what each leaves in memory, until the L2 says so too.
-    pub atomics: VecDeque<(Request, Cell)>,
+    /// Each with its line.
+    sent: VecDeque<(u32, Sent)>,
+    lines: FxHashMap<(u32, bool), (u32, Rc<RefCell<Held>>)>,
+    /// By slot: the line that was last fetched into it.
+    slots: FxHashMap<u32, (u32, bool)>,
+    /// That of the accesses which issue from now on.
+    pub horizon: u64,
 }
 
 impl Requests {
@@ -64,39 +83,68 @@ impl Requests {
         self.undecided.push_back(request);
     }
 
-    /// Adds to `due` the requests that take effect now.
-    pub fn follow(&mut self, event: CacheEvent, due: &mut Vec<Request>) -> Result<(), Disorder> {
-        let place = match event {
-            CacheEvent::Ordered => {
-                let errand = self.errands.pop_front().ok_or(Disorder::Unasked)?;
-                due.extend(iter::once(errand.request).chain(errand.followers));
-                return Ok(());
+    /// Adds to `due` the requests that take effect in this `cycle`, each with the copy that it reads, if
+    /// any. `copy` makes one of a line of the model's memory.
+    pub fn follow(
+        &mut self,
+        (cycle, event): (u64, CacheEvent),
+        copy: impl FnOnce(u32) -> LineCopy,
+        due: &mut Vec<(Request, Option<LineCopy>)>,
+    ) -> Result<(), Disorder> {
+        if let CacheEvent::Taken(line) = event {
+            // Any other line is one of local memory, which no other core sees.
+            let oldest = self.sent.iter().position(|it| it.0 == line);
+            match oldest.and_then(|at| self.sent.remove(at)) {
+                Some((_, Sent::Passed(request))) => due.push((request, None)),
+                Some((_, Sent::Fetch(held))) => {
+                    let copy = copy(line);
+                    if let Held::Coming(loads) = held.replace(Held::Copied(cycle, copy)) {
+                        due.extend(loads.into_iter().map(|load| (load, Some(copy))));
+                    }
+                }
+                None => {}
             }
-            CacheEvent::Hit(place) | CacheEvent::Miss(place) => Some(place),
-            CacheEvent::Write => None,
-        };
-        let request = self.undecided.pop_front().ok_or(Disorder::Unasked)?;
-        if !matches!(event, CacheEvent::Hit(_)) {
-            self.errands.push_back(Errand {
-                request,
-                place,
-                followers: Vec::new(),
-            });
             return Ok(());
         }
-        for errand in self.errands.iter_mut().rev() {
-            if errand.request.writes
-                && errand.request.line == request.line
-                && request.line.is_some()
-            {
-                return Err(Disorder::Overtakes(request));
+        let request = self.undecided.pop_front().ok_or(Disorder::Unasked)?;
+        let access = &request.access;
+        match event {
+            CacheEvent::Passes => {
+                self.lines.remove(&request.key());
+                self.sent.push_back((request.line, Sent::Passed(request)));
             }
-            if errand.place == place {
-                errand.followers.push(request);
-                return Ok(());
+            _ if access.kind != Kind::Load || !(access.is_weak || access.is_constant) => {
+                return Err(Disorder::Stale(request, "only the L2 may"));
+            }
+            CacheEvent::Miss(slot) => self.fetch(slot, request),
+            _ => {
+                let Some((_, held)) = self.lines.get(&request.key()) else {
+                    return Err(Disorder::Stale(
+                        request,
+                        "the line has been written or replaced",
+                    ));
+                };
+                match &mut *held.borrow_mut() {
+                    Held::Coming(loads) => loads.push(request),
+                    Held::Copied(since, _) if *since < request.horizon && !access.is_constant => {
+                        return Err(Disorder::Stale(request, "the core has since acquired"));
+                    }
+                    Held::Copied(_, copy) => due.push((request, Some(*copy))),
+                }
             }
         }
-        due.push(request);
         Ok(())
+    }
+
+    fn fetch(&mut self, slot: u32, request: Request) {
+        let (key, line) = (request.key(), request.line);
+        if let Some(replaced) = self.slots.insert(slot, key)
+            && self.lines.get(&replaced).is_some_and(|it| it.0 == slot)
+        {
+            self.lines.remove(&replaced);
+        }
+        let held = Rc::new(RefCell::new(Held::Coming(vec![request])));
+        self.lines.insert(key, (slot, held.clone()));
+        self.sent.push_back((line, Sent::Fetch(held)));
     }
 }

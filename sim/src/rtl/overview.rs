@@ -79,7 +79,7 @@ pub(crate) const OVERVIEW: [Group; 10] = [
     ),
     (
         "data_cache",
-        "cores[0].data_cache.",
+        "cores[0].l1.",
         &[
             ("hit", "counts.dcache_hits"),
             ("miss", "counts.dcache_misses"),

@@ -8,7 +8,7 @@ use heddle_engine::{Ports, RtlError, Signals};
 /// Reads chosen signals of the design in every cycle of a launch, for reports and for coverage.
 ///
 /// A signal's name is its Rust path from the root, down to one field if it is a struct:
-/// `cores[0].data_cache.hit`. Names follow the hardware, and so change between releases.
+/// `cores[0].l1.event.hit`. Names follow the hardware, and so change between releases.
 pub trait Probe: Send {
     /// Whether the probe needs `signal`. The engine computes only those that it does.
     fn wants(&self, signal: &str) -> bool;

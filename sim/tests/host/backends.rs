@@ -101,7 +101,8 @@ fn a_waveform_counts_cycles_as_the_launch_does() {
     let last_event = Cell::new(0);
     let stats = squares(&mut device, |cycle, _| last_event.set(cycle)).unwrap();
     let cycles = stats.cycles.unwrap();
-    assert!((cycles - 4..cycles).contains(&last_event.get()));
+    // After its last event, the core only hands itself back.
+    assert!((cycles - 12..cycles).contains(&last_event.get()));
 
     let text = fs::read_to_string(file.path()).unwrap();
     let mut parser = vcd::Parser::new(text.as_bytes());

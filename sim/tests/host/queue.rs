@@ -19,7 +19,7 @@ fn doubling(device: &mut Device, number: &Buffer<u32>) -> Prepared {
 
 #[test]
 fn each_stream_keeps_its_order_on_a_device_that_has_changed_threads() {
-    let config = config(&["cores=2", "lanes=1", "warps=1"]);
+    let config = config(&["cores=2", "lanes=1", "warps=1", "memory_latency=400"]);
     for backend in [Backend::Model, Backend::Rtl] {
         let mut device = Device::new(&config, backend).unwrap();
         let [left, right, kept] = [(); 3].map(|()| device.alloc::<u32>(1).unwrap());

@@ -101,19 +101,3 @@ fn variables_that_do_not_fit_take_no_memory() {
     );
     device.alloc::<u8>(1_000_000).unwrap();
 }
-
-#[test]
-fn a_lock_that_was_left_held_is_free_in_the_next_launch() {
-    let mut device = model(&[]);
-    let kernel = kernel(
-        ".variable $lock, 4, 4\nmov r0, 1\natom.exch r0, [rz + c[&$lock]], r0
-        setp.ne.u32 p0, r0, 0\n@p0 trap\nexit",
-    );
-    for _ in 0..2 {
-        device
-            .launch(&kernel, Launch::new(1, 1), &[])
-            .unwrap()
-            .wait()
-            .unwrap();
-    }
-}

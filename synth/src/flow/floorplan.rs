@@ -78,13 +78,10 @@ fn anchor(cell: &Cell) -> Option<Point> {
         Kind::BlockRam if is_in("register_file.banks") || is_in("arithmetic.threads") => {
             lane([22, 70])
         }
-        // The crossbars to and from its banks keep each byte of a word apart from the others.
-        Kind::BlockRam if is_in("load_store.requests.shared_memory") => {
-            [(52, 46), (72, 46), (52, 22), (72, 22)]
-                .get(index("][")?)
-                .copied()
-        }
-        Kind::BlockRam if is_in("data_cache.lines") => Some((62, 70)),
+        Kind::BlockRam if is_in("l1.shared_memory") => [(52, 46), (72, 46), (52, 22), (72, 22)]
+            .get(index("banks[")? / 2)
+            .copied(),
+        Kind::BlockRam if is_in("l1.cache.lines") => Some((62, 70)),
         _ => None,
     }
 }
@@ -173,10 +170,7 @@ mod tests {
                 "arithmetic.lanes[5].multiplier.multipliers[0]".into(),
             ),
             (Kind::BlockRam, "register_file.banks[2].lanes[5]".into()),
-            (
-                Kind::BlockRam,
-                "load_store.requests.shared_memory.bytes[0][3]".into(),
-            ),
+            (Kind::BlockRam, "l1.shared_memory.banks[6]".into()),
             (
                 Kind::Multiplier,
                 "arithmetic.special.lanes[0].interpolator.squarer".into(),
@@ -196,7 +190,7 @@ mod tests {
 
     #[test]
     fn no_site_is_given_twice_however_many_want_a_row() {
-        let mut cells = vec![(Kind::BlockRam, "data_cache.lines.ram".to_owned()); 60];
+        let mut cells = vec![(Kind::BlockRam, "l1.cache.lines[0]".to_owned()); 60];
         cells.push((Kind::BlockRam, "register_file.banks[0].lanes[1]".into()));
         let sites = Vec::from_iter(plan(&cells).into_iter().flatten());
         assert_eq!(

@@ -45,12 +45,22 @@ fn settings(rng: &mut Rng) -> Vec<String> {
     let shallow = rng.u32(1..12);
     let (some_shared, some_memory) = (128 * rng.u32(1..=64), 4096 * rng.u32(256..1 << 19));
     let slow = rng.u32(40..300);
+    let lanes = pick_weighted(rng, &lanes);
+    let ways = pick(rng, &[1, 2, 4, 4, 8, 16]);
+    let partitions = pick_weighted(rng, &[(12, 1), (4, 2), (2, 4), (1, 8)]);
     let numbers = [
-        ("lanes", pick_weighted(rng, &lanes)),
+        ("lanes", lanes),
+        ("clusters", 1 << rng.u32(..=u32::ilog2(cores))),
+        ("memory_partitions", partitions),
+        ("dcache_ways", ways),
+        ("dcache_mshrs", pick(rng, &[1, 2, 5, 16, 16, 32, 128, 512])),
         ("cores", cores),
         ("schedulers", schedulers),
         ("issue_width", rng.u32(1..=2)),
-        ("l2_bytes", 128 << pick(rng, &[0, 1, 3, 5, 9])),
+        (
+            "l2_bytes",
+            (32 * partitions).max(128) << pick(rng, &[0, 1, 3, 5, 9]),
+        ),
         ("dram_banks", 1 << rng.u32(..5)),
         ("dram_row_bytes", 32 << pick(rng, &[0, 2, 6, 9])),
         ("dram_row_cycles", pick(rng, &[1, 3, 8, 24])),
@@ -67,8 +77,14 @@ fn settings(rng: &mut Rng) -> Vec<String> {
         ),
         ("collectors", rng.u32(1..=8)),
         ("icache_bytes", 64 << pick(rng, &[0, 2, 4, 5, 6, 7, 11])),
-        ("dcache_bytes", 128 << pick(rng, &[0, 1, 2, 3, 5, 7, 10])),
-        ("ccache_bytes", 128 << pick(rng, &[0, 1, 2, 4, 9])),
+        (
+            "dcache_bytes",
+            (128 << pick(rng, &[0, 1, 2, 3, 5, 7, 10])).max(32 * ways),
+        ),
+        (
+            "ccache_bytes",
+            (128 << pick(rng, &[0, 1, 2, 4, 9])).max(32 * ways),
+        ),
         (
             "memory_bytes",
             pick(rng, &[1 << 20, 32 << 20, 1 << 31, some_memory]),
@@ -88,7 +104,20 @@ fn settings(rng: &mut Rng) -> Vec<String> {
         "taken-first",
         "fallthrough-first",
     ];
+    let (banks, streams) = (
+        (lanes << rng.u32(..3)).min(32).to_string(),
+        rng.u32(1..=8).to_string(),
+    );
     let words = [
+        ("shared_banks", pick(rng, &["lanes", "lanes", &banks])),
+        ("streams", pick(rng, &["auto", "1", &streams])),
+        ("collector_slots", pick(rng, &["auto", "1", "2", "2"])),
+        ("l2", pick(rng, &["auto", "auto", "auto", "always"])),
+        ("dcache_write", pick(rng, &["through", "back"])),
+        (
+            "dcache_replacement",
+            pick(rng, &["round-robin", "lru", "fifo", "random"]),
+        ),
         ("scheduler", pick(rng, &["lrr", "gto", "two-level"])),
         ("scoreboard", pick(rng, &["bits", "entries"])),
         ("divergence", pick(rng, &["stack", "its"])),

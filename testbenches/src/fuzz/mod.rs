@@ -142,7 +142,9 @@ fn contradiction(stats: &Stats, config: &Config) -> Option<String> {
             "load_requests",
             1,
             "the caches' hits and misses",
-            sum(|name| name.starts_with("dcache_") || name.starts_with("ccache_")),
+            sum(|name| {
+                name.ends_with("cache_hits") || ["dcache_misses", "ccache_misses"].contains(&name)
+            }),
         ),
     ];
     sums.into_iter().find_map(|(whole, times, parts, sum)| {

@@ -167,7 +167,7 @@ impl System {
             self.responses.push_back(line);
         }
         let launch = top.trace[0].cores[0].new_warp.val();
-        if launch.valid && top.trace[0].running.val() {
+        if launch.valid && top.trace[0].running.val().any() {
             self.shared_bases.push(launch.context.shared_base.index());
         }
         top.tick()

@@ -3,6 +3,7 @@
 //! Each case checks the values that the literature gives, and returns them as a table.
 
 mod bank_conflict;
+mod context_switch;
 mod convolution;
 mod dual_issue;
 mod gather;
@@ -81,4 +82,5 @@ cases! {
     "coalescing" gather::coalescing, "Neighbouring threads that load neighbouring words share lines",
     "thrashing" gather::thrashing, "A greedy scheduler keeps few warps' data in the cache, and so hits",
     "row-buffer" row_buffer::run, "A DRAM controller that reorders requests opens fewer rows",
+    "context-switch" context_switch::run, "A launch of a higher priority takes the core from another, which then goes on",
 }

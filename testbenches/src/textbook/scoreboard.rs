@@ -93,7 +93,7 @@ fn observe(kernel: &Kernel, settings: &[&str], options: &Options) -> Result<Run>
         &[&["warps=1", "memory_latency=100"], settings].concat(),
         options,
     )?;
-    let data = device.upload(&Vec::from_iter(0..96u32))?;
+    let data = device.upload(&Vec::from_iter(0..192u32))?;
     let (mut issues, mut write_back) = (vec![0; kernel.words().len()], 0);
     let launch = device.launch(kernel, Launch::new(1, 32), &[(&data).into()])?;
     let watch = |cycle, event: &Event| match *event {
@@ -102,9 +102,14 @@ fn observe(kernel: &Kernel, settings: &[&str], options: &Options) -> Result<Run>
         _ => {}
     };
     launch.observe(watch).wait()?;
-    let expected = (0..32).map(|t| t + 2 * (t + 1 + (t + 32) * (t + 64)));
+    let expected = (96..128).map(|at| at - 96 + 1 + at + (at + 32) * (at + 64));
     ensure!(
-        device.read(&data)?.into_iter().take(32).eq(expected),
+        device
+            .read(&data)?
+            .into_iter()
+            .skip(96)
+            .take(32)
+            .eq(expected),
         "the result is wrong"
     );
 

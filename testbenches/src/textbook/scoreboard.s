@@ -13,6 +13,7 @@ again:
     add r5, r5, r2              // needs the first load
     mad r5, r3, r4, r5
     st.b32 [r1], r5
+    add r1, r1, 384             // so that every load misses
     sub r7, r7, 1
     setp.ne.u32 p0, r7, 0
     @p0 bra again

@@ -1,15 +1,14 @@
 use heddle_compiler::Options;
-use heddle_isa::{Launch, assemble};
-use heddle_sim::{Cause, Device, Error};
-use heddle_testbenches::kernels::Example;
+use heddle_isa::Launch;
+use heddle_sim::Device;
 
 use crate::{config, cycles, device, kernels, launch, run};
 
 #[test]
-fn four_cores_multiply_matrices_over_three_times_as_fast() {
-    let time = |cores| cycles(&run(&mut device(&config(cores)), "sgemm_tiled", 4096));
-    let (one, four) = (time("cores=1"), time("cores=4"));
-    assert!(one / four >= 3.2, "{one} and {four} cycles");
+fn eight_cores_multiply_matrices_six_and_a_half_times_as_fast() {
+    let time = |cores| cycles(&run(&mut device(&config(cores)), "sgemm", 4096));
+    let (one, eight) = (time("cores=1"), time("cores=8 memory_partitions=4"));
+    assert!(one / eight >= 6.5, "{one} and {eight} cycles");
 }
 
 #[test]
@@ -27,60 +26,6 @@ fn atomics_and_fences_hold_across_cores() {
         let data = launch(&mut device, &kernel, Launch::new(9, 1)).unwrap();
         assert_eq!(data[0], 9);
     }
-}
-
-#[test]
-fn two_streams_overlap_and_one_keeps_its_order() {
-    let mut device = device(&config("cores=2 lanes=2 warps=8"));
-    let examples = ["gcd", "mandelbrot"].map(|name| Example::find(name).unwrap());
-    let kernels = examples.map(|it| it.compile(&Options::default()).unwrap());
-    let mut run = |streams: [u32; 2]| {
-        let problems = examples.map(|it| it.prepare(&mut device, 60).unwrap());
-        let mut queue = device.streams();
-        for ((stream, kernel), problem) in streams.into_iter().zip(&kernels).zip(&problems) {
-            queue
-                .launch(stream, kernel, problem.launch, &problem.arguments)
-                .unwrap();
-        }
-        let finished = queue.wait().unwrap();
-        problems.iter().for_each(|it| it.verify(&device).unwrap());
-        assert!(finished.iter().all(|it| it.stats.checked));
-        [0, 1].map(|index| finished[index].cycles.clone())
-    };
-    let [first, second] = run([7, 7]);
-    assert!(first.end <= second.start, "{first:?}, {second:?}");
-    let [left, right] = run([0, 1]);
-    assert!(
-        left.start < right.end && right.start < left.end,
-        "{left:?}, {right:?}"
-    );
-    let saved = second.end - left.end.max(right.end);
-    let shorter = (first.end - first.start).min(second.end - second.start);
-    assert!(2 * saved > shorter, "{saved} of {shorter} cycles");
-}
-
-#[test]
-fn a_fault_in_a_stream_names_its_kernel() {
-    let mut device = device(&config("cores=2 lanes=1 warps=2"));
-    let good = assemble("good.s", ".kernel good\nexit").unwrap();
-    let bad = assemble("bad.s", ".kernel bad\nnop\ntrap").unwrap();
-    for kernels in [[&good, &bad], [&bad, &good]] {
-        let mut queue = device.streams();
-        for (stream, kernel) in (0..).zip(kernels) {
-            queue
-                .launch(stream, kernel, Launch::new(1, 32), &[])
-                .unwrap();
-        }
-        let Err(Error::Fault(fault)) = queue.wait() else {
-            panic!("it should fault");
-        };
-        assert_eq!(
-            (fault.cause, fault.kernel.as_deref()),
-            (Cause::Trap, Some("bad"))
-        );
-    }
-    let pending = device.launch(&good, Launch::new(4, 32), &[]).unwrap();
-    assert_eq!(pending.wait().unwrap().warp_instructions, 4);
 }
 
 #[test]

@@ -49,7 +49,7 @@ extern "C" __global__ void shared_lock(unsigned *, unsigned *data) {
     data[0] = total;
 }
 
-// A wide atomic takes a lock. Paths that pass each other while one waits for it then meet there.
+// Paths that pass each other all add to one wide number.
 extern "C" __global__ void wide_atomics(unsigned *, unsigned *data) {
 #pragma unroll 1
     for (int bit = 0; bit < 4; bit++) {

@@ -1,7 +1,7 @@
 //! Litmus tests of PTX's memory model: two threads race, and some outcomes are forbidden.
 //!
 //! Each test is run many times in one launch, on fresh words `x` and `y`, with the second thread
-//! starting earlier or later. Both threads have both words in their L1 to begin with.
+//! starting earlier or later. Both threads have just read both words, so their L1s have them.
 
 use std::collections::BTreeSet;
 
@@ -22,7 +22,7 @@ struct Litmus {
 }
 
 /// `FENCE` is any fence, `TOTAL` a sequentially consistent one, and `.S` the scope.
-const TESTS: [Litmus; 7] = [
+const TESTS: [Litmus; 8] = [
     Litmus {
         name: "message passing with fences",
         threads: [
@@ -35,7 +35,7 @@ const TESTS: [Litmus; 7] = [
         name: "message passing with release and acquire",
         threads: [
             "st.relaxed.S.u32 [x], 1; st.release.S.u32 [y], 1;",
-            "ld.acquire.S.u32 a, [y]; ld.relaxed.S.u32 b, [x];",
+            "ld.acquire.S.u32 a, [y]; ld.u32 b, [x];",
         ],
         forbidden: [0, 0, 1, 0],
     },
@@ -43,7 +43,15 @@ const TESTS: [Litmus; 7] = [
         name: "message passing through atomics",
         threads: [
             "st.relaxed.S.u32 [x], 1; red.release.S.add.u32 [y], 1;",
-            "atom.acquire.S.or.b32 a, [y], 0; ld.relaxed.S.u32 b, [x];",
+            "atom.acquire.S.or.b32 a, [y], 0; ld.u32 b, [x];",
+        ],
+        forbidden: [0, 0, 1, 0],
+    },
+    Litmus {
+        name: "message passing with plain data",
+        threads: [
+            "st.u32 [x], 1; FENCE; st.relaxed.S.u32 [y], 1;",
+            "ld.relaxed.S.u32 a, [y]; FENCE; ld.u32 b, [x];",
         ],
         forbidden: [0, 0, 1, 0],
     },
@@ -83,7 +91,7 @@ const TESTS: [Litmus; 7] = [
 ];
 
 /// The threads are the first of two warps, in one block or in two. `x` and `y` are in different rows
-/// of the DRAM.
+/// of the DRAM, and in different memory partitions if there are several.
 fn kernel([first, second]: &[String; 2]) -> String {
     format!(
         ".version 7.0\n.target sm_75\n.address_size 64
@@ -94,11 +102,11 @@ fn kernel([first, second]: &[String; 2]) -> String {
             ld.param.u64 x, [cells]; ld.param.u64 gate, [arrivals]; ld.param.u64 out, [outcomes];
             mad.wide.u32 out, who, 8, out; mov.u32 round, 0;
         again:
-            add.u64 y, x, 2048;
-            ld.volatile.u32 a, [x]; ld.volatile.u32 b, [y]; and.b32 a, a, 0; and.b32 b, b, 0;
-            add.u32 round, round, 1; add.u32 goal, round, round; red.add.u32 [gate], 1;
+            add.u64 y, x, 2304;
+                        add.u32 round, round, 1; add.u32 goal, round, round; red.add.u32 [gate], 1;
         meet:
             atom.add.u32 n, [gate], 0; setp.lt.u32 p, n, goal; @p bra meet;
+            ld.u32 a, [x]; ld.u32 b, [y]; shr.u32 a, a, 8; shr.u32 b, b, 8; add.u32 n, a, b; mad.wide.u32 x, n, 4, x;
             selp.u32 n, round, {half}, is_second;
         linger:
             mov.u32 goal, %clock; sub.u32 n, n, 1; setp.ne.u32 p, n, 0; @p bra linger;
@@ -192,6 +200,16 @@ fn cores_see_no_forbidden_outcome_when_the_dram_reorders() {
 }
 
 #[test]
+fn cores_see_no_forbidden_outcome_across_partitions() {
+    for clusters in [1, 2] {
+        let builder = builder(&format!(
+            "{TWO_CORES} memory_partitions=4 clusters={clusters}"
+        ));
+        assert_eq!(failures(builder, Launch::new(2, 1), "gpu", "gl"), NONE);
+    }
+}
+
+#[test]
 fn caches_that_keep_stale_lines_fail() {
     let deaf = Fault::Stuck {
         bit: 0,
@@ -199,8 +217,8 @@ fn caches_that_keep_stale_lines_fail() {
     };
     let builder = builder(TWO_CORES)
         .check(false)
-        .plant_fault("memory.interconnect[0].taken.q.invalidate", deaf);
+        .plant_fault("cores[1].l1.cache.tags.invalidate", deaf);
     let failures = failures(builder, Launch::new(2, 1), "gpu", "gl");
-    let stale = "store buffering, with membar.gl, gives [0, 0, 0, 0]";
+    let stale = "message passing with plain data, with membar.gl, gives [0, 0, 1, 0]";
     assert!(failures.iter().any(|it| it == stale), "{failures:?}");
 }

@@ -1,9 +1,11 @@
-//! Independent threads, several schedulers, dual issue and several cores, on the RTL in lockstep.
+//! Independent threads, several schedulers, dual issue, several cores and the memory system, on the RTL in lockstep.
 
 mod cores;
 mod independent;
 mod litmus;
+mod memory;
 mod schedulers;
+mod streams;
 
 use std::path::Path;
 use std::sync::LazyLock;
@@ -24,19 +26,24 @@ fn device(config: &Config) -> Device {
         .unwrap()
 }
 
-/// A kernel of `kernels.cu`, from each release of clang.
+/// A kernel of `kernels.cu` or `memory.cu`, from each release of clang.
 fn kernels(name: &str) -> [Kernel; 2] {
-    static PTX: LazyLock<[String; 2]> = LazyLock::new(|| {
-        let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/options/kernels.cu");
-        heddle_testbenches::tested_clangs().clone().map(|clang| {
-            let source = cuda::Source::new(&file).installation(clang);
-            source
-                .ptx(&Options::default())
-                .unwrap_or_else(|error| panic!("{error}"))
+    static PTX: LazyLock<[[String; 2]; 2]> = LazyLock::new(|| {
+        ["kernels.cu", "memory.cu"].map(|file| {
+            let file = Path::new(env!("CARGO_MANIFEST_DIR"))
+                .join("tests/options")
+                .join(file);
+            heddle_testbenches::tested_clangs().clone().map(|clang| {
+                let source = cuda::Source::new(&file).installation(clang);
+                source
+                    .ptx(&Options::default())
+                    .unwrap_or_else(|error| panic!("{error}"))
+            })
         })
     });
     let options = Options::default().kernel(name);
-    PTX.each_ref()
+    let ptx = &PTX[usize::from(!PTX[0][0].contains(&format!(".entry {name}(")))];
+    ptx.each_ref()
         .map(|ptx| compile("kernels.ptx", ptx, &options).unwrap())
 }
 

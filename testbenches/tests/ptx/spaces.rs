@@ -22,7 +22,7 @@ pub const EVERYTHING: &str = ".version 8.8 .target sm_90
 
 #[test]
 fn everything_at_once() {
-    assert_eq!(build(EVERYTHING, true).variables().len(), 4);
+    assert_eq!(build(EVERYTHING, true).variables().len(), 3);
 }
 
 #[test]
@@ -142,7 +142,7 @@ fn initialisers_may_hold_addresses() {
         st.v4.u32 [%data], {%r0, %r1, %r2, %r3};";
     let ptx = kernel(body) + &module;
     expect(&ptx, 1, &[0; 4], &[6, 5, 7, -1]);
-    assert_eq!(build(&ptx, true).variables().len(), 4);
+    assert_eq!(build(&ptx, true).variables().len(), 3);
 }
 
 #[test]

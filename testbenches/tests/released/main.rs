@@ -91,11 +91,7 @@ fn its_registers_and_counters_keep_their_addresses() {
     let names =
         "CONTROL STATUS CODE_ADDRESS THREAD_REGISTERS SHARED_BYTES LOCAL_BYTES LOCAL_ADDRESS
         FAULT_CORE FAULT_CAUSE FAULT_WARP FAULT_PC FAULT_THREADS FAULT_ADDRESS FAULT_BLOCK";
-    let others = [
-        ("STREAM", 0x60),
-        ("SECOND_CORES", 0x64),
-        ("CONSTANT_BANK", 0x2000),
-    ];
+    let others = [("STREAM", 0x60), ("CONSTANT_BANK", 0x2000)];
     for (name, address) in names.split_whitespace().zip((0..).step_by(4)).chain(others) {
         let found = map::REGISTERS.iter().find(|it| it.name == name);
         assert_eq!(found.map(|it| it.address), Some(address), "{name}");

@@ -9,8 +9,11 @@ use heddle_hw::core::issue::simt_stack::SimtStack;
 use heddle_hw::core::issue::{Sequencer, WarpSelector};
 use heddle_hw::core::register_file::{BankArbiter, RegisterFile};
 use heddle_hw::memory::MemoryArbiter;
+use heddle_hw::memory::cache::{Cache, MissQueue, Shape};
+use heddle_hw::memory::interconnect::PacketCrossbar;
+use heddle_isa::Replacement;
 use heddle_synth::{Fault, lower};
-use rust_hdl_core::prelude::Bits;
+use rust_hdl_core::prelude::{Bit, Bits};
 
 use super::Proof;
 
@@ -90,6 +93,18 @@ const SEQUENCER: Proof = Proof {
     properties: "wire interrupted = reset;\n",
     breakages: &[("instruction.ready", high(0))],
     ..FIFO
+};
+
+const CACHE: Shape = Shape {
+    ways: 2,
+    sets: 2,
+    constant_sets: None,
+    replacement: Replacement::RoundRobin,
+    depth: 4,
+    writes: 2,
+    mshrs: 2,
+    invalidates: false,
+    line_mask: 7,
 };
 
 pub const PROOFS: &[Proof] = &[
@@ -175,8 +190,36 @@ pub const PROOFS: &[Proof] = &[
         name: "memory-port",
         block: |_| lower(&MemoryArbiter::new()),
         properties: include_str!("properties/memory_port.sv"),
-        breakages: &[("request.ready", high(0)), ("data_response.ready", high(0))],
+        breakages: &[
+            ("memory.request.ready", high(0)),
+            ("core.data.response.ready", high(0)),
+        ],
         ..SEQUENCER
+    },
+    Proof {
+        name: "packet-crossbar",
+        claim: "Every packet reaches its own output once and in order, and the inputs take turns",
+        block: |_| lower(&PacketCrossbar::<Bits<5>>::new(3, 2)),
+        properties: include_str!("properties/crossbar.sv"),
+        breakages: &[("inputs[1].ready", high(0)), ("pickers[0].take", low(0))],
+        ..FIFO
+    },
+    Proof {
+        name: "miss-queue",
+        claim: "Each request that waits for memory takes its own responses, and is then answered once",
+        block: |_| lower(&MissQueue::<Bits<3>>::new(&CACHE)),
+        properties: include_str!("properties/miss_queue.sv"),
+        handshakes: false,
+        breakages: &[("evicted.q", low(0)), ("has_turn.q", high(0))],
+        ..FIFO
+    },
+    Proof {
+        name: "cache",
+        claim: "Hit or miss, no request is lost or answered twice, the MSHRs are never exceeded, and nothing sticks",
+        block: |_| lower(&Cache::<Bit>::new(&CACHE)),
+        properties: include_str!("properties/cache.sv"),
+        breakages: &[("misses.push", low(0)), ("requester.mshrs.full", low(0))],
+        ..FIFO
     },
     Proof {
         name: "instruction-cache",

@@ -24,10 +24,10 @@ pub fn add_points(plan: &mut Plan, config: &Config) {
 
     plan.section("faults", "controller.faults[0]");
     plan.each::<FaultCause>("fault {}", "report.cause", "");
-    plan.section("faults", "memory.arbiter");
+    plan.section("faults", "memory.control");
     plan.when(
         "a launch stops while memory owes it answers",
-        "discard !idle",
+        "stopped !quiet",
     );
     plan.section("dispatch", "controller.dispatcher");
     plan.when(

@@ -21,11 +21,11 @@ use crate::workload;
 /// Between them these have every policy and option. Each has its settings and its number of random programs.
 pub const CORES: [(&str, u64); 5] = [
     (
-        "lanes=16 dcache_bytes=512 ccache_bytes=128 icache_bytes=512",
+        "lanes=16 shared_banks=32 dcache_bytes=512 ccache_bytes=128 icache_bytes=512",
         30,
     ),
     (
-        "lanes=4 warps=8 scheduler=lrr scoreboard=bits bank_ports=single collectors=1 stack_depth=5",
+        "lanes=4 warps=8 scheduler=lrr scoreboard=bits bank_ports=single collectors=1 stack_depth=5 dcache_write=back dcache_bytes=256 dcache_mshrs=2",
         12,
     ),
     (
@@ -37,7 +37,7 @@ pub const CORES: [(&str, u64); 5] = [
         4,
     ),
     (
-        "lanes=8 warps=8 divergence=its issue_width=2 schedulers=2 cores=2 l2_bytes=512",
+        "lanes=8 warps=8 divergence=its issue_width=2 schedulers=2 cores=2 clusters=2 memory_partitions=2 l2_bytes=512",
         40,
     ),
 ];

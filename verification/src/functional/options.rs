@@ -102,19 +102,36 @@ fn cores(plan: &mut Plan) {
         "cores[0].memory.data.request.valid cores[1].memory.data.request.valid",
     );
     plan.when(
-        "an L1 hears of a write as it is asked",
-        "cores[0].memory.data.snoop.invalidate cores[0].data_cache.port.request.valid",
+        "an L1 drops its clean lines",
+        "cores[0].l1.cache.tags.invalidate",
+    );
+    plan.section("cores", "memory.interconnect[0]");
+    plan.when(
+        "two clusters want one partition",
+        "outward.inputs[0].valid outward.inputs[1].valid !outward.inputs[1].ready",
     );
     plan.when(
-        "a request waits for an atomic",
-        "memory.l2[0].has_atomic.q memory.l2[0].request.valid",
+        "two partitions answer one cluster",
+        "homeward.inputs[1].valid !homeward.inputs[1].ready",
     );
     plan.when(
-        "an atomic misses",
-        "memory.l2[0].lines.fill.ready memory.l2[0].lines.turn.payload.is_atomic",
+        "an answer comes before an older one",
+        "ports[0].answers.fills !ports[0].answers.pop.valid ports[0].answers.filled[0].q",
+    );
+    plan.when("code is prefetched", "ports[0].prefetches");
+    plan.section("cores", "memory.slices[0]");
+    plan.when("the L2 does an atomic", "atomics.ends_atomic");
+    plan.when(
+        "the L2 fetches a line to change it",
+        "cache.decided.valid cache.plan.fills cache.plan.modifies",
     );
     plan.when(
-        "a core refuses the L2's answer",
-        "memory.l2[0].response.valid !memory.l2[0].response.ready",
+        "the L2 writes a victim back",
+        "cache.decided.valid !cache.decided.flushes cache.plan.evicts",
     );
+    plan.when(
+        "the L2 is flushed",
+        "cache.decided.valid cache.decided.flushes cache.plan.evicts",
+    );
+    plan.when("the L2 refuses a request", "request.valid !request.ready");
 }

@@ -39,10 +39,27 @@ fn probe(program: &Path) -> Result<String, String> {
     Ok(version_after("version", &ask(program, &["--version"])?))
 }
 
+fn major(version: &str) -> u32 {
+    let major = version.split('.').next().and_then(|it| it.parse().ok());
+    major.unwrap_or(u32::MAX)
+}
+
+/// For `__int128`, which has no library to call.
+fn expansions(major: u32) -> &'static [&'static str] {
+    match major {
+        19.. => &[
+            "-mllvm",
+            "-expand-div-rem-bits=64",
+            "-mllvm",
+            "-expand-fp-convert-bits=64",
+        ],
+        _ => &[],
+    }
+}
+
 /// The options that releases spell differently, or that only some have.
 fn options_of_release(version: &str) -> Vec<&'static str> {
-    let major = version.split('.').next().and_then(|it| it.parse().ok());
-    let major = major.unwrap_or(u32::MAX);
+    let major = major(version);
     // A variable that only one lane has set is often passed to a shuffle. Clang would conclude that
     // every lane takes the branch that sets it.
     let mut options = vec![
@@ -56,15 +73,6 @@ fn options_of_release(version: &str) -> Vec<&'static str> {
     if major >= 17 {
         // The host may write a `static` variable that device code only reads.
         options.push("-fkeep-persistent-storage-variables");
-    }
-    if major >= 19 {
-        // For `__int128`, which has no library to call.
-        options.extend([
-            "-mllvm",
-            "-expand-div-rem-bits=64",
-            "-mllvm",
-            "-expand-fp-convert-bits=64",
-        ]);
     }
     options
 }
@@ -92,8 +100,8 @@ pub(super) fn language(clang: &Installation) -> Vec<String> {
     options.map(String::from).collect()
 }
 
-/// The further options that make PTX of its device code.
-pub(super) const TO_PTX: &[&str] = &[
+/// The further options that make LLVM's text of its device code.
+pub(super) const TO_LLVM: &[&str] = &[
     "--cuda-device-only",
     // With no toolkit, clang assumes a version of PTX that has no `shfl.sync`.
     "-Xclang",
@@ -104,12 +112,38 @@ pub(super) const TO_PTX: &[&str] = &[
     // Clang's usual threshold leaves calls where NVIDIA's compilers inline.
     "-fgpu-inline-threshold=100000",
     "-S",
+    "-emit-llvm",
     "-gline-directives-only",
 ];
 
+/// Turns the text that [`TO_LLVM`] gave into PTX, with no more optimisation than one run would do.
+pub(super) fn back_end(clang: &Installation) -> Command {
+    let mut command = Command::new(&clang.path);
+    command.args(["-cc1", "-triple", "nvptx64-nvidia-cuda", "-target-cpu"]);
+    command.arg(format!("sm_{ARCHITECTURE}"));
+    command.args([
+        "-target-feature",
+        "+ptx64",
+        "-O2",
+        "-disable-llvm-passes",
+        "-w",
+    ]);
+    // These are what the driver would pass for CUDA.
+    command.args([
+        "-mllvm",
+        "-nvptx-fma-level=2",
+        "-fno-dwarf-directory-asm",
+        "-fno-verbose-asm",
+        "-no-integrated-as",
+    ]);
+    command.args(expansions(major(&clang.version)));
+    command.args(["-S", "-x", "ir"]);
+    command
+}
+
 pub(super) fn command(clang: &Installation, stage: &Stage, lines: Lines) -> Command {
     let mut command = Command::new(&clang.path);
-    command.args(language(clang)).args(TO_PTX);
+    command.args(language(clang)).args(TO_LLVM);
     command.args([
         "-std=c++17",
         "-ferror-limit=100",

@@ -1,11 +1,12 @@
 //! The CUDA compilers: finding them, and running them on a staged program.
 
 mod clang;
+mod copies;
 mod nvcc;
 mod nvrtc;
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 use std::{env, fmt, fs};
 
 use super::Error;
@@ -126,11 +127,27 @@ impl Installation {
             .map_or_else(|| Compiler::Clang.find(), Ok)
     }
 
-    /// Clang, set up for the device code of a CUDA file, which it turns into PTX.
+    /// Clang, set up for the device code of a CUDA file, which it turns into LLVM's text.
     pub fn device_pass(&self) -> Command {
         let mut command = self.host_pass();
-        command.args(clang::TO_PTX);
+        command.args(clang::TO_LLVM);
         command
+    }
+
+    /// Replaces the `file` that a [device pass](Self::device_pass) wrote with its PTX.
+    pub fn finish_device_pass(&self, file: &Path) -> std::io::Result<Output> {
+        let text = file.with_extension("ll");
+        fs::write(
+            &text,
+            copies::widen(&String::from_utf8_lossy(&fs::read(file)?)),
+        )?;
+        let mut command = clang::back_end(self);
+        command
+            .arg(text)
+            .arg("-o")
+            .arg(file)
+            .stdin(Stdio::null())
+            .output()
     }
 
     /// Clang, set up to read CUDA as the device pass does.
@@ -155,9 +172,9 @@ impl Installation {
 
     pub(super) fn run(&self, stage: &Stage, lines: Lines) -> Result<Outcome, Error> {
         let outcome = match self.compiler {
-            Compiler::Nvcc => run_program(nvcc::command(&self.path, stage), stage),
+            Compiler::Nvcc => self.run_program(nvcc::command(&self.path, stage), stage),
             Compiler::Nvrtc => nvrtc::run(&self.path, stage),
-            Compiler::Clang => run_program(clang::command(self, stage, lines), stage),
+            Compiler::Clang => self.run_program(clang::command(self, stage, lines), stage),
         };
         let without =
             |log: String, folder: String| log.replace(&format!("{folder}heddle-"), "heddle-");
@@ -172,23 +189,26 @@ impl Installation {
             ptx => Ok(ptx),
         }
     }
-}
 
-fn run_program(mut command: Command, stage: &Stage) -> std::io::Result<Outcome> {
-    command
-        .args([Stage::MAIN, "-o", OUTPUT])
-        .current_dir(stage.path());
-    let output = command.stdin(Stdio::null()).output()?;
-    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    if output.status.success() {
-        return Ok(Outcome::Ptx(text(&fs::read(stage.path().join(OUTPUT))?)));
+    fn run_program(&self, mut command: Command, stage: &Stage) -> std::io::Result<Outcome> {
+        command
+            .args([Stage::MAIN, "-o", OUTPUT])
+            .current_dir(stage.path());
+        let mut output = command.stdin(Stdio::null()).output()?;
+        if output.status.success() && self.compiler == Compiler::Clang {
+            output = self.finish_device_pass(&stage.path().join(OUTPUT))?;
+        }
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        if output.status.success() {
+            return Ok(Outcome::Ptx(text(&fs::read(stage.path().join(OUTPUT))?)));
+        }
+        let log = text(&output.stdout) + &text(&output.stderr);
+        Ok(Outcome::Log(if log.trim().is_empty() {
+            output.status.to_string()
+        } else {
+            log
+        }))
     }
-    let log = text(&output.stdout) + &text(&output.stderr);
-    Ok(Outcome::Log(if log.trim().is_empty() {
-        output.status.to_string()
-    } else {
-        log
-    }))
 }
 
 /// What a program prints for `arguments`, or why it does not.

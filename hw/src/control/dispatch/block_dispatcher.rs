@@ -1,61 +1,67 @@
-use super::{BlockPlacer, CoordinateCounter};
+use super::{BlockPlacer, CoordinateCounter, CoreLease, StreamRanking};
 use crate::common::Turns;
 use crate::prelude::*;
 
-/// How many launches can run at once.
-pub fn streams(config: &Config) -> u32 {
-    config.cores().min(2)
-}
-
-/// Walks the grid, and gives each block to the next core that has room for it. It starts when
-/// `reset` falls.
+/// Walks each stream's grid, and gives each block to the next of that stream's cores that has room.
 ///
-/// With several cores there are two streams, each with a grid and cores of its own.
+/// A grid keeps its place while it has no core, so it goes on from there when it gets one again.
 #[derive(LogicBlock, Default)]
 pub struct BlockDispatcher {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
+    /// The streams that start at this clock edge, and those that are running.
+    pub starting: Signal<In, StreamSet>,
+    pub running: Signal<In, StreamSet>,
+    /// Stops every core at once, and gives up the grids.
+    pub halt: Signal<In, Bit>,
     /// By stream.
     pub setups: Vec<Signal<In, LaunchSetup>>,
-    /// A bit for each core that runs the second stream. With none, that stream is not used.
-    pub second_cores: Signal<In, Bits<16>>,
+    /// The running streams that have no block left, and no core.
+    pub done: Signal<Out, StreamSet>,
 
-    /// These three are by core. Each core's setup is that of its stream.
+    /// The rest are by core. A core's setup is that of its stream.
+    pub streams: Vec<Signal<Out, StreamId>>,
+    pub stopped: Signal<Out, Bits<16>>,
+    pub flushed: Signal<In, Bits<16>>,
+    pub leased: Signal<Out, Bits<16>>,
     pub core_setups: Vec<Signal<Out, LaunchSetup>>,
     pub cores: Vec<DispatcherPort>,
     pub faults: Vec<Signal<Out, Fault>>,
-    /// Every block has started and finished.
-    pub done: Signal<Out, Bit>,
 
+    ranking: StreamRanking,
+    leases: Vec<CoreLease>,
     placers: Vec<BlockPlacer>,
     /// One core's block starts at a time.
     turns: Turns,
-    /// These three are by stream.
     grids: Vec<CoordinateCounter>,
-    exhausted: Vec<DFF<Bit>>,
-    steps: Vec<Signal<Local, Bit>>,
+    exhausted: DFF<StreamSet>,
+    wanting: Signal<Local, StreamSet>,
+    /// The streams that have a core, that start a block, and that have then started their last.
+    served: Signal<Local, StreamSet>,
+    steps: Signal<Local, StreamSet>,
+    ending: Signal<Local, StreamSet>,
+    own: Signal<Local, StreamSet>,
     asking: Signal<Local, Bits<64>>,
-    is_in_stream: Signal<Local, Bit>,
-    has_blocks: Signal<Local, Bit>,
     offer: Signal<Local, WarpLaunch>,
-    block_starts: Signal<Local, Bit>,
+    is_taken: Signal<Local, Bit>,
     setup: Signal<Local, LaunchSetup>,
     tag: Tag<Self>,
 }
 
 impl BlockDispatcher {
     pub fn new(config: &Config) -> Self {
-        let (cores, streams) = (config.cores(), streams(config));
+        let (cores, streams) = (config.cores(), config.concurrent_launches());
         Self {
             setups: many(streams),
+            streams: many(cores),
             core_setups: many(cores),
             cores: many(cores),
             faults: many(cores),
+            ranking: StreamRanking::new(streams),
+            leases: each(cores, |_| CoreLease::new()),
             placers: each(cores, |_| BlockPlacer::new(config)),
             turns: Turns::new(cores),
             grids: many(streams),
-            exhausted: many(streams),
-            steps: many(streams),
             ..Self::default()
         }
     }
@@ -64,63 +70,84 @@ impl BlockDispatcher {
 impl Logic for BlockDispatcher {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, turns);
-        for stream in 0..self.grids.len() {
-            self.steps[stream].next = false;
-        }
+        clock!(self, clock, ranking, turns, exhausted);
+        self.wanting.next = self.running.val() & !self.exhausted.q.val();
+        self.ranking.starting.next = self.starting.val();
+        self.ranking.wanting.next = self.wanting.val();
+
+        self.stopped.next = 0.into();
+        self.leased.next = 0.into();
+        self.served.next = 0.into();
+        self.steps.next = 0.into();
         self.asking.next = 0.into();
-        self.turns.finished.next = false;
-        self.done.next = true;
         for core in 0..self.placers.len() {
+            self.streams[core].next = self.leases[core].stream.val();
+            self.own.next = bits::<8>(1) << self.streams[core].val();
             for stream in 0..self.grids.len() {
-                if (stream == 0) | self.second_cores.val().get_bit(core) {
+                if (stream == 0) | self.own.val().get_bit(stream) {
                     self.core_setups[core].next = self.setups[stream].val();
                     self.placers[core].block.next = self.grids[stream].position.val();
-                    self.has_blocks.next = !self.exhausted[stream].q.val();
                 }
             }
             self.placers[core].clock.next = self.clock.val();
-            self.placers[core].reset.next = self.reset.val();
+            self.placers[core].reset.next = self.leases[core].stopped.val();
             self.placers[core].setup.next = self.core_setups[core].val();
             self.placers[core].resident.next = self.cores[core].resident.val();
             self.cores[core].numbering.next = self.placers[core].numbering.val();
             self.faults[core].next = self.placers[core].fault.val();
-            self.done.next =
-                self.done.val() & !self.has_blocks.val() & !self.cores[core].resident.val().any();
 
             self.offer.next = self.placers[core].new_warp.val();
-            self.offer.next.valid = self.offer.val().valid & self.has_blocks.val();
+            self.offer.next.valid = self.offer.val().valid & self.leases[core].takes_blocks.val();
             self.asking.next = (self.asking.val()).replace_bit(core, self.offer.val().valid);
             self.offer.next.valid =
                 self.offer.val().valid & (self.turns.holder.val().index() == core);
             self.cores[core].new_warp.next = self.offer.val();
-            self.placers[core].taken.next =
-                self.offer.val().valid & self.cores[core].new_warp_ready.val();
-            self.block_starts.next = self.offer.val().valid
-                & self.cores[core].new_warp_ready.val()
-                & self.placers[core].last_warp.val();
-            if self.block_starts.val() {
-                self.turns.finished.next = true;
+            self.is_taken.next = self.offer.val().valid & self.cores[core].new_warp_ready.val();
+            self.placers[core].taken.next = self.is_taken.val();
+            if self.is_taken.val() & self.placers[core].last_warp.val() {
+                self.steps.next = self.own.val();
             }
-            for stream in 0..self.grids.len() {
-                self.is_in_stream.next = self.second_cores.val().get_bit(core) == (stream == 1);
-                self.steps[stream].next =
-                    self.steps[stream].val() | (self.block_starts.val() & self.is_in_stream.val());
-            }
-        }
-        self.turns.reset.next = self.reset.val();
-        self.turns.requests.next = self.asking.val();
 
-        for stream in 0..self.grids.len() {
-            self.grids[stream].clock.next = self.clock.val();
-            self.grids[stream].reset.next = self.reset.val();
-            self.setup.next = self.setups[stream].val();
-            self.grids[stream].size.next = self.setup.val().grid;
-            self.grids[stream].step.next = self.steps[stream].val();
-            self.exhausted[stream].clock.next = self.clock.val();
-            self.exhausted[stream].d.next = !self.reset.val()
-                & (self.exhausted[stream].q.val()
-                    | (self.steps[stream].val() & self.grids[stream].last.val()));
+            self.leases[core].clock.next = self.clock.val();
+            self.leases[core].reset.next = self.reset.val();
+            self.leases[core].halt.next = self.halt.val();
+            self.leases[core].wanting.next = self.wanting.val();
+            self.leases[core].best.next = self.ranking.best.val();
+            self.leases[core].outranked.next = self.ranking.outranked.val();
+            self.leases[core].empty.next = !self.cores[core].resident.val().any();
+            self.leases[core].starting.next = self.offer.val().valid;
+            self.leases[core].flushed.next = self.flushed.val().get_bit(core);
+            self.stopped.next = self
+                .stopped
+                .val()
+                .replace_bit(core, self.leases[core].stopped.val());
+            self.leased.next = self
+                .leased
+                .val()
+                .replace_bit(core, self.leases[core].leased.val());
+            if self.leases[core].leased.val() {
+                self.served.next = self.served.val() | self.own.val();
+            }
         }
+        self.turns.reset.next = !self.running.val().any();
+        self.turns.requests.next = self.asking.val();
+        self.turns.finished.next = self.steps.val().any();
+        self.done.next = self.running.val() & self.exhausted.q.val() & !self.served.val();
+
+        self.ending.next = 0.into();
+        for stream in 0..self.grids.len() {
+            self.setup.next = self.setups[stream].val();
+            self.ranking.priorities[stream].next = self.setup.val().priority;
+            self.grids[stream].clock.next = self.clock.val();
+            self.grids[stream].reset.next = !self.running.val().get_bit(stream);
+            self.grids[stream].size.next = self.setup.val().grid;
+            self.grids[stream].step.next = self.steps.val().get_bit(stream);
+            self.ending.next = self.ending.val().replace_bit(
+                stream,
+                self.halt.val()
+                    | (self.steps.val().get_bit(stream) & self.grids[stream].last.val()),
+            );
+        }
+        self.exhausted.d.next = self.running.val() & (self.exhausted.q.val() | self.ending.val());
     }
 }

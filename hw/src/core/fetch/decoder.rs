@@ -17,8 +17,9 @@ pub struct Decoder {
     rounding: Signal<Local, Bits<2>>,
     atomic: Signal<Local, Bits<4>>,
     span: Signal<Local, RegisterId>,
-    /// The last register of a wide access.
-    span_end: Signal<Local, RegisterId>,
+    /// For `d`, `b` and `c` of a wide access: the first register, and the span.
+    firsts: [Signal<Local, RegisterId>; 3],
+    spans: [Signal<Local, Span>; 3],
     b_kind: Signal<Local, Bits<2>>,
     b: Signal<Local, Word>,
     legal: Signal<Local, Bit>,
@@ -152,6 +153,8 @@ impl Logic for Decoder {
         self.modifiers.next.negate_c = self.word.val().get_bit(self.at.val().negate_c.index());
         self.modifiers.next.unordered = self.word.val().get_bit(self.at.val().unordered.index());
         self.modifiers.next.constant = self.word.val().get_bit(self.at.val().constant.index());
+        self.modifiers.next.weak = self.word.val().get_bit(self.at.val().weak.index());
+        self.modifiers.next.span = self.format.val().span;
         self.rounding.next = self
             .word
             .val()
@@ -165,22 +168,32 @@ impl Logic for Decoder {
         }
         self.decoded.next.modifiers = self.modifiers.val();
 
-        // A wide access's registers are aligned, stop short of `rz`, and a load's are not its address.
-        // Of `d` and `c`, the one that it lacks is all ones.
+        // Each run of registers in a wide access is `rz`, or else is aligned and stops short of `rz`.
         self.span.next = bit_cast::<7, 2>(self.format.val().span);
-        self.span_end.next = (self.operands.val().dest & self.operands.val().c) | self.span.val();
-        if self.span.val().any() {
-            self.legal.next = self.legal.val()
-                & !(self.operands.val().dest & self.operands.val().c & self.span.val()).any()
-                & !self.span_end.val().all();
-            if self.format.val().has_dest {
-                self.operands.next.dest_span = self.format.val().span;
+        self.firsts[0].next = self.operands.val().dest;
+        self.firsts[1].next = self.none.val().b;
+        if self.format.val().is_swap {
+            self.firsts[1].next = self.operands.val().b;
+        }
+        self.firsts[2].next = self.operands.val().c;
+        for run in 0..3 {
+            self.spans[run].next = 0.into();
+            if !self.firsts[run].val().all() {
+                self.spans[run].next = self.format.val().span;
                 self.legal.next = self.legal.val()
-                    & ((self.operands.val().a | self.span.val()) != self.span_end.val())
-                    & ((self.operands.val().b | self.span.val()) != self.span_end.val());
-            } else {
-                self.operands.next.c_span = self.format.val().span;
+                    & !(self.firsts[run].val() & self.span.val()).any()
+                    & !(self.firsts[run].val() | self.span.val()).all();
             }
+        }
+        self.operands.next.dest_span = self.spans[0].val();
+        self.operands.next.b_span = self.spans[1].val();
+        self.operands.next.c_span = self.spans[2].val();
+        if self.span.val().any()
+            & ((self.modifiers.val().atomic == AtomicOperation::FloatAdd)
+                | (self.modifiers.val().atomic == AtomicOperation::Increment)
+                | (self.modifiers.val().atomic == AtomicOperation::Decrement))
+        {
+            self.legal.next = false;
         }
 
         self.decoded.next.action = Action::Illegal;

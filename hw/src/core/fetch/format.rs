@@ -25,6 +25,7 @@ pub(super) struct Format {
     pub has_predicate_b: Bit,
     pub has_target: Bit,
     pub has_atomic: Bit,
+    pub is_swap: Bit,
     pub span: Span,
 }
 
@@ -49,6 +50,7 @@ impl Format {
             has_predicate_b: opcode.has(Slot::PredicateB),
             has_target: opcode.has(Slot::Target),
             has_atomic: opcode.has(Slot::Atomic),
+            is_swap: opcode.is_swap(),
             span: (opcode.span() - 1).to_bits(),
         }
     }
@@ -103,6 +105,7 @@ pub(super) struct Layout {
     pub unordered: Offset,
     pub atomic: Offset,
     pub constant: Offset,
+    pub weak: Offset,
     pub target: Offset,
     pub reconvergence: Offset,
 }
@@ -134,6 +137,7 @@ impl Layout {
             unordered: at(encoding::UNORDERED),
             atomic: at(encoding::ATOMIC),
             constant: at(encoding::CONSTANT),
+            weak: at(encoding::WEAK),
             target: at(encoding::TARGET),
             reconvergence: at(encoding::RECONVERGENCE),
         }

@@ -73,7 +73,6 @@ pub struct Commit {
     /// Those of the previous cycle's instruction, with its scoreboard entry.
     sent_destination: Signal<Local, Destination>,
     sent_operation: Signal<Local, Operation>,
-    part: Signal<Local, Part>,
     member: Signal<Local, Member>,
     ballot: Signal<Local, ThreadMask>,
     unplaced: Param<Location>,
@@ -136,8 +135,6 @@ impl Logic for Commit {
             self.executes.val() & (self.instruction.val().action == Action::Fence);
         self.fencing.d.next.warp = self.prepared.val().warp;
 
-        self.part.next = self.whole.val();
-        self.part.next.span = self.operands.val().dest_span | self.operands.val().c_span;
         self.destination.next.span = self.operands.val().dest_span;
         self.destination.next.warp = self.prepared.val().warp;
         self.destination.next.register = self.operands.val().dest;
@@ -146,7 +143,7 @@ impl Logic for Commit {
         self.destination.next.location = self.unplaced.val();
         self.operation.next.action = self.instruction.val().action;
         self.operation.next.pipe = self.instruction.val().pipe;
-        self.operation.next.part = self.part.val();
+        self.operation.next.part = self.whole.val();
         self.operation.next.modifiers = self.instruction.val().modifiers;
         self.operation.next.destination = self.destination.val();
         self.operation.next.execute_mask = self.prepared.val().execute_mask;

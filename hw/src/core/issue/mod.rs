@@ -81,7 +81,7 @@ pub struct IssueStage {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     /// Which core it is in.
-    pub core: Signal<In, CoreId>,
+    pub core: Signal<In, CoreIdentity>,
     pub constant_write: Signal<In, ConstantWrite>,
     pub dispatcher: ToDispatcher,
 

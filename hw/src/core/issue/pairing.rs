@@ -59,13 +59,14 @@ impl Logic for Pairing {
             self.overlaps[way].register.next = self.operands.val().dest;
             self.overlaps[way].span.next = self.operands.val().dest_span;
             self.overlaps[way].predicate.next = self.operands.val().predicate_dest;
-            // A barrier's count and the live threads have one port each, and a `warp.sync` may stop
-            // the warp.
+            // A barrier's count and the live threads have one port each, and a `warp.sync` or a
+            // `fence` may stop the warp.
             self.fits.next = self.fits.val()
                 & !self.overlaps[way].overlaps.val()
                 & self.instruction.val().unit.any()
                 & (self.instruction.val().action != Action::Tally)
                 & (self.instruction.val().action != Action::Peek)
+                & (self.instruction.val().action != Action::Fence)
                 & (self.instruction.val().action != Action::Synchronize);
         }
         self.independent.write_enable.next = self.fill.val().valid;

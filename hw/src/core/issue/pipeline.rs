@@ -17,7 +17,7 @@ pub struct IssuePipeline {
     pub reset: Signal<In, Bit>,
     /// These four fill the pipeline's own tables.
     /// Which core it is in.
-    pub core: Signal<In, CoreId>,
+    pub core: Signal<In, CoreIdentity>,
     pub constant_write: Signal<In, ConstantWrite>,
     pub new_warp: Signal<In, WarpLaunch>,
     pub predicate_write: Signal<In, PredicateWrite>,

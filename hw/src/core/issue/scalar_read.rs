@@ -30,7 +30,7 @@ pub struct ScalarRead {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     /// Which core it is in.
-    pub core: Signal<In, CoreId>,
+    pub core: Signal<In, CoreIdentity>,
     pub constant_write: Signal<In, ConstantWrite>,
     pub new_warp: Signal<In, WarpLaunch>,
     pub predicate_write: Signal<In, PredicateWrite>,
@@ -47,7 +47,8 @@ pub struct ScalarRead {
     operands: Signal<Local, Operands>,
     advanced: Signal<Local, StackEntry>,
     predicates: PredicateFile,
-    constants: BlockRam<Word, 11>,
+    /// A bank for each stream.
+    constants: BlockRam<Word, 14>,
     contexts: LutRam<WarpContext, 6>,
     reading: DFF<Prepared>,
     decoded: Signal<Local, Decoded>,
@@ -65,7 +66,9 @@ impl ScalarRead {
     pub fn new(config: &Config) -> Self {
         Self {
             predicates: PredicateFile::new(config),
-            constants: BlockRam::new(CONSTANT_BANK_BYTES as usize / 4),
+            constants: BlockRam::new(
+                (config.concurrent_launches() * CONSTANT_BANK_BYTES / 4) as usize,
+            ),
             contexts: LutRam::new(config.warps() as usize),
             cores: Param::number(config.cores()),
             ..Self::default()
@@ -81,7 +84,9 @@ impl Logic for ScalarRead {
         self.cycles.d.next = self.cycles.q.val() + 1;
         self.predicates.write.next = self.predicate_write.val();
         self.constants.write_enable.next = self.constant_write.val().valid;
-        self.constants.write_address.next = self.constant_write.val().index;
+        self.constants.write_address.next = (bit_cast::<14, 3>(self.constant_write.val().stream)
+            << 11)
+            | bit_cast::<14, 11>(self.constant_write.val().index);
         self.constants.write_data.next = self.constant_write.val().data;
         self.contexts.write_enable.next = self.new_warp.val().valid;
         self.contexts.write_address.next = self.new_warp.val().warp;
@@ -93,7 +98,8 @@ impl Logic for ScalarRead {
         self.predicates.conditions[0].next = self.operands.val().guard;
         self.predicates.conditions[1].next = self.operands.val().predicate_a;
         self.predicates.conditions[2].next = self.operands.val().predicate_b;
-        self.constants.read_address.next = self.instruction.val().immediate.get_bits::<11>(0);
+        self.constants.read_address.next = (bit_cast::<14, 3>(self.core.val().stream) << 11)
+            | (self.instruction.val().immediate.get_bits::<14>(0) & 0x7ff);
         self.contexts.read_address.next = self.selected.val().warp;
         self.advanced.next = self.top.val();
         self.advanced.next.next_pc = self.selected.val().pc + 1;
@@ -152,7 +158,7 @@ impl Logic for ScalarRead {
         } else if self.decoded.val().action == Action::ClockHigh {
             self.done.d.next.scalar = self.cycles.q.val().get_bits::<32>(32);
         } else if self.decoded.val().action == Action::Core {
-            self.done.d.next.scalar = bit_cast::<32, 4>(self.core.val());
+            self.done.d.next.scalar = bit_cast::<32, 4>(self.core.val().number);
         } else if self.decoded.val().action == Action::Cores {
             self.done.d.next.scalar = self.cores.val();
         }

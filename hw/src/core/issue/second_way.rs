@@ -13,7 +13,7 @@ pub struct SecondWay {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     /// Which core it is in.
-    pub core: Signal<In, CoreId>,
+    pub core: Signal<In, CoreIdentity>,
     pub constant_write: Signal<In, ConstantWrite>,
     pub new_warp: Signal<In, WarpLaunch>,
     pub predicate_write: Signal<In, PredicateWrite>,

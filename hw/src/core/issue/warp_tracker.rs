@@ -35,11 +35,11 @@ pub struct WarpTracker {
     at_fence: DFF<WarpSet>,
     held: Signal<Local, WarpSet>,
     /// By unit and warp. A unit's queues hold fewer than 128 instructions in all.
-    in_flight: Vec<Vec<DFF<Bits<7>>>>,
+    in_flight: Vec<Vec<DFF<Bits<10>>>>,
     sending: Signal<Local, WarpCount>,
     up: Signal<Local, Bit>,
     down: Signal<Local, Bit>,
-    step: Signal<Local, Bits<7>>,
+    step: Signal<Local, Bits<10>>,
     busy: Signal<Local, WarpSet>,
     completion: Signal<Local, Completion>,
     written: Signal<Local, Destination>,
@@ -48,6 +48,8 @@ pub struct WarpTracker {
     staying: Signal<Local, WarpSet>,
     drained: PriorityEncoder,
     retiring: DFF<WarpEvent>,
+    /// Enough bits for all that the queues of a unit can hold.
+    count_mask: Param<Bits<10>>,
     all_warps: Param<WarpSet>,
     tag: Tag<Self>,
     _warps: usize,
@@ -60,6 +62,7 @@ impl WarpTracker {
             entered: Interface::new(config),
             in_flight: each(Unit::count(config), |_| many(config.warps())),
             drained: PriorityEncoder::new(config.warps()),
+            count_mask: Param::number(2 * max_in_flight(config).max(64) - 1),
             all_warps: Param::new(low_bits(config.warps())),
             _warps: config.warps() as usize,
             ..Self::default()
@@ -86,18 +89,19 @@ impl Logic for WarpTracker {
                     self.sending.val().count.any() & (self.sending.val().warp.index() == warp);
                 self.down.next =
                     self.completion.val().valid & (self.written.val().warp.index() == warp);
-                self.step.next = bit_cast::<7, 2>(self.sending.val().count);
+                self.step.next = bit_cast::<10, 2>(self.sending.val().count);
                 if self.down.val() {
-                    self.step.next = 0b111_1111.into();
+                    self.step.next = 0x3ff.into();
                     if self.up.val() {
-                        self.step.next = bit_cast::<7, 2>(self.sending.val().count >> 1);
+                        self.step.next = bit_cast::<10, 2>(self.sending.val().count >> 1);
                     }
                 }
                 self.in_flight[unit][warp].clock.next = self.clock.val();
                 self.in_flight[unit][warp].d.next = self.in_flight[unit][warp].q.val();
                 if self.up.val() | self.down.val() {
-                    self.in_flight[unit][warp].d.next =
-                        self.in_flight[unit][warp].q.val() + self.step.val();
+                    self.in_flight[unit][warp].d.next = (self.in_flight[unit][warp].q.val()
+                        + self.step.val())
+                        & self.count_mask.val();
                 }
                 if self.reset.val() {
                     self.in_flight[unit][warp].d.next = 0.into();

@@ -37,7 +37,7 @@ struct SlotState {
 /// A collector unit: gathers an instruction's operands from the banks, a row each cycle, and then
 /// shows them to a unit a beat at a time.
 ///
-/// It has two slots, so that it collects one instruction while the one before waits for its unit.
+/// With two slots, it collects one instruction while the one before waits for its unit.
 /// The rest of the instruction waits in that unit's [`DispatchPort`](super::DispatchPort).
 ///
 /// A dual-ported bank never interrupts an operand, so once the last operand's first row is granted
@@ -107,6 +107,7 @@ pub struct Collector {
     leaves: Signal<Local, Bit>,
     store: OperandStore,
     streams: Param<Bit>,
+    has_two_slots: Param<Bit>,
     /// It serves several units.
     shared: Param<Bit>,
     geometry: Param<Geometry>,
@@ -121,6 +122,7 @@ impl Collector {
             operands: std::array::from_fn(|_| many(config.lanes())),
             store: OperandStore::new(config),
             streams: Param::new(config.bank_ports() == BankPorts::Dual && config.beats() > 1),
+            has_two_slots: Param::new(config.slots_in_collector() == 2),
             shared: Param::new(is_shared),
             geometry: Geometry::param(config),
             ..Self::default()
@@ -138,8 +140,9 @@ impl Logic for Collector {
         // Accept. The slots are filled in turn.
         self.empty.next = !self.slots[0].q.val().occupied & !self.slots[1].q.val().occupied;
         self.free.next = !self.request.q.val().valid | self.finishing.q.val();
-        self.accept.ready.next =
-            self.free.val() & !(self.slots[0].q.val().occupied & self.slots[1].q.val().occupied);
+        self.accept.ready.next = self.free.val()
+            & !(self.slots[0].q.val().occupied & self.slots[1].q.val().occupied)
+            & (self.has_two_slots.val() | self.empty.val());
         self.accepted.next = self.accept.valid.val() & self.accept.ready.val();
         self.filled.next.valid = self.accepted.val();
         self.filled.next.index = self.next_to_fill.q.val();

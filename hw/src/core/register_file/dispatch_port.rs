@@ -26,8 +26,11 @@ pub struct DispatchPort {
     /// The rows of `a`, `b` and `c`, with `rz` and scalars filled in.
     pub operands: [Vec<Signal<Out, Word>>; 3],
 
-    /// By collector and slot.
+    /// By collector and slot. If there is only one of each, the register serves instead.
     tasks: LutRam<Task, 4>,
+    newest: DFF<Task>,
+    is_single: Param<Bit>,
+    chosen: Signal<Local, Task>,
     slot: Signal<Local, Slot>,
     place: Signal<Local, Bits<4>>,
     /// These two have a bit for each collector.
@@ -62,6 +65,7 @@ impl DispatchPort {
     /// `served` has a bit for each of the unit's collectors, which may be `shared` with other units.
     pub fn serving(config: &Config, unit: u32, served: u32, shared: bool) -> Self {
         let collectors = config.collectors();
+        let is_single = served.count_ones() * config.slots_in_collector() == 1;
         let rows = || std::array::from_fn(|_| many(config.lanes()));
         Self {
             filled: many(collectors),
@@ -71,6 +75,7 @@ impl DispatchPort {
             collected: each(collectors, |_| rows()),
             operands: std::array::from_fn(|_| many(config.lanes())),
             tasks: LutRam::new(2 * collectors as usize),
+            is_single: Param::new(is_single),
             picker: RoundRobin::new(collectors),
             unit: Param::number(1 << unit),
             served: Param::number(served),
@@ -86,7 +91,7 @@ impl Logic for DispatchPort {
     #[hdl_gen]
     fn update(&mut self) {
         clock!(self, clock, tasks, picker);
-        dff_setup!(self, clock, valid, source, held, scalar);
+        dff_setup!(self, clock, valid, source, held, scalar, newest);
 
         self.tasks.write_enable.next = false;
         self.tasks.write_address.next = 0.into();
@@ -100,6 +105,7 @@ impl Logic for DispatchPort {
                     & (!self.shared.val() | (self.slot.val().unit == self.unit.val()))
                 {
                     self.tasks.write_enable.next = true;
+                    self.newest.d.next = self.task.val();
                     self.place.next = collector.to_bits();
                     self.tasks.write_address.next =
                         (self.place.val() << 1).replace_bit(0, self.slot.val().index);
@@ -136,11 +142,15 @@ impl Logic for DispatchPort {
                 & (self.source.q.val().index() == collector);
         }
 
+        self.chosen.next = self.tasks.read_data.val();
+        if self.is_single.val() {
+            self.chosen.next = self.newest.q.val();
+        }
         self.operation.next = self.held.q.val().operation;
         self.next_thread.next = (self.held.q.val().first_thread + self.geometry.val().step)
             & self.geometry.val().last_beat;
         if !self.valid.q.val() | self.held.q.val().last {
-            self.operation.next = self.tasks.read_data.val().operation;
+            self.operation.next = self.chosen.val().operation;
             self.next_thread.next = 0.into();
         }
         if !self.valid.q.val() | self.beat.ready.val() {
@@ -152,8 +162,8 @@ impl Logic for DispatchPort {
         if self.free.val() {
             self.valid.d.next = self.picker.any.val();
             self.source.d.next = self.picker.choice.val().get_bits::<3>(0);
-            self.held.d.next.operation = self.tasks.read_data.val().operation;
-            self.scalar.d.next = self.tasks.read_data.val().scalar;
+            self.held.d.next.operation = self.chosen.val().operation;
+            self.scalar.d.next = self.chosen.val().scalar;
         }
         if self.reset.val() {
             self.valid.d.next = false;

@@ -5,17 +5,17 @@
 //! |---|---|
 //! | 0 | The [`CollectorAllocator`] gives the instruction to a [`Collector`] |
 //! | 1 on | The [`BankArbiter`] grants it a row each cycle, unless that bank is taken |
-//! | a cycle later | The row passes from the [`RegisterBank`] through the [`Crossbar`] |
+//! | a cycle later | The row passes from the [`RegisterBank`] through the [`ReadCrossbar`] |
 //! | once a whole beat is there | A [`DispatchPort`] sends the unit a beat each cycle |
 
 mod allocator;
 mod arbiter;
 mod bank;
 mod collector;
-mod crossbar;
 mod dispatch_port;
 mod operand_store;
 mod port;
+mod read_crossbar;
 mod register_map;
 
 pub use allocator::CollectorAllocator;
@@ -23,12 +23,13 @@ use allocator::is_shared;
 pub use arbiter::{BankArbiter, RowRequest};
 pub use bank::RegisterBank;
 pub use collector::{Collector, Slot, Task};
-pub use crossbar::Crossbar;
 pub use dispatch_port::DispatchPort;
 pub use operand_store::{OperandStore, StoredRow};
 pub use port::{Congestion, RegisterFilePort, ToRegisterFile};
+pub use read_crossbar::ReadCrossbar;
 pub use register_map::RegisterMap;
 
+use crate::common::Crossbar;
 use crate::ports::by::BANKS;
 use crate::prelude::*;
 use crate::units::Unit;
@@ -52,9 +53,7 @@ pub struct RegisterFile {
     collectors: Vec<Collector>,
     arbiter: BankArbiter,
     banks: Vec<RegisterBank>,
-    /// By collector: the bank that it asked for in the previous cycle.
-    read_banks: Vec<DFF<Bits<2>>>,
-    read_crossbar: Crossbar,
+    read_crossbar: ReadCrossbar,
     write_crossbar: Crossbar,
     ports: Vec<DispatchPort>,
     start: Signal<Local, Bit>,
@@ -89,8 +88,7 @@ impl RegisterFile {
             }),
             arbiter: BankArbiter::new(config, units),
             banks: each(BANKS, |_| RegisterBank::new(config)),
-            read_banks: many(collectors),
-            read_crossbar: Crossbar::new(BANKS, collectors, lanes),
+            read_crossbar: ReadCrossbar::new(config),
             write_crossbar: Crossbar::new(units, BANKS, lanes),
             ports: each(units, |unit| DispatchPort::new(config, unit)),
             _lanes: lanes as usize,
@@ -102,7 +100,7 @@ impl RegisterFile {
 impl Logic for RegisterFile {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, allocator, arbiter, congestion);
+        clock!(self, clock, read_crossbar, allocator, arbiter, congestion);
 
         // From issue to the collectors.
         self.allocator.reset.next = self.reset.val();
@@ -130,9 +128,7 @@ impl Logic for RegisterFile {
             self.arbiter.reads[index].next = self.request.val();
             self.arbiter.next_operand[index].next = self.collectors[index].next_operand.val();
             self.collectors[index].granted.next = self.arbiter.read_granted[index].val();
-            self.read_banks[index].clock.next = self.clock.val();
-            self.read_banks[index].d.next = self.location.val().bank;
-            self.read_crossbar.select[index].next = self.read_banks[index].q.val();
+            self.read_crossbar.select[index].next = self.location.val().bank;
             for lane in 0..self._lanes {
                 self.collectors[index].row[lane].next =
                     self.read_crossbar.outputs[index][lane].val();

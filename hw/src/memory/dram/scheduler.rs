@@ -1,10 +1,12 @@
 use heddle_isa::DramScheduler;
 
-use super::ENTRIES;
 use crate::common::PriorityEncoder;
 use crate::prelude::*;
 
-/// A place in the controller's ring.
+/// The most requests that wait for their turn at the DRAM.
+pub const ENTRIES: u32 = 64;
+
+/// A place in the ring of those requests.
 pub type Entry = Bits<6>;
 
 /// The number of a row in the whole DRAM. Its low bits are its bank.

@@ -1,197 +1,294 @@
-//! The L1 data cache and the constant cache, between the load/store unit and the memory port.
+//! A core's own memories: the data cache, the constant cache and shared memory.
 //!
-//! | Cycle | Work |
-//! |---|---|
-//! | 0 to 2 | [`CacheTags`] decides whether the request hits, and which slot its line has or gets |
-//! | 3 | Every request joins the queue for its data, and a miss or a write that for memory |
-//! | in its turn | [`CacheLines`] fills the slot if it missed, and then reads it |
+//! ```text
+//!             .--> shared memory ----.
+//! request ----+                      +--> atomic unit --> words
+//!             '--> policy --> cache -'        |
+//!                               |             '--> back to either
+//!                            (memory)
+//! ```
 //!
-//! Tags run ahead of data. A miss takes its tag at once, so a later request for the same line is a
-//! hit, and finds the line filled when its turn comes. That merges misses with no table to search,
-//! and a line is never replaced before the requests ahead have read it.
-//!
-//! The two caches share this pipeline and its RAMs, in which each has sets of its own.
+//! The two caches are one [`Cache`], in which each has sets of its own.
 
-mod lines;
-mod snooper;
-mod write_queue;
+mod policy;
+mod shared_memory;
 
-pub use lines::CacheLines;
-pub use snooper::Snooper;
-pub use write_queue::{WriteData, WriteQueue};
+pub use policy::CachePolicy;
+pub use shared_memory::SharedMemory;
 
-use super::CacheTags;
-use super::geometry::line_mask;
-use crate::common::{Delay, Fifo};
+use super::atomic::{AtomicUnit, Place, RowAccess};
+use super::cache::{Cache, CacheAnswer, CacheRequest, Lookup, Plan, Shape};
 use crate::prelude::*;
 
-/// A miss or a write that waits for the memory port.
+/// What travels through the cache beside a request.
 #[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
-struct LineRequest {
-    write: Bit,
-    line: LineNumber,
+pub struct Passenger {
+    reply: Reply,
+    upper_half: Bit,
+    is_global: Bit,
 }
 
-/// Answers requests in order, as memory does. It takes one each cycle.
-///
-/// Writes go through to memory and evict their line, as global stores do on Fermi. So the cache
-/// holds nothing that memory lacks, and its RAM needs no byte enables. They leave the constant
-/// cache alone.
+/// Serves the load/store unit. Shared memory never waits, so the cache answers in the cycles between.
 #[derive(LogicBlock, Default)]
-pub struct DataCache {
+pub struct L1 {
     pub clock: Signal<In, Clock>,
-    /// Empties both caches, so that a launch sees what the host wrote. That takes a cycle for each set.
     pub reset: Signal<In, Bit>,
+    /// It takes no more requests, finishes those that it has, and writes its dirty lines back. Then it
+    /// is `flushed`, and forgets its lines so that the next launch sees what the host wrote.
+    pub stopped: Signal<In, Bit>,
+    pub flushed: Signal<Out, Bit>,
+    pub stream: Signal<In, StreamId>,
     pub port: CachePort,
     pub memory: ToData,
     /// For the warp scheduler.
     pub event: Signal<Out, CacheEvent>,
     pub counts: Signal<Out, Counts>,
     pub trace: Signal<Out, CacheTrace>,
+    /// The result is in the port's `words`.
+    pub atomic_trace: Signal<Out, AtomicTrace>,
 
-    snooper: Vec<Snooper>,
-    decided: Signal<Local, Bit>,
-    is_atomic: Signal<Local, Bit>,
-    no_atomic: Param<RemoteAtomic>,
+    policy: CachePolicy,
+    cache: Box<Cache<Passenger>>,
+    shared_memory: SharedMemory,
+    atomics: AtomicUnit,
+    is_flushed: DFF<Bit>,
+    /// These two are of the previous cycle's access.
+    answers: DFF<Bit>,
+    reply: DFF<Reply>,
+
+    request: Signal<Local, L1Request>,
+    is_shared: Signal<Local, Bit>,
+    answer: Signal<Local, CacheAnswer>,
+    passenger: Signal<Local, Passenger>,
+    access: Signal<Local, RowAccess>,
+    operand: Signal<Local, WordOperands>,
+    modification: Signal<Local, Modification>,
+    queued: Signal<Local, Modification>,
+    word: Signal<Local, Word>,
+    bytes: Signal<Local, Bits<4>>,
+    line: Signal<Local, Line>,
+    row: Signal<Local, Bits<15>>,
+    /// Bit 16 marks shared memory, and bit 15 the upper half of a line.
+    place: Signal<Local, Place>,
+    written: Signal<Local, Place>,
+    rewrites_line: Signal<Local, Bit>,
+    lookup: Signal<Local, Lookup>,
+    asked: Signal<Local, CacheRequest>,
+    plan: Signal<Local, Plan>,
+    reads: Signal<Local, Bit>,
+    destination: Signal<Local, Destination>,
+    decided_reply: Signal<Local, Reply>,
+    has_halves: Param<Bit>,
     no_counts: Param<Counts>,
-    tags: CacheTags,
-    /// The warp whose request is in the tags.
-    asker: Delay<WarpId, 3>,
-    line_requests: Fifo<LineRequest>,
-    write_data: WriteQueue,
-    writes: Signal<Local, Bit>,
-    /// The write queue is moving up, so the next write's data is not there yet.
-    wrote: DFF<Bit>,
-    waiting: Fifo<TagResult>,
-    lines: CacheLines,
-    hits: Signal<Local, Bit>,
-    misses: Signal<Local, Bit>,
-    line_mask: Param<LineNumber>,
     tag: Tag<Self>,
+    _sectors: usize,
 }
 
-impl DataCache {
+impl L1 {
     pub fn new(config: &Config) -> Self {
+        let sectors = 8 / sector_words(config);
         Self {
-            snooper: only_if(config.cores() > 1, Snooper::new),
-            tags: CacheTags::new(config),
-            line_requests: Fifo::new(max_in_flight(config)),
-            write_data: WriteQueue::new(MAX_WRITES),
-            waiting: Fifo::new(max_in_flight(config)),
-            lines: CacheLines::new(config),
-            line_mask: Param::number(line_mask(config)),
+            port: CachePort::new(config),
+            policy: CachePolicy::new(config),
+            cache: Box::new(Cache::new(&Shape::of_l1(config))),
+            shared_memory: SharedMemory::new(config),
+            atomics: AtomicUnit::new(by::Column::count(config), 1 + sectors),
+            has_halves: Param::new(sectors > 1),
+            _sectors: sectors as usize,
             ..Self::default()
         }
     }
 }
 
-impl Logic for DataCache {
+impl Logic for L1 {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(
-            self,
-            clock,
-            tags,
-            line_requests,
-            write_data,
-            waiting,
-            lines,
-            asker
-        );
-        dff_setup!(self, clock, wrote);
-        self.tags.reset.next = self.reset.val();
-        self.line_requests.reset.next = self.reset.val();
-        self.write_data.reset.next = self.reset.val();
-        self.waiting.reset.next = self.reset.val();
-        self.lines.reset.next = self.reset.val();
+        clock!(self, clock, cache, shared_memory, atomics);
+        clock!(self, clock, is_flushed, answers, reply);
+        self.request.next = self.port.request.val();
+        self.request.next.valid = self.request.val().valid & !self.stopped.val();
+        self.is_shared.next =
+            self.request.val().valid & (self.request.val().space == Space::Shared);
 
-        self.tags.look_up.next = self.port.request.val().valid;
-        self.tags.line.next =
-            self.port.request.val().address.get_bits::<26>(5) & self.line_mask.val();
-        self.tags.write.next = self.port.request.val().write;
-        self.tags.constant.next = self.port.request.val().constant;
-        self.write_data.push.next = self.port.request.val().valid & self.port.request.val().write;
-        self.write_data.newest.next.byte_enable = self.port.request.val().byte_enable;
-        self.write_data.newest.next.data = self.port.request.val().data;
+        // Stopping.
+        self.cache.flush.next =
+            self.stopped.val() & self.cache.idle.val() & self.cache.is_dirty.val();
+        self.cache.flush_stream.next = self.stream.val();
+        self.cache.invalidate.next = false;
+        self.is_flushed.d.next = self.stopped.val()
+            & self.cache.idle.val()
+            & !(self.cache.is_dirty.val() | self.cache.flushing.val());
+        self.flushed.next = self.is_flushed.q.val();
+        self.cache.reset.next = self.reset.val() | self.is_flushed.q.val();
+        self.atomics.reset.next = self.reset.val() | self.is_flushed.q.val();
 
-        self.tags.atomic.next = false;
-        self.port.status.next.ready = self.tags.ready.val();
-        self.decided.next = self.tags.decided.val();
-        self.is_atomic.next = false;
-        self.memory.atomic.next = self.no_atomic.val();
-        self.trace.next.ordered = false;
-        for built in 0..self.snooper.len() {
-            self.snooper[built].clock.next = self.clock.val();
-            self.snooper[built].reset.next = self.reset.val();
-            self.snooper[built].snoop.next = self.memory.snoop.val();
-            self.snooper[built].writes.next =
-                self.port.request.val().valid & self.port.request.val().write;
-            self.snooper[built].atomic.next = self.port.atomic.val();
-            self.tags.atomic.next = self.port.atomic.val().valid;
-            self.tags.write.next = self.port.request.val().write & !self.port.atomic.val().valid;
-            if self.snooper[built].invalidates.val() {
-                self.tags.look_up.next = true;
-                self.tags.line.next = self.snooper[built].line.val() & self.line_mask.val();
-                self.tags.write.next = true;
-                self.tags.atomic.next = false;
-                self.tags.constant.next = false;
+        // A request to the cache. Words enter the line at the top, and the later ones push them down.
+        self.policy.request.next = self.request.val();
+        self.policy.reply.next = self.port.reply.val();
+        self.policy.stream.next = self.stream.val();
+        self.cache.request.valid.next = self.request.val().valid & !self.is_shared.val();
+        self.cache.request.payload.next = self.policy.cache_request.val();
+        self.cache.passenger.next.reply = self.port.reply.val();
+        self.cache.passenger.next.upper_half = self.request.val().upper_half;
+        self.cache.passenger.next.is_global = self.request.val().space == Space::Global;
+        self.modification.next.operation = self.request.val().operation;
+        self.modification.next.span = self.request.val().span;
+        self.modification.next.byte_enable = 0.into();
+        self.modification.next.data = 0.into();
+        self.modification.next.expected = 0.into();
+        for index in 0..8 {
+            self.operand.next = self.port.operands[index % self.port.operands.len()].val();
+            self.bytes.next = self.operand.val().enables;
+            if self.has_halves.val() & (self.request.val().upper_half != (index >= 4)) {
+                self.bytes.next = 0.into();
             }
-            self.port.status.next.ready =
-                self.tags.ready.val() & !self.memory.snoop.val().invalidate;
-            self.decided.next = self.tags.decided.val() & !self.snooper[built].is_silent.val();
-            self.is_atomic.next = self.snooper[built].is_atomic.val();
-            self.memory.atomic.next = self.snooper[built].oldest.val();
-            self.memory.atomic.next.valid =
-                self.memory.atomic.val().valid & self.line_requests.pop.payload.val().write;
-            self.trace.next.ordered = self.snooper[built].ordered.val();
+            self.modification.next.byte_enable = (self.modification.val().byte_enable >> 4)
+                | (bit_cast::<32, 4>(self.bytes.val()) << 28);
+            self.modification.next.data = (self.modification.val().data >> 32)
+                | (bit_cast::<256, 32>(self.operand.val().data) << 224);
+            self.modification.next.expected = (self.modification.val().expected >> 32)
+                | (bit_cast::<256, 32>(self.operand.val().expected) << 224);
         }
-        self.trace.next.decided = self.decided.val();
-        self.trace.next.tag_result = self.tags.tag_result.val();
+        self.cache.modification.next = self.modification.val();
+        self.port.status.next = self.cache.status.val();
+        self.port.status.next.ready = self.cache.status.val().ready & !self.is_flushed.q.val();
+        ToData::link(&mut self.memory, &mut self.cache.below);
 
-        self.hits.next =
-            self.decided.val() & (self.tags.tag_result.val().outcome == CacheOutcome::Hit);
-        self.misses.next =
-            self.decided.val() & (self.tags.tag_result.val().outcome == CacheOutcome::Miss);
+        // A row is read, from shared memory or else from the cache. A store of less than a word has to
+        // keep the rest, so it is a modification too.
+        self.written.next = self.atomics.write_places[0].val();
+        self.rewrites_line.next = self.atomics.writes.val() & !self.written.val().get_bit(16);
+        self.cache.may_answer.next = self.atomics.free.val()
+            & !self.rewrites_line.val()
+            & self.port.has_room.val()
+            & !self.is_shared.val();
+        self.cache.may_modify.next = !self.port.shared_comes.val();
+        self.answer.next = self.cache.answer.val();
+        self.passenger.next = self.cache.answered.val();
+        self.queued.next = self.cache.operands.val();
+        self.access.next.valid = self.answer.val().valid | self.is_shared.val();
+        self.access.next.modifies = self.answer.val().modifies;
+        self.access.next.is_atomic = self.answer.val().is_atomic;
+        self.access.next.operation = self.queued.val().operation;
+        self.access.next.span = self.queued.val().span;
+        self.access.next.memory =
+            bits::<2>(1) + (self.passenger.val().upper_half & self.has_halves.val());
+        self.access.next.flush = !self.is_shared.val();
+        self.reply.d.next = self.passenger.val().reply;
+        if self.is_shared.val() {
+            self.access.next.memory = 0.into();
+            self.access.next.is_atomic = self.request.val().kind == AccessKind::Atomic;
+            self.access.next.modifies = self.access.val().is_atomic
+                | ((self.request.val().kind == AccessKind::Store)
+                    & (self.port.reply.val().size != AccessSize::Word));
+            self.access.next.operation = self.request.val().operation;
+            self.access.next.span = self.request.val().span;
+            self.reply.d.next = self.port.reply.val();
+        }
+        self.atomics.access.next = self.access.val();
+        self.shared_memory.stores.next = self.is_shared.val()
+            & (self.request.val().kind == AccessKind::Store)
+            & (self.port.reply.val().size == AccessSize::Word);
+        self.answers.d.next = self.access.val().valid;
+        self.port.answers.next = self.answers.q.val();
+        self.port.answered.next = self.reply.q.val();
+        for column in 0..self.port.words.len() {
+            self.row.next = self.port.rows[column].val();
+            self.shared_memory.rows[column].next = self.row.val();
+            self.shared_memory.operands[column].next = self.port.operands[column].val();
+            self.place.next = bit_cast::<17, 15>(self.row.val()) | 0x1_0000;
+            self.operand.next = self.port.operands[column].val();
+            // The memories are shared memory, and then the cache's line or each half of it.
+            self.word.next = self.shared_memory.read_words[column].val();
+            self.atomics.stored[column][0].next = self.word.val();
+            for sector in 0..self._sectors {
+                if column < 8 {
+                    self.word.next = self
+                        .cache
+                        .line
+                        .val()
+                        .get_bits::<32>(32 * column + 128 * sector);
+                }
+                self.atomics.stored[column][1 + sector].next = self.word.val();
+            }
+            if !self.is_shared.val() {
+                self.place.next = bit_cast::<17, 15>(self.answer.val().slot)
+                    .replace_bit(15, self.passenger.val().upper_half & self.has_halves.val());
+                self.operand.next.enables = 0.into();
+            }
+            if column < 8 {
+                if !self.is_shared.val() {
+                    self.operand.next.enables =
+                        self.queued.val().byte_enable.get_bits::<4>(4 * column);
+                    self.operand.next.data = self.queued.val().data.get_bits::<32>(32 * column);
+                    self.operand.next.expected =
+                        self.queued.val().expected.get_bits::<32>(32 * column);
+                    if self.has_halves.val() & (column < 4) {
+                        self.operand.next.enables = self.operand.val().enables
+                            | self.queued.val().byte_enable.get_bits::<4>(4 * column + 16);
+                    }
+                }
+            }
+            self.atomics.places[column].next = self.place.val();
+            self.atomics.operands[column].next = self.operand.val();
+            self.port.words[column].next = self.atomics.words[column].val();
+            self.shared_memory.rewritten_rows[column].next =
+                self.atomics.write_places[column].val().get_bits::<15>(0);
+            self.shared_memory.rewritten_words[column].next = self.atomics.words[column].val();
+        }
+
+        // A modified row goes back.
+        self.shared_memory.rewrites.next =
+            self.atomics.writes.val() & self.written.val().get_bit(16);
+        self.line.next = 0.into();
+        for index in 0..8 {
+            self.word.next = self.atomics.words[index % self.port.words.len()].val();
+            self.line.next =
+                (self.line.val() >> 32) | (bit_cast::<256, 32>(self.word.val()) << 224);
+        }
+        self.cache.rewrite.next.slot = self.written.val().get_bits::<15>(0);
+        self.cache.rewrite.next.line = self.line.val();
+        self.cache.rewrite.next.halves = 0b11.into();
+        if !self.rewrites_line.val() {
+            self.cache.rewrite.next.halves = 0.into();
+        } else if self.has_halves.val() {
+            self.cache.rewrite.next.halves = bits::<2>(1) + self.written.val().get_bit(15);
+        }
+        self.atomic_trace.next.valid = self.atomics.ends_atomic.val();
+        self.atomic_trace.next.shared = self.written.val().get_bit(16);
+
+        // What the tags have decided.
+        self.lookup.next = self.cache.decided.val();
+        self.asked.next = self.lookup.val().request;
+        self.plan.next = self.cache.plan.val();
+        self.passenger.next = self.cache.decided_passenger.val();
+        self.decided_reply.next = self.passenger.val().reply;
+        self.destination.next = self.decided_reply.val().destination;
+        self.reads.next = self.lookup.val().valid
+            & ((self.asked.val().kind == AccessKind::Load)
+                | (self.asked.val().kind == AccessKind::Atomic));
+        self.event.next.valid = self.reads.val();
+        self.event.next.warp = self.destination.val().warp;
+        self.event.next.line = self.asked.val().line;
+        self.event.next.hit = self.plan.val().hit;
         self.counts.next = self.no_counts.val();
-        self.counts.next.dcache_hits = self.hits.val() & !self.tags.decided_constant.val();
-        self.counts.next.dcache_misses = self.misses.val() & !self.tags.decided_constant.val();
-        self.counts.next.ccache_hits = self.hits.val() & self.tags.decided_constant.val();
-        self.counts.next.ccache_misses = self.misses.val() & self.tags.decided_constant.val();
-        self.asker.early.next = self.port.request.val().warp;
-        self.event.next.valid = self.hits.val() | self.misses.val();
-        self.event.next.warp = self.asker.late.val();
-        self.event.next.line = self.tags.decided_line.val();
-        self.event.next.hit = self.hits.val();
-        self.waiting.push.valid.next = self.decided.val();
-        self.waiting.push.payload.next = self.tags.tag_result.val();
-        self.line_requests.push.valid.next = self.decided.val() & !self.hits.val();
-        self.line_requests.push.payload.next.write = !self.misses.val() | self.is_atomic.val();
-        self.line_requests.push.payload.next.line = self.tags.decided_line.val();
-
-        self.memory.request.valid.next = self.line_requests.pop.valid.val() & !self.wrote.q.val();
-        self.memory.request.payload.next.write = self.line_requests.pop.payload.val().write;
-        self.memory.request.payload.next.address =
-            bit_cast::<32, 26>(self.line_requests.pop.payload.val().line & self.line_mask.val())
-                << 5;
-        self.memory.request.payload.next.byte_enable = self.write_data.oldest.val().byte_enable;
-        self.memory.request.payload.next.data = self.write_data.oldest.val().data;
-        self.line_requests.pop.ready.next = self.memory.request.ready.val() & !self.wrote.q.val();
-        self.writes.next = self.memory.request.valid.val()
-            & self.memory.request.ready.val()
-            & self.line_requests.pop.payload.val().write
-            & !self.reset.val();
-        self.wrote.d.next = self.writes.val();
-        self.write_data.pop.next = self.writes.val();
-        for built in 0..self.snooper.len() {
-            self.snooper[built].left.next = self.writes.val();
+        if self.asked.val().constant {
+            self.counts.next.ccache_hits = self.reads.val() & self.plan.val().hit;
+            self.counts.next.ccache_misses = self.reads.val() & !self.plan.val().hit;
+        } else {
+            self.counts.next.dcache_hits = self.reads.val() & self.plan.val().hit;
+            self.counts.next.dcache_misses = self.reads.val() & !self.plan.val().hit;
         }
-
-        Sender::<TagResult>::join(&mut self.waiting.pop, &mut self.lines.tag_result);
-        Receiver::<Line>::link(&mut self.memory.response, &mut self.lines.memory_response);
-        self.lines.hold.next = self.port.hold.val();
-        self.port.line.next = self.lines.line.val();
-        self.port.status.next.answers = self.lines.answers.val();
-        self.port.status.next.held_up = self.lines.held_up.val();
-        self.port.status.next.wrote = self.wrote.q.val();
+        self.counts.next.dcache_write_backs = self.lookup.val().valid & self.plan.val().evicts;
+        self.trace.next.valid = self.lookup.val().valid
+            & self.passenger.val().is_global
+            & (self.asked.val().kind != AccessKind::Fence);
+        self.trace.next.slot = self.plan.val().slot;
+        self.trace.next.outcome = CacheOutcome::Miss;
+        if self.plan.val().hit {
+            self.trace.next.outcome = CacheOutcome::Hit;
+        } else if self.asked.val().passes {
+            self.trace.next.outcome = CacheOutcome::Passes;
+        }
     }
 }

@@ -34,7 +34,7 @@ pub struct Description {
 
 impl Description {
     /// The length of the text in words, with the zeros that follow it.
-    pub const WORDS: u32 = 256;
+    pub const WORDS: u32 = 512;
 
     pub fn new(config: &Config, options: &Options) -> Self {
         let config = config.to_string();

@@ -131,6 +131,10 @@ impl Options {
             let shown: String = self.name.escape_debug().take(80).collect();
             return refuse("name", shown, "up to 64 printable ASCII characters".into());
         }
+        if config.memory_partitions() > 1 {
+            let allowed = "1, since a board has one SDRAM".into();
+            return refuse("memory_partitions", config.memory_partitions(), allowed);
+        }
         within("clock_hz", self.clock_hz, 10_000_000..=133_000_000)?;
         within("baud", self.baud, 9_600..=self.clock_hz / 4)?;
         if self.baud > self.clock_hz / 8 && !self.clock_hz.is_multiple_of(self.baud) {

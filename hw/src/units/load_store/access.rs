@@ -5,58 +5,47 @@ use crate::prelude::*;
 /// A byte of a line of memory, or of a row across shared memory's banks.
 pub type ByteOffset = Bits<7>;
 
-/// The words that a group can reach: those of a line, or one in each bank of shared memory, which
-/// has a bank for each lane.
-pub fn row_words(config: &Config) -> u32 {
-    config.lanes().max(8)
-}
-
-#[derive(LogicState, Clone, Copy, Debug, PartialEq)]
-pub enum AccessSize {
-    Byte,
-    Half,
-    Word,
-}
-
-/// Some lanes of one beat, and what to do once memory has answered them.
-#[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
-pub struct Reply {
-    pub destination: Destination,
-    /// An atomic is an `AtomicRead` until the [`Coalescer`](super::Coalescer) adds its write.
-    pub kind: AccessKind,
-    pub size: AccessSize,
-    pub signed: Bit,
-    pub first_thread: ThreadId,
-    pub lanes: LaneMask,
-    /// The instruction has nothing more after these.
-    pub last: Bit,
-}
-
-/// Some lanes of one beat on their way to memory. Their addresses and values travel beside it.
+/// Some lanes of one beat on their way to memory. Their addresses travel beside it.
 #[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
 pub struct Access {
-    pub reply: Reply,
+    pub destination: Destination,
     pub pc: Pc,
-    /// Which word of a wide access this is.
-    pub part: Bits<2>,
-    pub atomic: AtomicOperation,
-    /// It is a load through the constant cache.
+    pub kind: AccessKind,
+    pub size: AccessSize,
+    pub span: Span,
+    pub signed: Bit,
+    /// For a store, `Exchange`.
+    pub operation: AtomicOperation,
+    /// A load's suffixes.
     pub constant: Bit,
+    pub weak: Bit,
     /// It is half of a shuffle, and its addresses are in the staging buffer.
     pub shuffle: Bit,
     /// Where in shared memory the window starts.
     pub shared_base: Granules,
+    /// Which part of the [`StoreBuffer`](super::StoreBuffer) has its operands.
+    pub buffer: Bits<2>,
+    pub first_thread: ThreadId,
+    pub lanes: LaneMask,
+    /// The instruction has nothing more after these.
+    pub last: Bit,
     /// The beat's lanes with each kind of bad address.
     pub misaligned: LaneMask,
     pub out_of_range: LaneMask,
     /// From the [`Coalescer`](super::Coalescer) on: where the lanes go, the lowest of them, and
-    /// whether others of the beat have gone before.
+    /// whether they had to wait for others that could have gone with them.
     pub space: Space,
     pub leader: ThreadId,
     pub replay: Bit,
+    /// This pass only brings the words that a compare-and-swap expects.
+    pub expects: Bit,
+    /// In local memory: which word of a wide access this pass is for.
+    pub part: Bits<2>,
+    /// The beat has nothing more after this pass.
+    pub ends_beat: Bit,
 }
 
-/// What a lane brings to an access.
+/// Where a lane goes.
 #[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
 pub struct LaneAccess {
     /// As the thread sees it.
@@ -64,17 +53,21 @@ pub struct LaneAccess {
     pub space: Space,
     /// Its place in its line, or across the shared banks.
     pub offset: ByteOffset,
-    /// `c`. A narrow store's value is repeated to fill the word.
-    pub data: Word,
-    /// `b`, for `atom.cas`.
-    pub expected: Word,
 }
 
 /// The kinds of group that may go in the next cycle.
 #[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
 pub struct Permits {
     pub shared: Bit,
+    /// One that needs the atomic unit: an atomic, or a store of less than a word.
+    pub shared_modification: Bit,
     /// Of global or local memory.
     pub read: Bit,
     pub write: Bit,
+}
+
+/// `config` for the stages that take `shared_banks` threads in a beat, however many lanes there are.
+pub fn widened(config: &Config) -> Config {
+    let lanes = format!("lanes={}", config.access_threads());
+    (config.clone().with([lanes])).expect("`shared_banks` takes the values of `lanes`")
 }

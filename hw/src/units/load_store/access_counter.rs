@@ -5,9 +5,13 @@ use crate::prelude::*;
 #[derive(LogicBlock, Default)]
 pub struct AccessCounter {
     pub access: Signal<In, AccessTrace>,
+    /// Those that carry its words.
+    pub columns: Signal<In, LaneMask>,
+    pub span: Signal<In, Span>,
     pub counts: Signal<Out, Counts>,
 
-    lanes: PopulationCount,
+    words: PopulationCount,
+    atomic: Signal<Local, Bit>,
     loads: Signal<Local, Bit>,
     stores: Signal<Local, Bit>,
     no_counts: Param<Counts>,
@@ -17,30 +21,34 @@ pub struct AccessCounter {
 impl Logic for AccessCounter {
     #[hdl_gen]
     fn update(&mut self) {
-        self.lanes.word.next = self.access.val().lanes;
+        self.words.word.next = self.columns.val();
+        self.atomic.next = self.access.val().kind == AccessKind::Atomic;
         self.loads.next = self.access.val().kind == AccessKind::Load;
         self.stores.next = self.access.val().kind == AccessKind::Store;
         self.counts.next = self.no_counts.val();
         if self.access.val().valid {
-            self.counts.next.thread_atomics = self.access.val().kind == AccessKind::AtomicRead;
+            if self.atomic.val() {
+                self.counts.next.thread_atomics = self.words.ones.val();
+                if self.span.val().get_bit(1) {
+                    self.counts.next.thread_atomics = self.words.ones.val() >> 2;
+                } else if self.span.val().any() {
+                    self.counts.next.thread_atomics = self.words.ones.val() >> 1;
+                }
+            }
             if self.access.val().space == Space::Shared {
-                self.counts.next.shared_replays = self.access.val().replay
-                    & self.access.val().lanes.any()
-                    & (self.loads.val() | self.stores.val());
+                self.counts.next.shared_replays = self.access.val().replay & !self.atomic.val();
                 if self.loads.val() {
-                    self.counts.next.shared_loads = self.lanes.ones.val();
+                    self.counts.next.shared_loads = self.words.ones.val();
                 } else if self.stores.val() {
-                    self.counts.next.shared_stores = self.lanes.ones.val();
+                    self.counts.next.shared_stores = self.words.ones.val();
                 }
             } else {
-                self.counts.next.load_requests =
-                    self.loads.val() | (self.access.val().kind == AccessKind::AtomicRead);
-                self.counts.next.store_requests =
-                    self.stores.val() | (self.access.val().kind == AccessKind::AtomicWrite);
+                self.counts.next.load_requests = self.loads.val() | self.atomic.val();
+                self.counts.next.store_requests = self.stores.val() | self.atomic.val();
                 if self.loads.val() {
-                    self.counts.next.thread_loads = self.lanes.ones.val();
+                    self.counts.next.thread_loads = self.words.ones.val();
                 } else if self.stores.val() {
-                    self.counts.next.thread_stores = self.lanes.ones.val();
+                    self.counts.next.thread_stores = self.words.ones.val();
                 }
             }
         }

@@ -1,4 +1,4 @@
-use super::{Access, GroupPicker, LaneAccess, Permits, Relations, Reply};
+use super::{Access, GroupPicker, LaneAccess, Permits, Relations};
 use crate::common::{Multiplexer, PriorityEncoder};
 use crate::prelude::*;
 
@@ -7,9 +7,8 @@ use crate::prelude::*;
 /// This is the last place where an access can wait. It decides a cycle ahead whether a group goes,
 /// so that `advance`, which enables every register before it, is itself a register.
 ///
-/// Each lane of an atomic goes twice, as a read and then a write. Accesses are served in order and
-/// nothing passes between the two, so the pair is indivisible in every space. With several cores
-/// that is not enough for global memory, so there the lane goes once, and the L2 does the rest.
+/// Two kinds of group make several *passes*. A compare-and-swap first brings the words that it expects.
+/// A wide access to local memory has a pass for each word, since those are in different lines.
 #[derive(LogicBlock, Default)]
 pub struct Coalescer {
     pub clock: Signal<In, Clock>,
@@ -23,15 +22,13 @@ pub struct Coalescer {
     pub relations: Vec<Signal<In, Relations>>,
 
     pub permits: Signal<In, Permits>,
-    /// An atomic's write may go in the next cycle.
-    pub computed: Signal<In, Bit>,
-    /// `group` goes in this cycle. Of a beat marked `last`, only the final group is.
+    /// `group` goes in this cycle. Of a beat marked `last`, only the final pass is.
     pub goes: Signal<Out, Bit>,
     pub group: Signal<Out, Access>,
     /// The whole beat's row.
     pub lanes: Vec<Signal<Out, LaneAccess>>,
-    /// The group's lowest lane's entry in that row.
-    pub leader: Signal<Out, LaneAccess>,
+    /// The address of the group's lowest lane.
+    pub leader_address: Signal<Out, Word>,
     /// No lane goes from a beat with a bad address, and all stands still until reset. A beat with
     /// both kinds is reported as misaligned.
     pub fault: Signal<Out, Fault>,
@@ -55,10 +52,15 @@ pub struct Coalescer {
     advances: Signal<Local, Bit>,
     first_group: GroupPicker,
     next_group: GroupPicker,
-    /// The leader's address, data and expected value.
-    leaders: [Multiplexer<32>; 3],
-    leader_offset: Multiplexer<7>,
-    reply: Signal<Local, Reply>,
+    leader: Multiplexer<32>,
+    /// The group has another pass after this one.
+    repeats: DFF<Bit>,
+    will_repeat: Signal<Local, Bit>,
+    /// The bits in which the numbers of lanes differ if they can never go together.
+    far_bits: Signal<Local, ThreadId>,
+    /// A half and a quarter of the columns.
+    half: Param<ThreadId>,
+    quarter: Param<ThreadId>,
     own: Signal<Local, LaneAccess>,
 
     faulted: DFF<Bit>,
@@ -69,12 +71,11 @@ pub struct Coalescer {
     first_bad: PriorityEncoder,
     destination: Signal<Local, Destination>,
     report: DFF<Fault>,
-    is_remote: Signal<Local, Bit>,
-    has_l2: Param<Bit>,
     tag: Tag<Self>,
 }
 
 impl Coalescer {
+    /// `config` is [`widened`](super::widened).
     pub fn new(config: &Config) -> Self {
         let lanes = config.lanes();
         Self {
@@ -85,10 +86,10 @@ impl Coalescer {
             held_relations: many(lanes),
             first_group: GroupPicker::new(lanes),
             next_group: GroupPicker::new(lanes),
-            leaders: std::array::from_fn(|_| Multiplexer::new(lanes)),
-            leader_offset: Multiplexer::new(lanes),
+            leader: Multiplexer::new(lanes),
+            half: Param::number(by::Column::count(config) / 2),
+            quarter: Param::number(by::Column::count(config) / 4),
             first_bad: PriorityEncoder::new(lanes),
-            has_l2: Param::new(config.cores() > 1),
             ..Self::default()
         }
     }
@@ -97,20 +98,15 @@ impl Coalescer {
 impl Logic for Coalescer {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, leader_offset);
+        clock!(self, clock, leader, repeats);
         dff_setup!(self, clock, held, later, valid, going, advancing, staying);
         dff_setup!(self, clock, faulted, bad_lanes, locating, located, report);
         self.advance.next = self.advancing.q.val();
         self.goes.next = self.going.q.val();
-        self.reply.next = self.held.q.val().reply;
-        self.reply.next.last = self.reply.val().last & !self.staying.q.val();
         self.group.next = self.held.q.val();
-        self.group.next.reply = self.reply.val();
-        self.leader.next.address = self.leaders[0].picked.val();
-        self.leader.next.data = self.leaders[1].picked.val();
-        self.leader.next.expected = self.leaders[2].picked.val();
-        self.leader.next.offset = self.leader_offset.picked.val();
-        self.leader.next.space = self.held.q.val().space;
+        self.group.next.ends_beat = !self.staying.q.val();
+        self.group.next.last = self.held.q.val().last & !self.staying.q.val();
+        self.leader_address.next = self.leader.picked.val();
 
         for lane in 0..self.lanes.len() {
             self.own.next = self.beat_lanes[lane].val();
@@ -129,10 +125,7 @@ impl Logic for Coalescer {
             self.lanes[lane].next = self.own.val();
             self.next_group.relations[lane].next = self.held_relations[lane].q.val();
             self.next_group.spaces[lane].next = self.own.val().space;
-            self.leaders[0].inputs[lane].next = self.own.val().address;
-            self.leaders[1].inputs[lane].next = self.own.val().data;
-            self.leaders[2].inputs[lane].next = self.own.val().expected;
-            self.leader_offset.inputs[lane].next = self.own.val().offset;
+            self.leader.inputs[lane].next = self.own.val().address;
         }
 
         // The fault.
@@ -148,51 +141,54 @@ impl Logic for Coalescer {
         self.first_bad.requests.next = bit_cast::<64, 32>(self.bad_lanes.q.val());
         self.locating.d.next = self.faulted.q.val() & !self.reset.val();
         self.located.d.next = self.locating.q.val() & !self.reset.val();
-        self.destination.next = self.reply.val().destination;
+        self.destination.next = self.held.q.val().destination;
         self.report.d.next.warp = self.destination.val().warp;
         self.report.d.next.pc = self.held.q.val().pc;
-        self.report.d.next.threads = self.bad_lanes.q.val() << self.reply.val().first_thread;
-        self.report.d.next.address = self.leader.val().address;
+        self.report.d.next.threads = self.bad_lanes.q.val() << self.held.q.val().first_thread;
+        self.report.d.next.address = self.leader_address.val();
         self.fault.next = self.report.q.val();
 
         // The next cycle's group.
-        self.reply.next = self.beat.val().reply;
-        self.first_group.waiting.next = self.reply.val().lanes;
+        self.first_group.waiting.next = self.beat.val().lanes;
         self.next_group.waiting.next = self.later.q.val();
         self.coming.next = self.held.q.val();
         self.coming_later.next = self.later.q.val();
         self.coming_valid.next = self.valid.q.val();
         self.coming_faulted.next = self.faulted.q.val();
+        self.far_bits.next = 0.into();
+        if self.held.q.val().span.get_bit(1) {
+            self.far_bits.next = self.half.val() | self.quarter.val();
+        } else if self.held.q.val().span.any() {
+            self.far_bits.next = self.half.val();
+        }
         if !self.staying.q.val() {
             self.coming.next = self.beat.val();
             self.coming.next.leader = self.first_group.leader.val();
             self.coming.next.space = self.first_group.space.val();
-            self.reply.next.lanes = self.first_group.group.val();
+            self.coming.next.lanes = self.first_group.group.val();
+            self.coming.next.expects = self.beat.val().operation == AtomicOperation::CompareAndSwap;
             self.coming_later.next = self.first_group.rest.val();
             self.coming_faulted.next = self.has_beat.val()
                 & (self.beat.val().misaligned | self.beat.val().out_of_range).any();
             self.coming_valid.next = self.has_beat.val() & !self.coming_faulted.val();
-        } else {
-            self.reply.next = self.held.q.val().reply;
-            if self.faulted.q.val() {
-                self.coming.next.leader = self.first_bad.lowest.val().get_bits::<5>(0);
-            } else if self.goes.val()
-                & (self.reply.val().kind == AccessKind::AtomicRead)
-                & !(self.has_l2.val() & (self.held.q.val().space == Space::Global))
-            {
-                self.reply.next.kind = AccessKind::AtomicWrite;
-            } else if self.goes.val() {
-                if self.reply.val().kind == AccessKind::AtomicWrite {
-                    self.reply.next.kind = AccessKind::AtomicRead;
-                }
-                self.coming.next.replay = true;
-                self.coming.next.leader = self.next_group.leader.val();
-                self.coming.next.space = self.next_group.space.val();
-                self.reply.next.lanes = self.next_group.group.val();
-                self.coming_later.next = self.next_group.rest.val();
-            }
+        } else if self.faulted.q.val() {
+            self.coming.next.leader = self.first_bad.lowest.val().get_bits::<5>(0);
+        } else if self.goes.val() & self.held.q.val().expects {
+            self.coming.next.expects = false;
+        } else if self.goes.val() & self.repeats.q.val() {
+            self.coming.next.part = self.held.q.val().part + 1;
+        } else if self.goes.val() {
+            self.coming.next.leader = self.next_group.leader.val();
+            self.coming.next.space = self.next_group.space.val();
+            self.coming.next.lanes = self.next_group.group.val();
+            self.coming.next.expects =
+                self.held.q.val().operation == AtomicOperation::CompareAndSwap;
+            self.coming.next.part = 0.into();
+            self.coming.next.replay = !((self.held.q.val().leader ^ self.next_group.leader.val())
+                & self.far_bits.val())
+            .any();
+            self.coming_later.next = self.next_group.rest.val();
         }
-        self.coming.next.reply = self.reply.val();
         if self.reset.val() {
             self.coming_valid.next = false;
             self.coming_faulted.next = false;
@@ -201,33 +197,33 @@ impl Logic for Coalescer {
         self.later.d.next = self.coming_later.val();
         self.valid.d.next = self.coming_valid.val();
         self.faulted.d.next = self.coming_faulted.val();
-        self.leader_offset.choice.next = self.coming.val().leader;
-        for field in 0..3 {
-            self.leaders[field].clock.next = self.clock.val();
-            self.leaders[field].choice.next = self.coming.val().leader;
-        }
+        self.leader.choice.next = self.coming.val().leader;
 
         // Whether it goes, and whether it is its beat's last.
-        self.is_remote.next = self.has_l2.val()
-            & (self.reply.val().kind == AccessKind::AtomicRead)
-            & (self.coming.val().space == Space::Global);
-        self.permitted.next = self.permits.val().read;
-        if self.coming.val().space == Space::Shared {
+        self.permitted.next = self.permits.val().write;
+        if self.coming.val().expects {
+            self.permitted.next = true;
+        } else if self.coming.val().space == Space::Shared {
             self.permitted.next = self.permits.val().shared;
-        } else if (self.reply.val().kind == AccessKind::Store)
-            | (self.reply.val().kind == AccessKind::AtomicWrite)
-            | self.is_remote.val()
+            if (self.coming.val().kind == AccessKind::Atomic)
+                | ((self.coming.val().kind == AccessKind::Store)
+                    & (self.coming.val().size != AccessSize::Word))
+            {
+                self.permitted.next = self.permits.val().shared_modification;
+            }
+        } else if (self.coming.val().kind == AccessKind::Load)
+            | (self.coming.val().kind == AccessKind::Fence)
         {
-            self.permitted.next = self.permits.val().write;
+            self.permitted.next = self.permits.val().read;
         }
-        self.permitted.next = self.permitted.val()
-            & self.coming_valid.val()
-            & (self.computed.val() | (self.reply.val().kind != AccessKind::AtomicWrite));
+        self.permitted.next = self.permitted.val() & self.coming_valid.val();
         self.going.d.next = self.permitted.val();
+        self.will_repeat.next = self.coming.val().expects
+            | ((self.coming.val().space == Space::Local)
+                & (self.coming.val().part != self.coming.val().span));
+        self.repeats.d.next = self.will_repeat.val();
         self.advances.next = !(self.coming_valid.val() | self.coming_faulted.val())
-            | (self.permitted.val()
-                & !self.coming_later.val().any()
-                & (self.is_remote.val() | (self.reply.val().kind != AccessKind::AtomicRead)));
+            | (self.permitted.val() & !self.coming_later.val().any() & !self.will_repeat.val());
         self.advancing.d.next = self.advances.val();
         self.staying.d.next = !self.advances.val();
     }

@@ -7,6 +7,8 @@ pub struct Relations {
     pub rivals: LaneMask,
     /// Those whose access serves this lane too: they want its line, or its shared word.
     pub partners: LaneMask,
+    /// Those whose atomic is on the same word, and so must come first.
+    pub twins: LaneMask,
 }
 
 /// Picks the lanes that go next: the lowest that waits for each bank or for the memory port, and
@@ -60,7 +62,8 @@ impl Logic for GroupPicker {
                 lane,
                 self.winners.val().get_bit(lane)
                     | (self.waiting.val().get_bit(lane)
-                        & (self.own.val().partners & self.winners.val()).any()),
+                        & (self.own.val().partners & self.winners.val()).any()
+                        & !(self.own.val().twins & self.waiting.val()).any()),
             );
             self.rest.next = self.rest.val().replace_bit(
                 lane,

@@ -1,78 +1,83 @@
-use super::{Access, ByteOffset, LaneAccess, Reply, SharedMemory, StoreCrossbar, Translator};
+use super::{
+    Access, BankRows, BufferRow, ColumnMap, ColumnWord, LaneAccess, StoreBuffer, StoreCrossbar,
+    Translator,
+};
 use crate::prelude::*;
 
-/// Sends a group of lanes to the cache or to the [`SharedMemory`], a cycle after it comes. It never
-/// stalls. This is where accesses take their place in memory order.
-///
-/// An atomic's word travels in lane 0 both ways, whichever lane it belongs to. That spares every
-/// other lane a multiplexer.
+/// Makes a group's request to the L1, a cycle after the group goes. It never stalls. This is where
+/// accesses take their place in memory order.
 #[derive(LogicBlock, Default)]
 pub struct RequestStage {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub local_address: Signal<In, Word>,
     pub core: Signal<In, CoreId>,
+    /// From the [`AddressStage`](super::AddressStage), for the store buffer.
+    pub has_data: Signal<In, Bit>,
+    pub data_row: Signal<In, BufferRow>,
+    pub data: Vec<Signal<In, Word>>,
+    /// From the [`Coalescer`](super::Coalescer).
     pub goes: Signal<In, Bit>,
     pub group: Signal<In, Access>,
     pub lanes: Vec<Signal<In, LaneAccess>>,
-    pub leader: Signal<In, LaneAccess>,
-    /// What an atomic's write stores.
-    pub atomic_result: Signal<In, Word>,
+    pub leader_address: Signal<In, Word>,
 
-    /// The lanes of `reply` go to the cache, or are `served` by shared memory.
-    pub request: Signal<Out, CacheRequest>,
-    /// `request` is a write of this atomic's operand, and `reply` calls it a load.
-    pub atomic: Signal<Out, RemoteAtomic>,
-    pub served: Signal<Out, Bit>,
+    /// These five are as in the [`CachePort`].
+    pub shared_comes: Signal<Out, Bit>,
+    pub request: Signal<Out, L1Request>,
     pub reply: Signal<Out, Reply>,
-    pub offsets: Vec<Signal<Out, ByteOffset>>,
-    /// By bank: what was `served` in the previous cycle.
-    pub shared_words: Vec<Signal<Out, Word>>,
-
-    pub trace: Signal<Out, AccessTrace>,
-    pub trace_address: Vec<Signal<Out, Word>>,
-    pub trace_data: Vec<Signal<Out, Word>>,
+    pub operands: Vec<Signal<Out, WordOperands>>,
+    pub rows: Vec<Signal<Out, Bits<15>>>,
+    pub trace: AccessTracePort,
 
     translator: Translator,
+    map: ColumnMap,
+    buffer: StoreBuffer,
     crossbar: StoreCrossbar,
-    shared_memory: SharedMemory,
-    incoming: Signal<Local, Reply>,
-    to_cache: DFF<Bit>,
-    to_shared: DFF<Bit>,
-    writes: DFF<Bit>,
-    constant: DFF<Bit>,
-    remote: DFF<RemoteAtomic>,
-    has_l2: Param<Bit>,
-    held: DFF<Access>,
-    line: DFF<Word>,
-    held_offsets: Vec<DFF<ByteOffset>>,
+    bank_rows: BankRows,
+    held_request: DFF<L1Request>,
+    held_reply: DFF<Reply>,
+    /// The crossbar shows what a compare-and-swap expects, which is kept for its next pass.
+    expects: DFF<Bit>,
+    expected: Vec<DFF<Word>>,
+    /// These three are for the trace.
+    held_trace: DFF<AccessTrace>,
     held_addresses: Vec<DFF<Word>>,
-    held_data: Vec<DFF<Word>>,
-    own: Signal<Local, LaneAccess>,
-    value: Signal<Local, Word>,
-    bytes: Signal<Local, Bits<4>>,
-    line_data: Signal<Local, Line>,
-    line_bytes: Signal<Local, Bits<32>>,
+    held_words: Vec<DFF<ColumnWord>>,
+    is_request: Signal<Local, Bit>,
     destination: Signal<Local, Destination>,
+    location: Signal<Local, Location>,
+    word: Signal<Local, ColumnWord>,
+    row: Signal<Local, BufferRow>,
+    own: Signal<Local, LaneAccess>,
+    operand: Signal<Local, WordOperands>,
+    column_trace: Signal<Local, ColumnTrace>,
+    columns: Signal<Local, LaneMask>,
+    offsets: Signal<Local, Bits<224>>,
+    /// By column: where its offset is in `offsets`.
+    shifts: Vec<Param<Bits<8>>>,
     tag: Tag<Self>,
 }
 
 impl RequestStage {
+    /// `config` is [`widened`](super::widened).
     pub fn new(config: &Config) -> Self {
-        let lanes = config.lanes();
+        let (lanes, columns) = (config.lanes(), by::Column::count(config));
         Self {
+            data: many(lanes),
             lanes: many(lanes),
-            offsets: many(lanes),
-            shared_words: many(lanes),
-            trace_address: many(lanes),
-            trace_data: many(lanes),
+            operands: many(columns),
+            rows: many(columns),
+            trace: AccessTracePort::new(config),
             translator: Translator::new(config),
+            map: ColumnMap::new(config),
+            buffer: StoreBuffer::new(config),
             crossbar: StoreCrossbar::new(config),
-            shared_memory: SharedMemory::new(config),
-            held_offsets: many(lanes),
+            bank_rows: BankRows::new(config),
+            expected: many(columns),
             held_addresses: many(lanes),
-            held_data: many(lanes),
-            has_l2: Param::new(config.cores() > 1),
+            held_words: many(columns),
+            shifts: each(columns, |column| Param::number(7 * column)),
             ..Self::default()
         }
     }
@@ -81,105 +86,118 @@ impl RequestStage {
 impl Logic for RequestStage {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, crossbar, shared_memory);
-        dff_setup!(
-            self, clock, to_cache, to_shared, writes, constant, remote, held, line
-        );
+        clock!(self, clock, buffer, crossbar, bank_rows, expects);
+        dff_setup!(self, clock, held_request, held_reply, held_trace);
+        self.buffer.writes.next = self.has_data.val();
+        self.buffer.write_row.next = self.data_row.val();
 
         // Before the registers: where everything goes.
-        self.incoming.next = self.group.val().reply;
         self.translator.local_address.next = self.local_address.val();
         self.translator.core.next = self.core.val();
         self.translator.group.next = self.group.val();
-        self.translator.leader_address.next = self.leader.val().address;
-        self.crossbar.lanes.next = self.incoming.val().lanes;
-        self.crossbar.size.next = self.incoming.val().size;
-        self.crossbar.broadcast.next = self.incoming.val().kind == AccessKind::AtomicWrite;
-        self.shared_memory.base.next = self.group.val().shared_base;
-        self.to_cache.d.next =
-            self.goes.val() & !self.reset.val() & (self.group.val().space != Space::Shared);
-        self.to_shared.d.next =
-            self.goes.val() & !self.reset.val() & (self.group.val().space == Space::Shared);
-        self.writes.d.next = (self.incoming.val().kind == AccessKind::Store)
-            | (self.incoming.val().kind == AccessKind::AtomicWrite);
-        self.constant.d.next =
-            self.group.val().constant & (self.group.val().space == Space::Global);
-        self.remote.d.next.valid = (self.incoming.val().kind == AccessKind::AtomicRead)
-            & (self.group.val().space == Space::Global);
-        self.remote.d.next.operation = self.group.val().atomic;
-        self.remote.d.next.expected = self.leader.val().expected;
-        self.held.d.next = self.group.val();
-        self.line.d.next = self.translator.line.val();
-        for lane in 0..self.offsets.len() {
+        self.translator.leader_address.next = self.leader_address.val();
+        self.map.group.next = self.group.val();
+        self.bank_rows.group.next = self.group.val();
+        for lane in 0..self.lanes.len() {
             self.own.next = self.lanes[lane].val();
-            self.crossbar.offsets[lane].next = self.own.val().offset;
-            self.shared_memory.addresses[lane].next = self.own.val().address;
-            self.shared_memory.users[lane].next = self.crossbar.users[lane].val();
-            self.held_offsets[lane].clock.next = self.clock.val();
-            self.held_offsets[lane].d.next = self.own.val().offset;
+            self.buffer.write_words[lane].next = self.data[lane].val();
+            self.map.lanes[lane].next = self.own.val();
+            self.bank_rows.lanes[lane].next = self.own.val();
             self.held_addresses[lane].clock.next = self.clock.val();
             self.held_addresses[lane].d.next = self.own.val().address;
-            self.held_data[lane].clock.next = self.clock.val();
-            self.held_data[lane].d.next = self.own.val().data;
+            self.trace.addresses[lane].next = self.held_addresses[lane].q.val();
         }
-        // Lane 0 is the leader, or else it is not in the group and may as well fetch its word.
-        self.held_offsets[0].d.next = self.leader.val().offset;
-        if self.incoming.val().kind == AccessKind::AtomicWrite {
-            self.held_data[0].d.next = self.atomic_result.val();
+        self.row.next.buffer = self.group.val().buffer;
+        self.row.next.expects = self.group.val().expects;
+        self.row.next.first_thread = self.group.val().first_thread;
+        self.columns.next = 0.into();
+        self.offsets.next = 0.into();
+        for column in 0..self.operands.len() {
+            self.word.next = self.map.columns[column].val();
+            self.row.next.turn = self.word.val().turn;
+            self.buffer.read_rows[column].next = self.row.val();
+            self.crossbar.offsets[column].next = self.word.val().offset;
+            self.columns.next = self
+                .columns
+                .val()
+                .replace_bit(column, self.word.val().valid);
+            self.offsets.next = self.offsets.val()
+                | (bit_cast::<224, 7>(self.word.val().offset) << self.shifts[column].val());
+            self.held_words[column].clock.next = self.clock.val();
+            self.held_words[column].d.next = self.word.val();
         }
+        self.crossbar.columns.next = self.columns.val();
+        self.crossbar.size.next = self.group.val().size;
+
+        self.is_request.next = self.goes.val() & !self.group.val().expects & !self.reset.val();
+        self.shared_comes.next = self.is_request.val() & (self.group.val().space == Space::Shared);
+        self.expects.d.next = self.group.val().expects;
+        self.held_request.d.next.valid = self.is_request.val();
+        self.held_request.d.next.kind = self.group.val().kind;
+        self.held_request.d.next.space = self.group.val().space;
+        self.held_request.d.next.line = self.translator.line.val();
+        self.held_request.d.next.upper_half = self.translator.upper_half.val();
+        self.held_request.d.next.constant = self.group.val().constant;
+        self.held_request.d.next.weak = self.group.val().weak;
+        self.held_request.d.next.operation = self.group.val().operation;
+        self.held_request.d.next.span = self.map.span.val();
+
+        // The registers of a run are in neighbouring banks. The first half of a shuffle writes none.
+        self.destination.next = self.group.val().destination;
+        self.location.next = self.destination.val().location;
+        self.location.next.bank = self.location.val().bank + self.group.val().part;
+        self.destination.next.location = self.location.val();
+        self.destination.next.register =
+            self.destination.val().register | bit_cast::<7, 2>(self.group.val().part);
+        if self.group.val().kind == AccessKind::Store {
+            self.destination.next.register = 127.into();
+        }
+        self.held_reply.d.next.destination = self.destination.val();
+        self.held_reply.d.next.size = self.group.val().size;
+        self.held_reply.d.next.signed = self.group.val().signed;
+        self.held_reply.d.next.span = self.map.span.val();
+        self.held_reply.d.next.first_thread = self.group.val().first_thread;
+        self.held_reply.d.next.lanes = self.group.val().lanes;
+        self.held_reply.d.next.columns = self.columns.val();
+        self.held_reply.d.next.quarter = self.map.quarter.val();
+        self.held_reply.d.next.offsets = self.offsets.val();
+        self.held_reply.d.next.ends_beat = self.group.val().ends_beat;
+        self.held_reply.d.next.last = self.group.val().last;
+
+        self.held_trace.d.next.valid = self.is_request.val()
+            & !self.group.val().shuffle
+            & (self.group.val().kind != AccessKind::Fence);
+        self.held_trace.d.next.warp = self.destination.val().warp;
+        self.held_trace.d.next.pc = self.group.val().pc;
+        self.held_trace.d.next.kind = self.group.val().kind;
+        self.held_trace.d.next.space = self.group.val().space;
+        self.held_trace.d.next.replay = self.group.val().replay;
+        self.held_trace.d.next.first_thread = self.group.val().first_thread;
+        self.held_trace.d.next.lanes = self.group.val().lanes;
 
         // After them: the data crosses over.
-        self.reply.next = self.held.q.val().reply;
-        self.served.next = self.to_shared.q.val();
-        self.shared_memory.write.next = self.to_shared.q.val() & self.writes.q.val();
-        for lane in 0..self.offsets.len() {
-            self.offsets[lane].next = self.held_offsets[lane].q.val();
-            self.crossbar.values[lane].next = self.held_data[lane].q.val();
-            self.trace_address[lane].next = self.held_addresses[lane].q.val();
-            self.trace_data[lane].next = self.held_data[lane].q.val();
-            if self.reply.val().kind == AccessKind::AtomicWrite {
-                self.trace_data[lane].next = self.held_data[0].q.val();
+        self.request.next = self.held_request.q.val();
+        self.reply.next = self.held_reply.q.val();
+        self.trace.access.next = self.held_trace.q.val();
+        for column in 0..self.operands.len() {
+            self.crossbar.values[column].next = self.buffer.read_words[column].val();
+            self.expected[column].clock.next = self.clock.val();
+            self.expected[column].d.next = self.expected[column].q.val();
+            if self.expects.q.val() {
+                self.expected[column].d.next = self.crossbar.words[column].val();
             }
-        }
-        for bank in 0..self.shared_words.len() {
-            self.shared_memory.write_words[bank].next = self.crossbar.words[bank].val();
-            self.shared_memory.byte_enables[bank].next = self.crossbar.byte_enables[bank].val();
-            self.shared_words[bank].next = self.shared_memory.read_words[bank].val();
-        }
-        // Words enter at the top, and the later ones push them down.
-        self.line_data.next = 0.into();
-        self.line_bytes.next = 0.into();
-        for word in 0..8 {
-            self.value.next = self.crossbar.words[word].val();
-            self.bytes.next = self.crossbar.byte_enables[word].val();
-            self.line_data.next =
-                (self.line_data.val() >> 32) | (bit_cast::<256, 32>(self.value.val()) << 224);
-            self.line_bytes.next =
-                (self.line_bytes.val() >> 4) | (bit_cast::<32, 4>(self.bytes.val()) << 28);
-        }
-        self.request.next.valid = self.to_cache.q.val();
-        self.atomic.next = self.remote.q.val();
-        self.atomic.next.valid = self.remote.q.val().valid & self.has_l2.val();
-        self.request.next.write = self.writes.q.val() | self.atomic.val().valid;
-        self.destination.next = self.reply.val().destination;
-        self.request.next.warp = self.destination.val().warp;
-        self.request.next.constant = self.constant.q.val();
-        self.request.next.address = self.line.q.val();
-        self.request.next.byte_enable = self.line_bytes.val();
-        self.request.next.data = self.line_data.val();
+            self.operand.next.enables = self.crossbar.byte_enables[column].val();
+            self.operand.next.data = self.crossbar.words[column].val();
+            self.operand.next.expected = self.expected[column].q.val();
+            self.operands[column].next = self.operand.val();
+            self.rows[column].next = self.bank_rows.rows[column].val();
 
-        self.trace.next.valid =
-            (self.to_cache.q.val() | self.to_shared.q.val()) & !self.held.q.val().shuffle;
-        self.trace.next.warp = self.destination.val().warp;
-        self.trace.next.pc = self.held.q.val().pc;
-        self.trace.next.kind = self.reply.val().kind;
-        self.trace.next.space = self.held.q.val().space;
-        self.trace.next.part = self.held.q.val().part;
-        self.trace.next.replay = self.held.q.val().replay;
-        self.trace.next.first_thread = self.reply.val().first_thread;
-        self.trace.next.lanes = self.reply.val().lanes;
-        if self.atomic.val().valid {
-            self.reply.next.kind = AccessKind::Load;
+            self.word.next = self.held_words[column].q.val();
+            self.column_trace.next.valid = self.word.val().valid;
+            self.column_trace.next.lane = self.word.val().lane;
+            self.column_trace.next.part = self.word.val().part;
+            self.column_trace.next.data = self.buffer.read_words[column].val();
+            self.trace.columns[column].next = self.column_trace.val();
         }
     }
 }

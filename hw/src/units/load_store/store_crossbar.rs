@@ -1,30 +1,27 @@
-use super::{AccessSize, ByteOffset, row_words};
+use super::ByteOffset;
 use crate::common::Multiplexer;
 use crate::prelude::*;
 
-/// Puts the lanes' values in their places in a line, or across the shared banks. It finds each
-/// byte's lane in one cycle, and moves the values in the next.
+/// Puts the columns' values in their places in a line, or across the shared banks. It finds each
+/// byte's column in one cycle, and moves the values in the next.
 ///
-/// Where lanes store to the same byte, the highest wins.
+/// Where columns store to the same byte, the highest wins.
 #[derive(LogicBlock, Default)]
 pub struct StoreCrossbar {
     pub clock: Signal<In, Clock>,
-    pub lanes: Signal<In, LaneMask>,
+    /// Those that store.
+    pub columns: Signal<In, LaneMask>,
     pub size: Signal<In, AccessSize>,
-    /// By lane: where it stores. It must be aligned.
+    /// By column: where it stores. It must be aligned.
     pub offsets: Vec<Signal<In, ByteOffset>>,
-    /// Every lane stores lane 0's value.
-    pub broadcast: Signal<In, Bit>,
-    /// By word, within the cycle: a lane whose offset is in it, if there is one.
-    pub users: Vec<Signal<Out, ThreadId>>,
 
-    /// By lane, a cycle later: its value, repeated to fill the word.
+    /// By column, a cycle later: its value, repeated to fill the word.
     pub values: Vec<Signal<In, Word>>,
-    /// By bank; a line is the first eight. The bytes that no lane stores to are not defined.
+    /// By bank; a line is the first eight. The bytes that no column stores to are not defined.
     pub words: Vec<Signal<Out, Word>>,
     pub byte_enables: Vec<Signal<Out, Bits<4>>>,
 
-    /// By lane: the bytes of a word that it stores to.
+    /// By column: the bytes of a word that it stores to.
     claims: Vec<Signal<Local, Bits<4>>>,
     offset: Signal<Local, ByteOffset>,
     bytes: Signal<Local, Bits<4>>,
@@ -40,16 +37,17 @@ pub struct StoreCrossbar {
 
 impl StoreCrossbar {
     pub fn new(config: &Config) -> Self {
-        let (lanes, words) = (config.lanes(), row_words(config));
+        let columns = by::Column::count(config);
         Self {
-            offsets: many(lanes),
-            users: many(words),
-            values: many(lanes),
-            words: many(words),
-            byte_enables: many(words),
-            claims: many(lanes),
-            enables: many(words),
-            pickers: each(words, |_| std::array::from_fn(|_| Multiplexer::new(lanes))),
+            offsets: many(columns),
+            values: many(columns),
+            words: many(columns),
+            byte_enables: many(columns),
+            claims: many(columns),
+            enables: many(columns),
+            pickers: each(columns, |_| {
+                std::array::from_fn(|_| Multiplexer::new(columns))
+            }),
             ..Self::default()
         }
     }
@@ -65,17 +63,15 @@ impl Logic for StoreCrossbar {
         }
         for word in 0..self.words.len() {
             self.claimed.next = 0.into();
-            self.users[word].next = 0.into();
-            for lane in 0..self.claims.len() {
-                self.offset.next = self.offsets[lane].val();
-                self.claims[lane].next = 0.into();
-                if self.lanes.val().get_bit(lane)
+            for column in 0..self.claims.len() {
+                self.offset.next = self.offsets[column].val();
+                self.claims[column].next = 0.into();
+                if self.columns.val().get_bit(column)
                     & (self.offset.val().get_bits::<5>(2).index() == word)
                 {
-                    self.claims[lane].next = self.bytes.val() << (self.offset.val() & 3);
-                    self.users[word].next = lane.to_bits();
+                    self.claims[column].next = self.bytes.val() << (self.offset.val() & 3);
                 }
-                self.claimed.next = self.claimed.val() | self.claims[lane].val();
+                self.claimed.next = self.claimed.val() | self.claims[column].val();
             }
             self.enables[word].clock.next = self.clock.val();
             self.enables[word].d.next = self.claimed.val();
@@ -85,15 +81,12 @@ impl Logic for StoreCrossbar {
             self.assembled.next = 0.into();
             for byte in 0..4 {
                 self.owner.next = 0.into();
-                for lane in 0..self.claims.len() {
-                    if self.claims[lane].val().get_bit(byte) {
-                        self.owner.next = lane.to_bits();
+                for column in 0..self.claims.len() {
+                    if self.claims[column].val().get_bit(byte) {
+                        self.owner.next = column.to_bits();
                     }
-                    self.pickers[word][byte].inputs[lane].next =
-                        self.values[lane].val().get_bits::<8>(byte * 8);
-                }
-                if self.broadcast.val() {
-                    self.owner.next = 0.into();
+                    self.pickers[word][byte].inputs[column].next =
+                        self.values[column].val().get_bits::<8>(byte * 8);
                 }
                 self.pickers[word][byte].clock.next = self.clock.val();
                 self.pickers[word][byte].choice.next = self.owner.val();

@@ -103,7 +103,7 @@ pub(super) fn explain(
         "every warp spins on memory that none of them changes".to_owned()
     };
     if has_more_blocks && any(|it| matches!(it, Awaited::Write { .. })) {
-        let holder = if job.cores.len() == 1 {
+        let holder = if job.config.cores() == 1 {
             "core holds"
         } else {
             "cores hold"

@@ -1,7 +1,7 @@
 //! Loads, stores and atomics. They are worked out when they issue, and take effect when they are
 //! served.
 
-use heddle_isa::{Atomic, Instruction, Opcode, Register};
+use heddle_isa::{Atomic, Instruction, Opcode, Operand, Register};
 
 use super::Warp;
 use super::registers::Vector;
@@ -24,7 +24,8 @@ impl Kind {
         use Opcode::*;
         match opcode {
             Store8 | Store16 | Store32 | Store64 | Store128 => Self::Store,
-            Atomic | CompareAndSwap => Self::Atomic,
+            Atomic | Atomic64 | CompareAndSwap => Self::Atomic,
+            CompareAndSwap16 | CompareAndSwap64 | CompareAndSwap128 => Self::Atomic,
             _ => Self::Load,
         }
     }
@@ -38,6 +39,9 @@ pub struct Access {
     pub(super) atomic: Atomic,
     dest: Register,
     pub bytes: u32,
+    /// A load's suffixes.
+    pub is_weak: bool,
+    pub is_constant: bool,
     pub mask: u32,
     pub addresses: Words,
     /// Of the addresses in `mask`.
@@ -45,7 +49,7 @@ pub struct Access {
     pub spaces: Spaces,
     /// The lanes whose address has unknown bits.
     pub undefined_addresses: u32,
-    /// `c` of each part of a store. An atomic has `c`, and then `b`.
+    /// `c` of each part of a store or an atomic. A compare-and-swap then has `b` of each.
     pub data: Vec<Vector>,
     /// The lanes that fault.
     pub faulting: u32,
@@ -59,16 +63,23 @@ impl Access {
         let opcode = instruction.opcode;
         let bytes = opcode.access_bytes().unwrap_or(4);
         let (base, b) = (warp.registers.get(instruction.a), warp.b());
-        let offset = match opcode {
-            Opcode::CompareAndSwap => warp.registers.get(Register::ZERO),
-            _ => b,
+        let kind = Kind::of(opcode);
+        let swaps = kind == Kind::Atomic && opcode.is_swap();
+        let offset = match swaps {
+            true => warp.registers.get(Register::ZERO),
+            false => b,
         };
         let addresses =
             lanes::words(move |lane| base.values[lane].wrapping_add(offset.values[lane]));
         let undefined = base.undefined_lanes() | offset.undefined_lanes();
         let bounds = Bounds::of(mask, &addresses);
-        let kind = Kind::of(opcode);
+        let spaces = Spaces::of(mask, &addresses, bounds);
         let c = |part| warp.registers.get(nth(instruction.c, part)).clone();
+        let expected = |part| match instruction.b {
+            Operand::Register(first) => warp.registers.get(nth(first, part)).clone(),
+            _ => b.clone(),
+        };
+        let parts = 0..opcode.span();
         Self {
             pc: warp.paths.pc(),
             opcode,
@@ -77,15 +88,18 @@ impl Access {
             dest: instruction.dest,
             bytes,
             mask,
-            faulting: job.faulting_lanes(mask, &addresses, bounds, bytes),
-            spaces: Spaces::of(mask, &addresses, bounds),
+            faulting: job.faulting_lanes(mask, &addresses, bounds, bytes)
+                | spaces.local & lanes::all_if(kind == Kind::Atomic && bytes > 4),
+            spaces,
+            is_weak: instruction.weak,
+            is_constant: instruction.constant,
             addresses,
             bounds,
             undefined_addresses: undefined & mask,
             data: match kind {
                 Kind::Load => Vec::new(),
-                Kind::Store => (0..opcode.span()).map(c).collect(),
-                Kind::Atomic => vec![c(0), b.clone()],
+                _ if swaps => parts.clone().map(c).chain(parts.map(expected)).collect(),
+                _ => parts.map(c).collect(),
             },
             barriers: warp.barriers,
         }

@@ -5,16 +5,16 @@ use crate::deadlock::Detective;
 use crate::job::Job;
 use crate::{Event, lanes};
 
-/// Serves one part of an access, and shows it. An atomic goes a thread at a time.
+/// Serves an access, and shows it. An atomic goes a thread at a time.
 #[cold]
 pub(super) fn serve(
     detective: &mut Detective,
     slot: usize,
-    (access, part): (&Access, u8),
+    access: &Access,
     warp: &mut Warp,
     memory: &mut GlobalMemory,
 ) {
-    let mut show = |mask, stored: Option<lanes::Words>| {
+    let mut show = |mask, part, stored: Option<lanes::Words>| {
         detective.event(&Event::Access {
             slot,
             pc: access.pc,
@@ -26,15 +26,18 @@ pub(super) fn serve(
             data: stored.unwrap_or_default(),
         });
     };
+    let parts = 0..access.opcode.span();
     if access.kind != Kind::Atomic {
-        access.serve(part, access.mask, warp, memory);
-        let data = access.data.get(usize::from(part));
-        return show(access.mask, data.map(|it| it.values));
+        access.serve(access.mask, warp, memory);
+        let data = |part| access.data.get(usize::from(part)).map(|it| it.values);
+        return parts.for_each(|part| show(access.mask, part, data(part)));
     }
     for mask in lanes::each(access.mask).map(|lane| 1 << lane) {
-        let left = access.serve(part, mask, warp, memory);
-        show(mask, None);
-        show(mask, Some([left.value; _]));
+        let left = access.serve(mask, warp, memory);
+        for (part, cell) in parts.clone().zip(left) {
+            show(mask, part, None);
+            show(mask, part, Some([cell.value; _]));
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod access;
 mod alu;
+mod atomic;
 mod block;
 mod collective;
 mod evidence;
@@ -25,12 +26,13 @@ mod undefined;
 mod warp;
 
 pub use access::{Access, Kind};
+pub use atomic::Cells;
 pub use block::Block;
 pub use latitude::Latitude;
 pub use program::Program;
 pub use registers::Cell;
 pub use run::{Totals, run};
-pub use storage::GlobalMemory;
+pub use storage::{GlobalMemory, LineCopy};
 pub use threads::groups;
 pub use traffic::Traffic;
 pub use warp::{Effect, Notes, Warp, has_side_effects};

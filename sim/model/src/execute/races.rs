@@ -144,12 +144,13 @@ impl Races {
                 let shift = 8 * (piece - access.address(part, lane));
                 Usage::Store(data() >> shift & u32::MAX >> (32 - 8 * self.granule))
             }
-            _ if access.opcode == Opcode::CompareAndSwap => Usage::Mixed,
+            _ if access.opcode.is_swap() => Usage::Mixed,
             (_, Atomic::Exchange | Atomic::FloatAdd) => Usage::Mixed,
             (_, atomic @ (Atomic::Increment | Atomic::Decrement)) => {
                 Usage::Commuting(atomic, data())
             }
-            (_, atomic) => Usage::Commuting(atomic, 0),
+            // Atomics of different widths do not commute.
+            (_, atomic) => Usage::Commuting(atomic, access.bytes),
         }
     }
 }

@@ -107,12 +107,12 @@ pub(super) fn run_with(
                 Effect::Fault(fault) => Some(fault),
                 Effect::Access(ref access) if access.faulting != 0 => access.fault(job, warp.id),
                 Effect::Access(ref access) => {
+                    if detective.is_recording() {
+                        evidence::serve(&mut detective, slot, access, warp, memory);
+                    } else {
+                        access.serve(access.mask, warp, memory);
+                    }
                     for part in 0..access.opcode.span() {
-                        if detective.is_recording() {
-                            evidence::serve(&mut detective, slot, (access, part), warp, memory);
-                        } else {
-                            access.serve(part, access.mask, warp, memory);
-                        }
                         let turn = Turn {
                             place: job.place(slot) as u32,
                             warp,

@@ -1,28 +1,27 @@
 //! What an access does to memory and to its destination when it is served.
 
-use heddle_isa::abi::{LOCAL_WINDOW, SHARED_WINDOW, WARP_SIZE};
-use heddle_isa::{Atomic, Opcode};
+use heddle_isa::Opcode;
+use heddle_isa::abi::{LINE_BYTES, LOCAL_WINDOW, SHARED_WINDOW, WARP_SIZE};
 
+use super::Warp;
 use super::access::{Access, Kind};
-use super::registers::{Cell, Vector};
-use super::storage::{GlobalMemory, Storage};
-use super::{Warp, float, undefined};
+use super::atomic::Cells;
+use super::registers::{Cell, Registers, Vector};
+use super::storage::{GlobalMemory, LineCopy, Storage};
 use crate::lanes;
-use crate::memory::Space;
 
 impl Access {
-    /// Carries out one part for the lanes of `mask`, in ascending order. None of them may fault.
-    /// For an atomic, gives the word of memory as the last of them leaves it.
-    pub fn serve(&self, part: u8, mask: u32, warp: &mut Warp, global: &mut GlobalMemory) -> Cell {
+    /// Carries it out for the lanes of `mask`, in ascending order. None of them may fault. For an
+    /// atomic, gives the words of memory as the last of them leaves them.
+    pub fn serve(&self, mask: u32, warp: &mut Warp, global: &mut GlobalMemory) -> Cells {
         let mut serving = Serving {
             access: self,
-            part,
-            dest: warp.registers.get_mut(self.dest(part)),
-            left: Cell::ZERO,
+            registers: &mut warp.registers,
+            left: [Cell::ZERO; _],
         };
-        let address = |lane| self.address(part, lane);
+        let address = |part, lane| self.address(part, lane);
         if let mask @ 1.. = mask & self.spaces.global {
-            let place = |lane| address(lane) & !3;
+            let place = |part, lane| address(part, lane) & !3;
             let is_known = |data: &Vector| data.undefined_lanes() & mask == 0;
             if self.kind == Kind::Load {
                 match global.known_page(self.bounds) {
@@ -38,14 +37,27 @@ impl Access {
             }
         }
         if let mask @ 1.. = mask & self.spaces.shared {
-            let place = |lane| (address(lane) - SHARED_WINDOW) / 4;
+            let place = |part, lane| (address(part, lane) - SHARED_WINDOW) / 4;
             serving.apply(mask, &mut warp.block.borrow_mut().shared, place);
         }
         if let mask @ 1.. = mask & self.spaces.local {
-            let place = |lane| (address(lane) - LOCAL_WINDOW) / 4 * WARP_SIZE + lane as u32;
+            let place =
+                |part, lane| (address(part, lane) - LOCAL_WINDOW) / 4 * WARP_SIZE + lane as u32;
             serving.apply(mask, &mut warp.local, place);
         }
         serving.left
+    }
+
+    /// Carries out a load for lanes that all read one line of global memory, from a copy of that line.
+    pub fn serve_from(&self, mask: u32, warp: &mut Warp, copy: &LineCopy) {
+        let mut serving = Serving {
+            access: self,
+            registers: &mut warp.registers,
+            left: [Cell::ZERO; _],
+        };
+        serving.load(mask, copy, |part, lane| {
+            self.address(part, lane) % LINE_BYTES / 4
+        });
     }
 
     /// Where a lane's bytes start in their word, in bits.
@@ -63,58 +75,32 @@ impl Access {
         }
     }
 
-    /// What an atomic stores.
-    fn modify(&self, lane: usize, found: Cell) -> Cell {
-        let [operand, expected] = [0, 1].map(|index| self.data[index].cell(lane));
-        let (old, c) = (found.value, operand.value);
-        if self.opcode == Opcode::CompareAndSwap {
-            let new = if old == expected.value {
-                operand
-            } else {
-                found
-            };
-            return match found.unknown | expected.unknown {
-                0 => new,
-                _ => Cell::from_all_of(new.value, &[found, expected]),
-            };
-        }
-        let is_shared = matches!(Space::of(self.addresses[lane]), Space::Shared(_));
-        let value = match self.atomic {
-            Atomic::Exchange => return operand,
-            Atomic::Add => old.wrapping_add(c),
-            Atomic::FloatAdd => float::atomic_add(old, c, !is_shared),
-            Atomic::UnsignedMinimum => old.min(c),
-            Atomic::SignedMinimum => (old as i32).min(c as i32) as u32,
-            Atomic::UnsignedMaximum => old.max(c),
-            Atomic::SignedMaximum => (old as i32).max(c as i32) as u32,
-            Atomic::And => old & c,
-            Atomic::Or => old | c,
-            Atomic::Xor => old ^ c,
-            Atomic::Increment if old >= c => 0,
-            Atomic::Increment => old + 1,
-            Atomic::Decrement if old == 0 || old > c => c,
-            Atomic::Decrement => old - 1,
-        };
-        Cell {
-            unknown: undefined::atomic_result(self.atomic, found, operand),
-            ..Cell::from_all_of(value, &[found, operand])
-        }
+    /// What a lane loads from this word of memory.
+    #[inline]
+    fn cut_out(&self, lane: usize, word: Cell) -> Cell {
+        word.map(|word| self.extend(word >> self.shift(lane)))
+    }
+
+    /// This word of memory, once a lane has stored `value`.
+    #[inline]
+    fn put_in(&self, lane: usize, word: Cell, value: Cell) -> Cell {
+        let shift = self.shift(lane);
+        word.blend(self.value_bits() << shift, value.map(|it| it << shift))
     }
 }
 
-/// One part of an access, while it is served.
+/// An access, while it is served.
 struct Serving<'a> {
     access: &'a Access,
-    part: u8,
-    dest: Option<&'a mut Vector>,
+    registers: &'a mut Registers,
     /// What the latest lane of an atomic stored.
-    left: Cell,
+    left: Cells,
 }
 
 impl Serving<'_> {
-    /// Serves the lanes of `mask`, whose words are at their `place` in `storage`.
+    /// Serves the lanes of `mask`. `place` says where in `storage` a part of a lane's is.
     #[inline]
-    fn apply(&mut self, mask: u32, storage: &mut impl Storage, place: impl Fn(usize) -> u32) {
+    fn apply(&mut self, mask: u32, storage: &mut impl Storage, place: impl Fn(u8, usize) -> u32) {
         match self.access.kind {
             Kind::Load => self.load(mask, storage, place),
             Kind::Store => self.store(mask, storage, place),
@@ -122,39 +108,48 @@ impl Serving<'_> {
         }
     }
 
-    fn load(&mut self, mask: u32, storage: &impl Storage, place: impl Fn(usize) -> u32) {
-        let (access, Some(dest)) = (self.access, &mut self.dest) else {
-            return;
-        };
-        let found = |lane| storage.get(place(lane));
-        match access.bytes {
-            4.. => dest.set_each(mask, found),
-            _ => dest.set_each(mask, |lane| {
-                found(lane).map(|word| access.extend(word >> access.shift(lane)))
-            }),
-        }
-    }
-
-    fn store(&self, mask: u32, storage: &mut impl Storage, place: impl Fn(usize) -> u32) {
+    fn load(&mut self, mask: u32, storage: &impl Storage, place: impl Fn(u8, usize) -> u32) {
         let access = self.access;
-        let data = &access.data[usize::from(self.part)];
-        match access.bytes {
-            4.. => lanes::visit(mask, |lane| storage.set(place(lane), data.cell(lane))),
-            _ => lanes::visit(mask, |lane| {
-                let (old, shift) = (storage.get(place(lane)), access.shift(lane));
-                let new = data.cell(lane).map(|word| word << shift);
-                storage.set(place(lane), old.blend(access.value_bits() << shift, new));
-            }),
+        for part in 0..access.opcode.span() {
+            let Some(dest) = self.registers.get_mut(access.dest(part)) else {
+                return;
+            };
+            let found = |lane| storage.get(place(part, lane));
+            match access.bytes {
+                4.. => dest.set_each(mask, found),
+                _ => dest.set_each(mask, |lane| access.cut_out(lane, found(lane))),
+            }
         }
     }
 
-    fn atomic(&mut self, mask: u32, storage: &mut impl Storage, place: impl Fn(usize) -> u32) {
+    fn store(&self, mask: u32, storage: &mut impl Storage, place: impl Fn(u8, usize) -> u32) {
+        let access = self.access;
+        for (part, data) in (0..).zip(&access.data) {
+            let place = |lane| place(part, lane);
+            match access.bytes {
+                4.. => lanes::visit(mask, |lane| storage.set(place(lane), data.cell(lane))),
+                _ => lanes::visit(mask, |lane| {
+                    let old = storage.get(place(lane));
+                    storage.set(place(lane), access.put_in(lane, old, data.cell(lane)));
+                }),
+            }
+        }
+    }
+
+    fn atomic(&mut self, mask: u32, storage: &mut impl Storage, place: impl Fn(u8, usize) -> u32) {
+        let (access, span) = (self.access, self.access.opcode.span());
         for lane in lanes::each(mask) {
-            let found = storage.get(place(lane));
-            self.left = self.access.modify(lane, found);
-            storage.set(place(lane), self.left);
-            if let Some(dest) = &mut self.dest {
-                dest.set(lane, found);
+            let mut found = [Cell::ZERO; _];
+            for (part, cell) in (0..span).zip(&mut found) {
+                *cell = access.cut_out(lane, storage.get(place(part, lane)));
+            }
+            self.left = access.modify(lane, found);
+            for (part, (found, left)) in (0..span).zip(found.into_iter().zip(self.left)) {
+                let old = storage.get(place(part, lane));
+                storage.set(place(part, lane), access.put_in(lane, old, left));
+                if let Some(dest) = self.registers.get_mut(access.dest(part)) {
+                    dest.set(lane, found);
+                }
             }
         }
     }

@@ -1,5 +1,8 @@
 //! The model's memories, which remember which of their bits are unknown.
 
+use std::ops::Range;
+
+use heddle_isa::abi::LINE_BYTES;
 use rustc_hash::FxHashMap;
 
 use super::registers::Cell;
@@ -32,6 +35,20 @@ impl Storage for Scratch {
     }
 }
 
+/// A line of device memory as it once was, by the index of the word.
+#[derive(Clone, Copy)]
+pub struct LineCopy([Cell; LINE_BYTES as usize / 4]);
+
+impl Storage for LineCopy {
+    fn get(&self, index: u32) -> Cell {
+        self.0[index as usize]
+    }
+
+    fn set(&mut self, index: u32, cell: Cell) {
+        self.0[index as usize] = cell;
+    }
+}
+
 /// Device memory, by the address of the word.
 pub struct GlobalMemory<'a> {
     pub bytes: &'a mut Memory,
@@ -47,6 +64,24 @@ impl<'a> GlobalMemory<'a> {
 
     pub fn unknown_bits(&self, address: u32) -> u32 {
         self.get(address).unknown
+    }
+
+    /// The host has written these bytes.
+    pub fn make_known(&mut self, range: Range<u32>) {
+        let bytes = &self.bytes;
+        self.unknown.retain(|&word, cell| {
+            let written = (0..4).filter(|byte| range.contains(&(word + byte)));
+            cell.unknown &= !written.fold(0, |bits, byte| bits | 0xff << (8 * byte));
+            cell.value = bytes.word(word);
+            cell.unknown != 0
+        });
+    }
+
+    /// The line that starts at `address`.
+    pub fn copy_line(&self, address: u32) -> LineCopy {
+        LineCopy(std::array::from_fn(|word| {
+            self.get(address + 4 * word as u32)
+        }))
     }
 
     /// A faster way to the words at `addresses`, if they share a page and no word is unknown.

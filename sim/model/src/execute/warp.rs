@@ -365,7 +365,7 @@ impl Warp {
 #[inline]
 fn unwritten_data(job: &Job, access: &Access) -> u32 {
     let stored = match access.kind {
-        Kind::Atomic => &access.data[..1],
+        Kind::Atomic => &access.data[..access.opcode.span().into()],
         Kind::Load | Kind::Store => &access.data[..],
     };
     let mut found = 0;

@@ -1,5 +1,6 @@
 //! Which addresses a launch may touch, and the wording of the faults for the others.
 
+use heddle_isa::Instruction;
 use heddle_isa::abi::{GUARD_PAGE_BYTES, LOCAL_WINDOW, SHARED_WINDOW, WINDOW_BYTES};
 
 use super::{Job, WarpId};
@@ -56,10 +57,20 @@ impl Job<'_> {
         })
     }
 
-    /// The lanes whose access of `bytes` faults with `cause`.
-    pub fn lanes_with(&self, cause: Cause, addresses: &Words, bytes: u32) -> u32 {
-        let has_cause = |lane: usize| self.cause_at(addresses[lane], bytes) == Some(cause);
+    /// The lanes for which the access at `pc` faults with `cause`.
+    pub fn lanes_with(&self, cause: Cause, pc: u32, addresses: &Words) -> u32 {
+        let has_cause = |lane: usize| {
+            let is_refused = self.is_wide_local_atomic(pc, addresses[lane]);
+            let found = self.cause_at(addresses[lane], self.access_bytes(pc));
+            found.or(is_refused.then_some(Cause::OutOfRange)) == Some(cause)
+        };
         lanes::filter(u32::MAX, has_cause)
+    }
+
+    /// A thread's words of local memory are not side by side, so no atomic can span two.
+    fn is_wide_local_atomic(&self, pc: u32, address: u32) -> bool {
+        let is_wide = |it: &Instruction| it.opcode.is_atomic() && it.opcode.span() > 1;
+        matches!(Space::of(address), Space::Local(_)) && self.instruction(pc).is_some_and(is_wide)
     }
 
     /// The fault of an access of `bytes` in which the lanes of `mask` are bad. If they are bad in
@@ -74,7 +85,7 @@ impl Job<'_> {
     ) -> Option<Box<Fault>> {
         let causes = [Cause::Misaligned, Cause::OutOfRange, Cause::Unallocated];
         let (cause, mask) = (causes.into_iter())
-            .map(|cause| (cause, mask & self.lanes_with(cause, addresses, bytes)))
+            .map(|cause| (cause, mask & self.lanes_with(cause, pc, addresses)))
             .find(|&(_, mask)| mask != 0)?;
         let address = addresses[lanes::first(mask)];
         Some(self.address_fault(cause, self.site(id, pc, mask), address, bytes))
@@ -96,6 +107,9 @@ impl Job<'_> {
         };
         let why = match cause {
             Cause::Misaligned => format!("is not on a multiple of {bytes}"),
+            _ if self.is_wide_local_atomic(site.pc, address) => {
+                "is an atomic, which needs global or shared memory".to_owned()
+            }
             _ => why,
         };
         let detail = format!("the {bytes}-byte access at {place} {why}");

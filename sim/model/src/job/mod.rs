@@ -40,8 +40,6 @@ pub struct Job<'a> {
     pub launch: Launch,
     pub occupancy: Occupancy,
     pub constants: Vec<u32>,
-    /// The cores that run it.
-    pub cores: Range<u32>,
 }
 
 impl Job<'_> {
@@ -70,7 +68,7 @@ impl Job<'_> {
 
     /// How many blocks can be resident at once.
     pub fn resident_blocks(&self) -> u32 {
-        self.occupancy.blocks * self.cores.len() as u32
+        self.occupancy.blocks * self.config.cores()
     }
 
     /// Whether threads arrive at a barrier when those of `execute` run the instruction at `pc`.

@@ -4,9 +4,12 @@ mod faults;
 mod ordering;
 mod results;
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
 use heddle_isa::{Config, Dim3, Instruction, Launch, assemble};
 
-use super::{Checker, FaultReport};
+use super::{Checker, FaultReport, MemoryCheck};
 use crate::{Cause, Error, Event, StackEntry, Stats};
 use heddle_model::Notes;
 use heddle_model::job::{Job, WarpId};
@@ -153,7 +156,6 @@ fn check_launch(source: &str, launch: Launch, trace: &[Cycle]) -> Result<(), Err
         launch,
         occupancy: launch.occupancy(&kernel, &config).unwrap(),
         constants: Vec::new(),
-        cores: 0..1,
     };
     let mut dram = Memory::new(config.memory_bytes());
     dram.write(
@@ -161,7 +163,8 @@ fn check_launch(source: &str, launch: Launch, trace: &[Cycle]) -> Result<(), Err
         [10u32, 20, 30, 40].map(u32::to_le_bytes).as_flattened(),
     );
     let (mut memory, mut notes) = (dram.clone(), Notes::default());
-    let mut checker = Checker::new(&job, &mut memory, &mut notes);
+    let memory = Rc::new(RefCell::new(MemoryCheck::new(&mut memory)));
+    let mut checker = Checker::new(&job, memory.clone(), &mut notes);
     let mut stats = Stats::new(job.occupancy);
     for (cycle, entry) in (0..).zip(trace) {
         match *entry {
@@ -174,7 +177,12 @@ fn check_launch(source: &str, launch: Launch, trace: &[Cycle]) -> Result<(), Err
             }
             Cycle::Port(address, value) => {
                 dram.set_word(address, value);
-                checker.port_write(cycle, address & !31, 0xf << (address % 32), &dram);
+                (memory.borrow_mut()).port_write(
+                    cycle,
+                    address & !31,
+                    0xf << (address % 32),
+                    &dram,
+                );
             }
             Cycle::Fault(report) => return Err(checker.fault(cycle, &report)),
             Cycle::Miscount => stats.thread_instructions += 1,
@@ -188,7 +196,7 @@ fn check_launch(source: &str, launch: Launch, trace: &[Cycle]) -> Result<(), Err
             Cycle::Wait => checker.check_faults_are_prompt(cycle + 5000)?,
         }
     }
-    checker.finish(trace.len() as u64, &dram, &stats)
+    checker.finish(trace.len() as u64, true, &dram, &stats)
 }
 
 /// Asserts a mismatch at the instruction `pc`, whose report has each of `parts`.

@@ -136,11 +136,8 @@ fn an_atomic_reads_and_then_writes_for_one_thread_after_another() {
 
     let next = "the next access to memory";
     for (rest, what) in [
-        (&[read(1), other_read][..], "done in one step"),
-        (&[read(1), read(2)], next),
-        (&[read(2)], next),
-        (&[read(3)], next),
-        (&[put(1, 0)], next),
+        (&[read(2)][..], "the order of stores to one address"),
+        (&[read(1), read(1)], next),
         (&[access(0, 1, &[DATA], &[])], next),
         (&[read(1), put(1, 10)], "the stored value"),
         (
@@ -150,10 +147,11 @@ fn an_atomic_reads_and_then_writes_for_one_thread_after_another() {
     ] {
         assert_mismatch(check(rest), Some(0), &[what]);
     }
+    assert_mismatch(check(&[put(1, 0)]), None, &["an atomic's result"]);
 }
 
 #[test]
-fn a_wide_load_serves_and_writes_each_word() {
+fn a_wide_load_is_served_whole_and_writes_each_word() {
     let source = "ld.b64 r0, [rz + 4104]\nmov r2, r1\nexit";
     let check = |rest: &[Cycle]| {
         let trace = [&[issue(0, 1, 1)], rest].concat();
@@ -163,7 +161,7 @@ fn a_wide_load_serves_and_writes_each_word() {
     let (r0, r1) = (write(0, 1, &[30]), write(1, 1, &[40]));
     check(&[low, r0, high, r1, issue(1, 1, 1)]).unwrap();
     assert_mismatch(check(&[high]), Some(0), &["word 1"]);
-    assert_mismatch(check(&[low, r1]), Some(0), &["has not served them"]);
+    assert_mismatch(check(&[r1]), Some(0), &["has not served them"]);
     assert_mismatch(
         check(&[low, high, write(1, 1, &[30])]),
         Some(0),

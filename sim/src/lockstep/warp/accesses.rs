@@ -5,7 +5,8 @@ use std::rc::Rc;
 
 use heddle_isa::abi::LINE_BYTES;
 
-use super::{DueWrite, Shadow, Target};
+use super::{Shadow, Target};
+use crate::lockstep::atomics::{Atomics, Done};
 use crate::lockstep::memory::MemoryCheck;
 use crate::lockstep::order::Request;
 use crate::lockstep::place::Place;
@@ -13,15 +14,14 @@ use crate::{Cause, Error, Event};
 use heddle_model::job::Job;
 use heddle_model::lanes::{self, List, Words};
 use heddle_model::memory::Space;
-use heddle_model::{Access, Cell, Kind, Warp};
+use heddle_model::{Access, Kind, LineCopy};
 
 pub(super) struct DueAccess {
     pub access: Rc<Access>,
-    part: u8,
-    /// The lanes of that part which memory has yet to serve.
+    /// The lanes that memory has yet to serve.
     pub lanes: u32,
-    /// What an atomic is to write for the first of them, once it has read.
-    modified: Option<Cell>,
+    /// The warp's, when the access issued.
+    horizon: u64,
 }
 
 /// Some lanes of an access: those that the RTL serves, or those that the model expects it to.
@@ -74,11 +74,10 @@ impl fmt::Display for Piece {
 }
 
 impl DueAccess {
-    pub fn new(access: Access) -> Self {
+    pub fn new(access: Access, horizon: u64) -> Self {
         Self {
-            part: 0,
             lanes: access.mask,
-            modified: None,
+            horizon,
             access: Rc::new(access),
         }
     }
@@ -86,31 +85,19 @@ impl DueAccess {
     /// The most that may be served next.
     #[inline]
     fn next(&self) -> Piece {
-        let atomic = self.access.kind == Kind::Atomic;
         Piece {
             pc: self.access.pc,
-            store: self.access.kind == Kind::Store || self.modified.is_some(),
-            atomic,
-            part: self.part,
-            mask: match atomic {
-                true => 1 << lanes::first(self.lanes),
-                false => self.lanes,
-            },
+            store: self.access.kind == Kind::Store,
+            atomic: self.access.kind == Kind::Atomic,
+            part: 0,
+            mask: self.lanes,
         }
     }
 
     /// Whether it has yet to touch some of the `bytes` at `address`, which are aligned.
     fn will_touch(&self, address: u32, bytes: u32) -> bool {
-        let access = &self.access;
-        let size = bytes.max(access.bytes.min(4));
-        (self.part..access.opcode.span()).any(|part| {
-            let mask = if part == self.part {
-                self.lanes
-            } else {
-                access.mask
-            };
-            lanes::each(mask).any(|lane| access.address(part, lane) / size == address / size)
-        })
+        let size = bytes.max(self.access.bytes);
+        lanes::each(self.lanes).any(|lane| self.access.addresses[lane] / size == address / size)
     }
 
     /// Checks that lanes which the RTL serves do not fault.
@@ -123,25 +110,17 @@ impl DueAccess {
         else {
             return Ok(());
         };
-        // The hardware cannot know what is allocated, but it must refuse any other bad word.
-        let refused = lanes::filter(faulting, |lane| {
-            let cause = job.cause_at(access.address(self.part, lane), access.bytes.min(4));
-            !access.addresses[lane].is_multiple_of(access.bytes) || cause == Some(Cause::OutOfRange)
-        });
+        // The hardware cannot know what is allocated, but it must refuse any other bad address.
+        let refused = faulting & !job.lanes_with(Cause::Unallocated, access.pc, &access.addresses);
         Err(match refused {
             0 => fault.into(),
             _ => at.differ("a fault", refused, "it is served", fault.headline()),
         })
     }
 
-    fn check_data(&self, at: Place, mask: u32, data: &Words) -> Result<(), Error> {
-        let (access, what) = (&self.access, "the stored value");
-        if let Some(Cell { value, unknown, .. }) = self.modified {
-            return at.compare_words(what, mask, [data, &[value; _]], |_| !unknown);
-        }
-        let model = &access.data[usize::from(self.part)];
-        let known = |lane| access.value_bits() & !model.unknown_bits(lane);
-        at.compare_words(what, mask, [data, &model.values], known)?;
+    /// Checks that no lane of `mask` writes before a lower one that has the same address.
+    fn check_lane_order(&self, at: Place, mask: u32) -> Result<(), Error> {
+        let access = &self.access;
         for lane in lanes::each(mask) {
             let mut passed = lanes::each(self.lanes & !mask & ((1 << lane) - 1));
             let addresses = &access.addresses;
@@ -154,36 +133,46 @@ impl DueAccess {
     }
 }
 
+fn check_data(access: &Access, at: Place, rtl: Piece, data: &Words) -> Result<(), Error> {
+    let Some(model) = access.data.get(usize::from(rtl.part)) else {
+        return Err(at.differ("the next access to memory", rtl.mask, rtl, "none is due"));
+    };
+    let known = |lane| access.value_bits() & !model.unknown_bits(lane);
+    at.compare_words("the stored value", rtl.mask, [data, &model.values], known)
+}
+
 impl Shadow {
-    /// Checks that these are the next lanes of the warp's oldest access, and serves them. With
-    /// several cores it gives their request to the L1 instead, if they make one.
+    /// Checks that these are the next lanes of the warp's oldest access, and gives their request. A wide
+    /// access makes it with its first word, so one that the RTL tears does not match.
     pub(in crate::lockstep) fn access(
         &mut self,
         job: &Job,
         cycle: u64,
         (slot, rtl): (usize, Piece),
         [addresses, data]: [&Words; 2],
-        memory: &mut MemoryCheck,
     ) -> Result<Option<Request>, Error> {
-        let at = |pc| Place::new(job, self.id(), pc, cycle);
+        let at = Place::new(job, self.id(), rtl.pc, cycle);
         let (what, mask) = ("the next access to memory", rtl.mask);
+        if rtl.part > 0 {
+            return match self.latest.as_ref().filter(|it| it.pc == rtl.pc) {
+                None => Err(at.differ(what, mask, rtl, "its first word comes first")),
+                Some(access) if rtl.store => check_data(access, at, rtl, data).map(|()| None),
+                Some(_) => Ok(None),
+            };
+        }
         let Some(due) = self.accesses.front() else {
-            return Err(at(rtl.pc).differ(what, mask, rtl, "none is due"));
+            return Err(at.differ(what, mask, rtl, "none is due"));
         };
         let (access, next) = (&due.access, due.next());
-        let at = at(access.pc);
+        let at = Place::new(job, self.id(), access.pc, cycle);
         if rtl != (Piece { mask, ..next }) || mask == 0 || mask & !next.mask != 0 {
             return Err(at.differ(what, mask, rtl, next));
         }
 
-        let model: Words = lanes::words(|lane| access.address(due.part, lane));
-        let undefined = mask & access.undefined_addresses;
-        at.compare_words(
-            "the address",
-            mask & !undefined,
-            [addresses, &model],
-            |_| u32::MAX,
-        )?;
+        let (model, undefined) = (&access.addresses, mask & access.undefined_addresses);
+        at.compare_words("the address", mask & !undefined, [addresses, model], |_| {
+            u32::MAX
+        })?;
         let parted = lanes::filter(undefined, |lane| addresses[lane] != model[lane]);
         if parted != 0 {
             self.parted = Some(job.site(self.id(), access.pc, parted).into());
@@ -191,78 +180,78 @@ impl Shadow {
         }
         due.check_faults(job, self, at, mask)?;
         if rtl.store {
-            due.check_data(at, mask, data)?;
+            check_data(access, at, rtl, data)?;
         }
-        let spaces = &access.spaces;
-        let request = (job.config.cores() > 1 && mask & spaces.shared == 0).then(|| Request {
+        if access.kind != Kind::Load {
+            due.check_lane_order(at, mask)?;
+        }
+        let request = Request {
             slot,
             warp: self.id(),
             access: access.clone(),
-            part: due.part,
             mask,
-            line: (mask & spaces.global != 0).then(|| model[lanes::first(mask)] / LINE_BYTES),
-            writes: access.kind != Kind::Load,
-        });
-        if request.as_ref().is_some_and(|it| it.line.is_some()) {
-            self.requests += 1;
-        } else if self.accesses[0].modified.take().is_none() {
-            // The model does all of an atomic when the RTL reads, as nothing may come before the write.
-            let due = &mut self.accesses[0];
-            let word = serve(
-                &mut self.model,
-                &mut self.writes,
-                (job, cycle),
-                (&due.access, due.part, mask),
-                memory,
-            );
-            if due.access.kind == Kind::Atomic {
-                due.modified = Some(word);
-                return Ok(request);
+            line: model[lanes::first(mask)] / LINE_BYTES,
+            horizon: due.horizon,
+        };
+        self.latest = Some(access.clone());
+        self.requests += 1;
+        self.accesses[0].lanes &= !mask;
+        self.accesses.pop_front_if(|due| due.lanes == 0);
+        Ok(Some(request))
+    }
+
+    /// Lets the model carry out a request of the warp's, after which its lanes may be written. A load
+    /// may read a `copy` of its line.
+    #[inline]
+    pub(in crate::lockstep) fn serve(
+        &mut self,
+        when @ (_, cycle): (&Job, u64),
+        request: Request,
+        copy: Option<LineCopy>,
+        memory: &mut MemoryCheck,
+        atomics: &mut Atomics,
+    ) {
+        let Request {
+            slot,
+            warp,
+            access,
+            mask,
+            ..
+        } = request;
+        self.requests -= 1;
+        let acquires = copy.is_none() && mask & access.spaces.global != 0;
+        for part in 0..access.opcode.span() {
+            let dest = access.dest(part).index().map(Target::Register);
+            if let Some(write) = self.writes.iter_mut().find(|due| Some(due.target) == dest) {
+                write.ready |= mask;
+                if acquires {
+                    write.acquired = cycle;
+                }
             }
         }
-        self.cross_off(mask);
-        Ok(request)
-    }
-
-    /// Serves a request of the warp's that takes effect now. Gives what an atomic leaves in memory.
-    pub(in crate::lockstep) fn serve_request(
-        &mut self,
-        job: &Job,
-        cycle: u64,
-        request: &Request,
-        memory: &mut MemoryCheck,
-    ) -> Cell {
-        self.requests -= 1;
-        let piece = (&*request.access, request.part, request.mask);
-        serve(
-            &mut self.model,
-            &mut self.writes,
-            (job, cycle),
-            piece,
-            memory,
-        )
-    }
-
-    fn cross_off(&mut self, mask: u32) {
-        let due = &mut self.accesses[0];
-        due.lanes &= !mask;
-        if due.lanes == 0 {
-            (due.part, due.lanes) = (due.part + 1, due.access.mask);
-            if due.part == due.access.opcode.span() {
-                self.accesses.pop_front();
-            }
+        if let Some(copy) = copy {
+            access.serve_from(mask, &mut self.model, &copy);
+        } else if access.kind == Kind::Atomic {
+            let serve = |lane: usize| memory.serve(when, &mut self.model, &access, 1 << lane);
+            let stored = lanes::each(mask).map(serve).collect();
+            atomics.push(Done {
+                slot,
+                warp,
+                access,
+                mask,
+                stored,
+            });
+        } else {
+            memory.serve(when, &mut self.model, &access, mask);
         }
     }
 
     /// How many barriers another warp must have passed for an access of its to have to wait for
-    /// one of this warp's. In the middle of an atomic, every access has to.
+    /// one of this warp's.
     #[inline]
     pub fn precedence(&self) -> u64 {
-        match self.accesses.front() {
-            None => u64::MAX,
-            Some(oldest) if oldest.modified.is_some() => 0,
-            Some(oldest) => oldest.access.barriers + 1,
-        }
+        self.barriers_before_access()
+            .map_or(u64::MAX, |barriers| barriers + 1)
     }
 
     /// How many barriers the warp had passed when its oldest access issued.
@@ -280,23 +269,20 @@ impl Shadow {
         other: &Self,
         rtl: Piece,
     ) -> Result<(), Error> {
-        let (Some(oldest), Some(theirs)) = (self.accesses.front(), other.accesses.front()) else {
+        let Some(theirs) = other.accesses.front() else {
             return Ok(());
         };
         let differ = |what, due: &DueAccess| {
             let model = format!("{} has yet to do {}", self.id(), due.next());
             Err(Place::new(job, other.id(), rtl.pc, cycle).differ(what, rtl.mask, rtl, model))
         };
-        if oldest.modified.is_some() {
-            return differ("whether an atomic is done in one step", oldest);
-        }
         let later = &theirs.access;
         let conflicts = |due: &&DueAccess| {
             (due.access.kind, later.kind) != (Kind::Load, Kind::Load)
                 && lanes::each(rtl.mask & later.mask).any(|lane| {
-                    let address = later.address(theirs.part, lane);
+                    let address = later.addresses[lane];
                     !matches!(Space::of(address), Space::Local(_))
-                        && due.will_touch(address, later.bytes.min(4))
+                        && due.will_touch(address, later.bytes)
                 })
         };
         let before_barrier = |due: &&DueAccess| {
@@ -307,20 +293,4 @@ impl Shadow {
             None => Ok(()),
         }
     }
-}
-
-/// Lets the model carry out some lanes of one part of an access, after which they may be written.
-#[inline]
-fn serve(
-    model: &mut Warp,
-    writes: &mut [DueWrite],
-    when: (&Job, u64),
-    (access, part, mask): (&Access, u8, u32),
-    memory: &mut MemoryCheck,
-) -> Cell {
-    let dest = access.dest(part).index().map(Target::Register);
-    if let Some(write) = writes.iter_mut().find(|due| Some(due.target) == dest) {
-        write.ready |= mask;
-    }
-    memory.serve(when, model, access, part, mask)
 }

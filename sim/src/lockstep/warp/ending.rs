@@ -87,12 +87,10 @@ impl Shadow {
             let due = self.accesses.iter().map(|due| &due.access);
             for access in due.filter(|access| access.pc == report.pc) {
                 // The hardware names only the lanes of one beat.
-                let bad = job.lanes_with(report.cause, &access.addresses, access.bytes);
+                let bad = job.lanes_with(report.cause, access.pc, &access.addresses);
                 let agrees = report.lanes != 0
                     && report.lanes & !(bad & access.mask) == 0
-                    && (0..access.opcode.span()).any(|part| {
-                        report.address == access.address(part, lanes::first(report.lanes))
-                    });
+                    && report.address == access.addresses[lanes::first(report.lanes)];
                 match access.fault(job, self.id()) {
                     Some(fault) if agrees => return fault.into(),
                     _ if report.lanes & access.undefined_addresses != 0 => {

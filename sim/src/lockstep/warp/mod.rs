@@ -19,7 +19,7 @@ use self::targets::Target;
 use super::place::Place;
 use crate::{Error, Event, Fault, Site, StackEntry};
 use heddle_model::job::{Job, WarpId};
-use heddle_model::{Block, Effect, Notes, Program, Warp, has_side_effects};
+use heddle_model::{Access, Block, Effect, Notes, Program, Warp, has_side_effects};
 
 /// A result that is due. No other instruction may write its target meanwhile, so the model's
 /// register holds the value to expect.
@@ -29,6 +29,8 @@ struct DueWrite {
     lanes: u32,
     /// The lanes that may be written yet: a load's only once memory has served them.
     ready: u32,
+    /// If it is a load or an atomic that acquires: the cycle in which the L2 last served it.
+    acquired: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,12 +55,16 @@ pub(super) struct Shadow {
     writes: Vec<DueWrite>,
     accesses: VecDeque<DueAccess>,
     stack_writes: VecDeque<StackWrite>,
-    /// How many of its global requests have gone to the L1 and have yet to take effect.
+    /// How many of its requests have gone to the L1 and have yet to take effect.
     requests: u32,
+    /// The access that made the last of them.
+    latest: Option<Rc<Access>>,
+    /// With several cores: its next loads must see all that the L2 had taken before this cycle.
+    pub horizon: u64,
     /// The fault that stopped the model's warp, and the cycle in which its instruction issued.
     fault: Option<(Box<Fault>, u64)>,
-    /// Whether the last instruction was a `fence` that some thread executed.
-    fenced: bool,
+    /// The cycle of the last instruction, if that was a `fence` that some thread executed.
+    fenced: Option<u64>,
     /// Where an unknown value sent the RTL one way and the model another.
     pub parted: Option<Box<Site>>,
 }
@@ -79,7 +85,9 @@ impl Shadow {
             stack_writes: VecDeque::new(),
             requests: 0,
             fault: None,
-            fenced: false,
+            latest: None,
+            horizon: 0,
+            fenced: None,
             parted: None,
         };
         shadow.expect_top();
@@ -167,7 +175,7 @@ impl Shadow {
             let model = format!("the barrier still waits for {awaited} of the block's warps");
             return Err(at(self.last_pc).differ("whether it may go on", active, "it does", model));
         }
-        if self.fenced && self.owes_results() {
+        if self.fenced.is_some() && self.owes_results() {
             return Err(self.unfinished(job, cycle, "the warp goes on past a `fence`"));
         }
         match self.writes.iter().find(|due| named.contains(due.target)) {
@@ -202,7 +210,8 @@ impl Shadow {
             self.parted = Some(job.site(self.id(), pc, execute ^ step.execute).into());
             return Ok(());
         }
-        self.fenced = opcode == Opcode::Fence && execute != 0;
+        self.horizon = self.horizon.max(self.fenced.unwrap_or(0));
+        self.fenced = (opcode == Opcode::Fence && execute != 0).then_some(cycle);
         match step.effect {
             Effect::Fault(fault) => {
                 self.fault = Some((fault, cycle));
@@ -214,7 +223,8 @@ impl Shadow {
                 self.stack_writes.extend(writes);
             }
             Effect::Access(access) if execute != 0 => {
-                self.accesses.push_back(DueAccess::new(access));
+                self.accesses
+                    .push_back(DueAccess::new(access, self.horizon));
             }
             Effect::Unsure => self.parted = Some(job.site(self.id(), pc, execute).into()),
             Effect::Access(_) | Effect::Done => {}
@@ -230,6 +240,7 @@ impl Shadow {
                 pc,
                 lanes: execute,
                 ready,
+                acquired: 0,
             };
             for index in instruction.writes().filter_map(Register::index) {
                 self.writes.push(due(Target::Register(index)));

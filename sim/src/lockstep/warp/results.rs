@@ -76,7 +76,7 @@ impl Shadow {
         }
         due.lanes &= !mask;
         if due.lanes == 0 {
-            self.writes.remove(index);
+            self.horizon = self.horizon.max(self.writes.remove(index).acquired);
         }
         Ok(pc)
     }

@@ -41,6 +41,7 @@ pub fn check(rig: &mut Rig) {
     for operation in OPERATIONS {
         racing_threads_each_take_one_turn(rig, operation);
     }
+    other_widths_change_all_of_their_bytes_and_no_more(rig);
     only_shared_memory_adds_subnormals(rig);
     a_lock_guards_a_plain_update(rig);
 }
@@ -86,6 +87,26 @@ fn racing_threads_each_take_one_turn(rig: &mut Rig, (text, operation): Operation
             balance.values().all(|&count| count == 0),
             "{text}: {data:x?}"
         );
+    }
+}
+
+fn other_widths_change_all_of_their_bytes_and_no_more(rig: &mut Rig) {
+    const OLD: [u32; 4] = [0xffff_0001, 2, 3, 4];
+    // `r8` to `r11` hold the old words, and `r12` to `r15` hold 0x10005, 6, 7 and 8.
+    for (text, expected) in [
+        ("atom.b64.add rz, [r2], r12", [6, 9, 3, 4]),
+        ("atom.b64.umax rz, [r2], r12", [0x1_0005, 6, 3, 4]),
+        ("atom.cas.b16 rz, [r2], 1, r12", [0xffff_0005, 2, 3, 4]),
+        ("atom.cas.b16 rz, [r2], 2, r12", OLD),
+        ("atom.cas.b64 rz, [r2], r8, r12", [0x1_0005, 6, 3, 4]),
+        ("atom.cas.b128 rz, [r2], r8, r12", [0x1_0005, 6, 7, 8]),
+        ("mov r11, 0\natom.cas.b128 rz, [r2], r8, r12", OLD),
+    ] {
+        let body = format!(
+            "ld.b128 r8, [r2]\nmov r12, 0x10005\nmov r13, 6\nmov r14, 7\nmov r15, 8\n{text}"
+        );
+        let (data, _) = rig.measure(&body, Launch::new(1, 1), &OLD);
+        assert_eq!(data, expected, "{text}");
     }
 }
 

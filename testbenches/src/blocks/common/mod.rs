@@ -1,14 +1,17 @@
 mod age_matrix;
 mod counter_bank;
+mod crossbar;
 mod delay;
 mod fifo;
 mod gated_register;
 mod multiplexer;
+mod occupancy;
 mod pipeline_register;
 mod population_count;
 mod priority_encoder;
+mod reorder_buffer;
 mod round_robin;
-mod row_fifo;
+mod shift_queue;
 mod turns;
 
 use crate::bench::Testbench;
@@ -16,6 +19,7 @@ use crate::bench::Testbench;
 pub const ALL: &[Testbench] = &[
     age_matrix::TESTBENCH,
     counter_bank::TESTBENCH,
+    crossbar::TESTBENCH,
     delay::TESTBENCH,
     gated_register::TESTBENCH,
     fifo::FIFO,
@@ -24,7 +28,9 @@ pub const ALL: &[Testbench] = &[
     pipeline_register::TESTBENCH,
     population_count::TESTBENCH,
     priority_encoder::TESTBENCH,
+    occupancy::TESTBENCH,
+    reorder_buffer::TESTBENCH,
+    shift_queue::TESTBENCH,
     round_robin::TESTBENCH,
-    row_fifo::TESTBENCH,
     turns::TESTBENCH,
 ];

@@ -5,13 +5,16 @@ use crate::blocks::support::*;
 pub const TESTBENCH: Testbench = Testbench {
     name: "multiplexer",
     summary: "Shows the input that was chosen in the previous cycle",
-    run: |options| each_size(options, &[8, 1, 32], check),
+    run: |options| each_size(options, &[8, 1, 5, 32], check),
 };
 
 fn check(size: u32, options: &Options) -> Result<()> {
     let mut bench = Bench::clocked(Multiplexer::<32>::new(size), options, |dut| &mut dut.clock)?;
     let mut random = Random::default();
-    for choice in (0..64).map(|step| step * 13 % 32) {
+    for choice in (0..64)
+        .map(|step| step * 13 % 32)
+        .filter(|it| it % u64::from(size.next_power_of_two()) < u64::from(size))
+    {
         bench.choice.next = bits(choice);
         bench.tick()?;
         let inputs = random.row(size);
@@ -21,7 +24,7 @@ fn check(size: u32, options: &Options) -> Result<()> {
         expect_eq!(
             bench,
             bench.picked.val().to_u32(),
-            inputs[choice as usize % inputs.len()]
+            inputs[choice as usize % inputs.len().next_power_of_two()]
         );
     }
     Ok(())

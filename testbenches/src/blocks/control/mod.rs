@@ -2,6 +2,8 @@ mod counters;
 mod dispatch;
 mod fault_recorder;
 mod registers;
+mod stream;
+mod stream_counters;
 mod whole;
 
 use crate::bench::Testbench;
@@ -11,6 +13,8 @@ pub fn all() -> Vec<Testbench> {
         counters::TESTBENCH,
         fault_recorder::TESTBENCH,
         registers::TESTBENCH,
+        stream::TESTBENCH,
+        stream_counters::TESTBENCH,
         whole::TESTBENCH,
     ];
     [dispatch::ALL, &own].concat()

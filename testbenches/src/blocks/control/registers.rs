@@ -5,7 +5,7 @@ use crate::blocks::support::*;
 
 pub const TESTBENCH: Testbench = Testbench {
     name: "control-registers",
-    summary: "Reads and writes the register map, and takes a launch from start to stop",
+    summary: "Reads and writes the register map, for each stream, and ignores writes to one that is busy",
     run,
 };
 
@@ -16,44 +16,51 @@ fn run(options: &Options) -> Result<()> {
         &mut dut.clock
     })?;
     let mut random = Random::default();
-    for ending in [Ending::Done, Ending::Fault, Ending::Abort, Ending::Reset] {
+    for _ in 0..3 {
         let setup = set_up(&mut bench, &mut random)?;
-        launch(&mut bench, setup, ending).with_context(|| format!("ending with {ending:?}"))?;
+        launch(&mut bench, setup)?;
         read_everything(&mut bench, setup, &mut random)?;
     }
-    each_config(options, &["cores=3"], streams)
+    each_config(options, &["streams=3"], streams)
 }
 
-/// Each stream keeps its own setup, and its constants go to its own cores.
+/// Each stream keeps its own setup, and can be set up while another is busy.
 fn streams(config: &Config, options: &Options) -> Result<()> {
     let mut bench = Bench::clocked(ControlRegisters::new(config), options, |dut| &mut dut.clock)?;
-    // Core 0 always runs the first stream, and there is no core 3.
-    write(&mut bench, map::SECOND_CORES, 0b1101)?;
-    expect_eq!(bench, read(&mut bench, map::SECOND_CORES)?, 0b100);
-    for (stream, cores) in [(1, [false, false, true]), (0, [true, true, false])] {
+    bench.busy.next = bits(0b010);
+    for stream in [2, 1, 0] {
         write(&mut bench, map::STREAM, stream)?;
+        // There is no stream 3.
+        write(&mut bench, map::STREAM, 3)?;
         write(&mut bench, map::CODE_ADDRESS, 0x1000 << stream)?;
-        expect_eq!(bench, read(&mut bench, map::STREAM)?, stream);
-        expect_eq!(
-            bench,
+        let (_, constant) = write(&mut bench, map::CONSTANT_BANK + GRID_DIM_OFFSET, 5 + stream)?;
+        expect_eq!(bench, bench.constant_write.val().stream.to_u32(), stream);
+        let (starts, _) = write(&mut bench, map::CONTROL, map::START)?;
+        expect_eq!(bench, [constant.is_some(), starts], [stream != 1; 2]);
+        let found = [
+            read(&mut bench, map::STREAM)?,
             read(&mut bench, map::CODE_ADDRESS)?,
-            0x1000 << stream
-        );
-        write(&mut bench, map::CONSTANT_BANK + GRID_DIM_OFFSET, 5 + stream)?;
-        expect_eq!(
-            bench,
-            [0, 1, 2].map(|core| bench.constant_writes[core].val().valid),
-            cores
-        );
+        ];
+        expect_eq!(bench, found, [stream, u32::from(starts) << (12 + stream)]);
     }
-    let setups = [0, 1].map(|stream| bench.setups[stream].val());
+    let setups = [0, 1, 2].map(|stream| bench.setups[stream].val());
     let setups = setups.map(|it| (it.code_address.to_u32(), it.grid.x.to_u32()));
-    expect_eq!(bench, setups, [(0x1000, 5), (0x2000, 6)]);
+    expect_eq!(bench, setups, [(0x1000, 5), (0, 0), (0x4000, 7)]);
+    expect_eq!(bench, read(&mut bench, map::STATUS)?, map::BUSY);
+    expect_eq!(bench, read(&mut bench, map::BUSY_STREAMS)?, 0b10);
 
-    bench.fault_core.next = 2.into();
-    expect_eq!(bench, read(&mut bench, map::FAULT_CORE)?, 2);
+    bench.faulting.next = CoreIdentity {
+        number: bits(9),
+        stream: bits(2),
+    };
+    let culprit = [
+        read(&mut bench, map::FAULT_CORE)?,
+        read(&mut bench, map::FAULT_STREAM)?,
+    ];
+    expect_eq!(bench, culprit, [9, 2]);
+    write(&mut bench, map::STREAM, 2)?;
     pulse(&mut bench, |dut| &mut dut.reset)?;
-    expect_eq!(bench, bench.second_cores.val(), 0);
+    expect_eq!(bench, bench.stream.val(), 0);
     Ok(())
 }
 
@@ -63,7 +70,7 @@ fn write(bench: &mut Host, address: u32, data: u32) -> Result<(bool, Option<(u32
     bench.port.write_data.next = data.to_bits();
     bench.port.write.next = true;
     bench.settle()?;
-    let (start, constant) = (bench.start.val(), bench.constant_writes[0].val());
+    let (start, constant) = (bench.start.val(), bench.constant_write.val());
     bench.tick()?;
     bench.port.write.next = false;
     let word = (constant.index.to_u32(), constant.data.to_u32());
@@ -84,8 +91,9 @@ fn counter(index: u32) -> u64 {
 }
 
 /// The registers that can be written and read back.
-fn settings(setup: LaunchSetup) -> [(u32, u32); 5] {
+fn settings(setup: LaunchSetup) -> [(u32, u32); 6] {
     [
+        (map::PRIORITY, setup.priority.to_u32()),
         (map::CODE_ADDRESS, setup.code_address.to_u32()),
         (map::THREAD_REGISTERS, setup.thread_registers.to_u32()),
         (map::SHARED_BYTES, 4 * setup.windows.shared_words.to_u32()),
@@ -98,6 +106,7 @@ fn set_up(bench: &mut Host, random: &mut Random) -> Result<LaunchSetup> {
     let setup = LaunchSetup {
         code_address: random.bits() & 0xffff_ffe0,
         thread_registers: random.bits(),
+        priority: random.bits(),
         windows: Windows {
             shared_words: random.bits(),
             local_words: random.bits(),
@@ -126,69 +135,25 @@ fn set_up(bench: &mut Host, random: &mut Random) -> Result<LaunchSetup> {
     Ok(setup)
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Ending {
-    Done,
-    Fault,
-    Abort,
-    Reset,
-}
-
-fn launch(bench: &mut Host, setup: LaunchSetup, ending: Ending) -> Result<()> {
-    let state = |bench: &Host| (bench.busy.val(), bench.stopped.val());
-    let (idle, running, draining) = ((false, true), (true, false), (true, true));
+fn launch(bench: &mut Host, setup: LaunchSetup) -> Result<()> {
     bench.fault.next = FaultReport::default();
-    bench.drained.next = true;
-    expect_eq!(bench, state(bench), idle);
     expect_eq!(bench, write(bench, map::CONTROL, map::START)?, (true, None));
-    expect_eq!(bench, state(bench), running);
+    bench.busy.next = bits(1);
 
-    // While it is busy, writes do nothing.
-    for address in [
-        map::CONTROL,
-        map::CODE_ADDRESS,
-        map::THREAD_REGISTERS,
-        map::SHARED_BYTES,
-        map::CONSTANT_BANK,
-    ] {
+    // While it is busy, writes do nothing but abort.
+    let addresses = settings(setup).map(|(address, _)| address);
+    for address in addresses
+        .into_iter()
+        .chain([map::CONTROL, map::CONSTANT_BANK])
+    {
         expect_eq!(bench, write(bench, address, !map::ABORT)?, (false, None));
+        expect_eq!(bench, bench.abort.val(), false);
     }
     expect_eq!(bench, bench.setups[0].val(), setup);
     expect_eq!(bench, read(bench, map::STATUS)?, map::BUSY);
-    expect_eq!(bench, state(bench), running);
-
-    bench.drained.next = false;
-    match ending {
-        Ending::Done => pulse(bench, |dut| &mut dut.done)?,
-        Ending::Reset => pulse(bench, |dut| &mut dut.reset)?,
-        Ending::Abort => expect_eq!(
-            bench,
-            write(bench, map::CONTROL, map::ABORT)?,
-            (false, None)
-        ),
-        Ending::Fault => {
-            bench.fault.next.cause = FaultCause::Trap;
-            bench.tick()?;
-        }
-    }
-    if ending != Ending::Reset {
-        for _ in 0..3 {
-            expect_eq!(bench, state(bench), draining);
-            expect_eq!(
-                bench,
-                write(bench, map::CONTROL, map::START)?,
-                (false, None)
-            );
-        }
-        pulse(bench, |dut| &mut dut.drained)?;
-    }
-    expect_eq!(bench, state(bench), idle);
-    let status = if ending == Ending::Fault {
-        map::FAULTED
-    } else {
-        0
-    };
-    expect_eq!(bench, read(bench, map::STATUS)?, status);
+    write(bench, map::CONTROL, map::ABORT)?;
+    expect_eq!(bench, bench.abort.val(), true);
+    bench.busy.next = bits(0);
     Ok(())
 }
 

@@ -6,7 +6,7 @@ use crate::blocks::support::*;
 pub const TESTBENCH: Testbench = Testbench {
     name: "controller",
     summary: "Gives a launch's blocks to the cores, counts what they report, and ends at a fault",
-    run: |options| each_config(options, &["cores=2 warps=2"], check),
+    run: |options| each_config(options, &["cores=2 warps=2 streams=2"], check),
 };
 
 const BLOCKS: u32 = 5;
@@ -24,7 +24,8 @@ fn read(bench: &mut Bench<Controller>, address: u32) -> Result<u32> {
 
 fn check(config: &Config, options: &Options) -> Result<()> {
     let mut bench = Bench::clocked(Controller::new(config), options, |dut| &mut dut.clock)?;
-    (bench.memory_written.next, bench.memory_idle.next) = (true, true);
+    bench.memory.quiet.next = bits(0b11);
+    (bench.cores.iter_mut()).for_each(|core| core.flushed.next = true);
     for (offset, x) in [(BLOCK_DIM_OFFSET, 1), (GRID_DIM_OFFSET, BLOCKS)] {
         for (axis, size) in [(0, x), (4, 1), (8, 1)] {
             write(&mut bench, map::CONSTANT_BANK + offset + axis, size)?;
@@ -33,9 +34,10 @@ fn check(config: &Config, options: &Options) -> Result<()> {
     write(&mut bench, map::CONTROL, map::START)?;
 
     // Each warp is resident for one cycle, in which it issues an instruction and misses once.
-    let (mut blocks, mut cycles, mut round) = (Vec::new(), 0, Round::whole());
+    let (mut blocks, mut cycles, mut flushes, mut round) = (Vec::new(), 0, 0, Round::whole());
     while round.goes_on(bench.busy.val())? {
-        cycles += u32::from(!bench.stopped.val());
+        cycles += u32::from(bench.counting.val().any());
+        flushes += u32::from(bench.memory.flush.val());
         let launches = Vec::from_iter(bench.cores.iter().map(|it| it.dispatcher.new_warp.val()));
         (bench.cores.iter_mut()).for_each(|core| core.dispatcher.new_warp_ready.next = true);
         bench.tick()?;
@@ -46,10 +48,11 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             core.core_counts.next.icache_misses = launch.valid;
         }
     }
-    expect_eq!(bench, blocks, Vec::from_iter(0..BLOCKS));
+    expect_eq!(bench, (blocks, flushes), (Vec::from_iter(0..BLOCKS), 1));
     for counter in counters(config) {
         let expected = match counter.name {
             "cycles" => cycles,
+            "stall_idle" => continue,
             "issue_slots" | "icache_misses" => BLOCKS,
             _ => 0,
         };
@@ -59,15 +62,15 @@ fn check(config: &Config, options: &Options) -> Result<()> {
 
     write(&mut bench, map::CONTROL, map::START)?;
     bench.cores[1].fault.next.cause = FaultCause::Trap;
-    bench.ticks(3)?;
+    bench.ticks(25)?;
     let fault = [
         read(&mut bench, map::FAULT_CORE)?,
         read(&mut bench, map::FAULT_CAUSE)?,
     ];
     expect_eq!(
         bench,
-        (bench.stopped.val(), fault),
-        (true, [1, FaultCause::Trap as u32])
+        (bench.memory.stopped.val().to_u32(), fault),
+        (0b11, [1, FaultCause::Trap as u32])
     );
     Ok(())
 }

@@ -81,9 +81,10 @@ fn check(config: &Config, options: &Options) -> Result<()> {
 
     for mut round in [Round::cut_at(150), Round::whole()] {
         let mut memory = memory.clone();
+        bench.controller.stopped.next = false;
         let (mut code, mut data) = (
             MemoryServer::new(&mut random),
-            MemoryServer::of_cache(&mut random),
+            MemoryServer::new(&mut random),
         );
         let mut waiting: VecDeque<(u32, u32)> = (0..BLOCKS)
             .flat_map(|block| [(block, 0), (block, 1)])
@@ -128,7 +129,7 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             data.serve(
                 &bench.memory.data.request,
                 &bench.memory.data.response,
-                |request| memory.serve(request),
+                |request| memory.apply(request),
             )?;
             let started = bench.trace.new_warp.val();
             let counts =
@@ -171,6 +172,7 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             );
         }
         coverage.note("a reset that drops warps", resident != 0);
+        bench.controller.stopped.next = true;
         pulse(&mut bench, |dut| &mut dut.reset)?;
     }
     coverage.complete()

@@ -1,4 +1,4 @@
-use heddle_hw::memory::dram::{DramController, ENTRIES, RowScheduler};
+use heddle_hw::memory::dram::{DramChannel, DramController, ENTRIES, RowScheduler};
 use heddle_isa::DramScheduler;
 
 use crate::blocks::support::*;
@@ -8,16 +8,24 @@ const SETTINGS: &[&str] = &[
     "dram=banked dram_banks=4 dram_row_bytes=32 dram_scheduler=fifo",
 ];
 
-pub const SCHEDULER: Testbench = Testbench {
+pub const ALL: &[Testbench] = &[SCHEDULER, CONTROLLER, CHANNEL];
+
+const SCHEDULER: Testbench = Testbench {
     name: "dram-scheduler",
     summary: "Chooses the oldest request, or with FR-FCFS the oldest whose row is open",
     run: |options| each_config(options, SETTINGS, check_scheduler),
 };
 
-pub const CONTROLLER: Testbench = Testbench {
+const CONTROLLER: Testbench = Testbench {
     name: "dram-controller",
     summary: "Reorders requests, answers as if it had not, and counts the hits in open rows",
     run: |options| each_config(options, SETTINGS, check_controller),
+};
+
+const CHANNEL: Testbench = Testbench {
+    name: "dram-channel",
+    summary: "Turns loads and stores into a DRAM's requests, with or without a controller",
+    run: |options| each_config(options, &["dram=ideal", SETTINGS[0]], check_channel),
 };
 
 /// By bank.
@@ -83,52 +91,80 @@ fn check_scheduler(config: &Config, options: &Options) -> Result<()> {
     coverage.complete()
 }
 
+fn random_client(random: &mut Random, reference: &mut Memory) -> LineClient<LineRequest> {
+    let lines = Vec::from_iter((0..150).map(|_| random.below(12)));
+    LineClient::of_data(random, reference, READS_AND_WRITES, &lines)
+}
+
 fn check_controller(config: &Config, options: &Options) -> Result<()> {
     let mut bench = Bench::clocked(DramController::new(config), options, |dut| &mut dut.clock)?;
     let (mut random, mut coverage) = (Random::default(), Coverage::default());
     for mut round in rounds(2) {
-        let (mut requests, mut responses) = (Source::new(&mut random), Sink::new(&mut random));
-        let mut server = MemoryServer::new(&mut random);
         // One memory gets the requests in the client's order, and one in the controller's.
         let (mut in_order, mut dram) = (Memory::default(), Memory::default());
-        let mut owed = VecDeque::new();
-        for _ in 0..150 {
-            let request = super::random_request(&mut random, 12).access;
-            requests.push(request, ());
-            owed.push_back(in_order.serve(request));
-        }
+        let (mut client, mut server) = (
+            random_client(&mut random, &mut in_order),
+            MemoryServer::new(&mut random),
+        );
         let (mut rows, mut counted, mut found) = (OpenRows::default(), [0; 2], [0; 2]);
         let mut is_held_up = true;
-        while round.goes_on(!owed.is_empty())? {
-            requests.drive(&mut bench.request);
-            // Nothing is taken until the ring has filled.
-            is_held_up &= bench.request.ready.val() || counted == [0; 2];
-            responses.drive(&mut bench.response);
-            bench.response.ready.next &= !is_held_up;
-            server.drive(&mut bench.dut.dram_request, &mut bench.dut.dram_response);
+        while round.goes_on(client.is_waiting())? {
+            client.drive(&mut bench.dut.port.request, &mut bench.dut.port.response);
+            // Nothing is taken until it has filled.
+            is_held_up &= bench.port.request.ready.val() || counted == [0; 2];
+            bench.port.response.ready.next &= !is_held_up;
+            server.drive(&mut bench.dut.dram.request, &mut bench.dut.dram.response);
             bench.settle()?;
 
-            coverage.note("a full ring", !bench.request.ready.val());
-            requests.taken(&bench.request);
-            let sent = server.serve(&bench.dram_request, &bench.dram_response, |it| {
-                dram.serve(it)
-            })?;
-            if let Some(request) = sent {
-                let row = request.address.to_u32() / config.dram_row_bytes();
+            coverage.note("no room", !bench.port.request.ready.val());
+            client.check(&bench.port.request, &bench.port.response)?;
+            if let Some(request) =
+                server.serve(&bench.dram.request, &bench.dram.response, |it| {
+                    dram.apply(it)
+                })?
+            {
+                let row = 32 * request.line.to_u32() / config.dram_row_bytes();
                 found[usize::from(rows.open(config, row))] += 1;
             }
-            counted[0] += u32::from(bench.counts.val().dram_row_misses);
-            counted[1] += u32::from(bench.counts.val().dram_row_hits);
-            if let Some(line) = responses.taken(&bench.response)? {
-                expect_eq!(bench, Some(line), owed.pop_front());
-            }
+            counted[0] += u32::from(bench.counts.val().counts.dram_row_misses);
+            counted[1] += u32::from(bench.counts.val().counts.dram_row_hits);
             bench.tick()?;
         }
-        if owed.is_empty() {
+        if !client.is_waiting() {
             expect_eq!(bench, (counted, &dram), (found, &in_order));
         }
-        (bench.request.valid.next, bench.dram_response.valid.next) = (false, false);
+        (
+            bench.port.request.valid.next,
+            bench.dram.response.valid.next,
+        ) = (false, false);
         pulse(&mut bench, |dut| &mut dut.reset)?;
     }
     coverage.complete()
+}
+
+fn check_channel(config: &Config, options: &Options) -> Result<()> {
+    let mut bench = Bench::clocked(DramChannel::new(config), options, |dut| &mut dut.clock)?;
+    let (mut random, mut memory, mut reference) =
+        (Random::default(), Memory::default(), Memory::default());
+    let (mut client, mut dram) = (
+        random_client(&mut random, &mut reference),
+        MemoryServer::new(&mut random),
+    );
+    let mut round = Round::whole();
+    while round.goes_on(client.is_waiting())? {
+        client.drive(&mut bench.dut.port.request, &mut bench.dut.port.response);
+        dram.drive(&mut bench.dut.dram.request, &mut bench.dut.dram.response);
+        bench.settle()?;
+        client.check(&bench.port.request, &bench.port.response)?;
+        dram.serve(&bench.dram.request, &bench.dram.response, |it| {
+            memory.serve(it)
+        })?;
+        bench.tick()?;
+    }
+    require!(
+        bench,
+        memory == reference,
+        "the DRAM has not had every write"
+    );
+    Ok(())
 }

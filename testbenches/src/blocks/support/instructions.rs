@@ -93,7 +93,10 @@ fn action_of(opcode: Opcode) -> Result<Action> {
         Opcode::MultiplyHighAdd => "MultiplyHigh".to_owned(),
         Opcode::Load64 | Opcode::Load128 => "Load32".to_owned(),
         Opcode::Store64 | Opcode::Store128 => "Store32".to_owned(),
-        Opcode::CompareAndSwap => "Atomic".to_owned(),
+        Opcode::Atomic64
+        | Opcode::CompareAndSwap
+        | Opcode::CompareAndSwap64
+        | Opcode::CompareAndSwap128 => "Atomic".to_owned(),
         _ => format!("{opcode:?}"),
     };
     let action = Action::of(opcode);
@@ -162,10 +165,8 @@ pub fn decode(word: u64) -> Result<Decoded> {
     let condition = |it: Condition| bits(predicate(it.predicate) + 8 * u64::from(it.negated));
     let [a, b, c] = instruction.sources().map(register);
     let is_branch = instruction.opcode == Opcode::Branch;
-    let span_of = |slot| match instruction.opcode.has(slot) {
-        true => (instruction.opcode.span() - 1).to_bits(),
-        false => Span::default(),
-    };
+    let span = (instruction.opcode.span() - 1).to_bits();
+    let span_of = |first: RegisterId| if first == RZ { Span::default() } else { span };
     // A unit that is added to the table may take an instruction over.
     let claimed = heddle_hw::units::Unit::executing(instruction.opcode, &Config::default());
     Ok(Decoded {
@@ -187,8 +188,13 @@ pub fn decode(word: u64) -> Result<Decoded> {
             a,
             b,
             c,
-            dest_span: span_of(Slot::Dest),
-            c_span: span_of(Slot::C),
+            dest_span: span_of(register(instruction.dest)),
+            b_span: span_of(if instruction.opcode.is_swap() {
+                b
+            } else {
+                bits(RZ)
+            }),
+            c_span: span_of(c),
             predicate_dest: bits(predicate(instruction.predicate_dest)),
             guard: condition(instruction.guard),
             predicate_a: condition(instruction.predicate_a),
@@ -207,8 +213,10 @@ pub fn decode(word: u64) -> Result<Decoded> {
             negate_c: instruction.negate_c,
             unordered: instruction.unordered,
             constant: instruction.constant,
+            weak: instruction.weak,
+            span,
             atomic: match instruction.opcode {
-                Opcode::CompareAndSwap => AtomicOperation::CompareAndSwap,
+                opcode if opcode.is_swap() => AtomicOperation::CompareAndSwap,
                 _ => ATOMICS[instruction.atomic as usize],
             },
         },
@@ -252,6 +260,7 @@ pub fn meaningful(mut decoded: Decoded, word: u64) -> Decoded {
         &mut decoded.modifiers.constant,
         decoded.unit == memory_unit(),
     );
+    keep(&mut decoded.modifiers.weak, opcode.has(Slot::Weak));
     keep(&mut decoded.modifiers.flush, opcode.has(Slot::Flush));
     keep(&mut decoded.modifiers.saturate, opcode.has(Slot::Saturate));
     keep(&mut decoded.modifiers.negate_a, opcode.has(Slot::NegateA));
@@ -260,22 +269,14 @@ pub fn meaningful(mut decoded: Decoded, word: u64) -> Decoded {
         &mut decoded.modifiers.unordered,
         opcode.has(Slot::Unordered),
     );
-    keep(
-        &mut decoded.modifiers.atomic,
-        decoded.action == Action::Atomic,
-    );
+    keep(&mut decoded.modifiers.atomic, opcode.is_atomic());
     keep(&mut decoded.reconvergence_pc, opcode.has(Slot::Target));
     decoded
 }
 
 /// Any legal instruction, on few enough registers that neighbours often depend on each other.
 pub fn random_decoded(random: &mut Random) -> Result<Decoded> {
-    let wide = [
-        Opcode::Load64,
-        Opcode::Load128,
-        Opcode::Store64,
-        Opcode::Store128,
-    ];
+    let wide = Opcode::ALL.iter().copied().filter(|it| it.span() > 1);
     let opcode = random.maybe(10, wide).unwrap_or(common_opcode(random));
     let registers = random.pick(&[6, 6, Register::COUNT]);
     decode(random_word(random, opcode, registers)?)

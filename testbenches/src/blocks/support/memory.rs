@@ -14,13 +14,29 @@ pub fn bytes_of(line: Line) -> [u8; 32] {
     std::array::from_fn(|index| line.get_bits::<8>(8 * index).to_u8())
 }
 
+pub fn words_of(line: Line) -> Vec<u32> {
+    (0..8)
+        .map(|index| line.get_bits::<32>(32 * index).to_u32())
+        .collect()
+}
+
+pub fn line_of_words(words: &[u32]) -> Line {
+    line_of(std::array::from_fn(|byte| {
+        words[byte / 4].to_le_bytes()[byte % 4]
+    }))
+}
+
 /// By place in the line: the bytes that are enabled.
 pub fn enabled_bytes(enable: Bits<32>, line: Line) -> BTreeMap<usize, u8> {
     let bytes = bytes_of(line);
     members(enable).map(|byte| (byte, bytes[byte])).collect()
 }
 
-/// Bytes by address. Those that were never written hold noise.
+fn noise(address: u32) -> u8 {
+    (address.wrapping_mul(0x9e37_79b9) >> 24) as u8
+}
+
+/// Bytes by address. Those that were never written hold noise, and only the others are kept.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Memory(BTreeMap<u32, u8>);
 
@@ -36,17 +52,38 @@ impl Memory {
     pub fn read<const N: usize>(&self, address: u32) -> [u8; N] {
         std::array::from_fn(|offset| {
             let address = address + offset as u32;
-            let noise = (address.wrapping_mul(0x9e37_79b9) >> 24) as u8;
-            self.0.get(&address).copied().unwrap_or(noise)
+            self.0.get(&address).copied().unwrap_or(noise(address))
         })
     }
 
     pub fn write(&mut self, address: u32, bytes: &[u8]) {
-        self.0.extend((address..).zip(bytes.iter().copied()));
+        for (address, &byte) in (address..).zip(bytes) {
+            match byte == noise(address) {
+                true => self.0.remove(&address),
+                false => self.0.insert(address, byte),
+            };
+        }
     }
 
     pub fn line(&self, address: Word) -> Line {
         line_of(self.read(address.to_u32()))
+    }
+
+    pub fn words(&self, address: u32, count: u32) -> Vec<u32> {
+        (0..count)
+            .map(|word| u32::from_le_bytes(self.read(address + 4 * word)))
+            .collect()
+    }
+
+    /// Carries out a cache's request, and gives the line as it was found.
+    pub fn apply(&mut self, request: LineRequest) -> Line {
+        let address = 32 * request.line.to_u32();
+        let old = self.words(address, 8);
+        if matches!(request.kind, AccessKind::Store | AccessKind::Atomic) {
+            let new = RowChange::of(&request.modification).apply(&old, true);
+            self.write(address, &bytes_of(line_of_words(&new)));
+        }
+        line_of_words(&old)
     }
 
     /// Carries out a request, and gives its response.
@@ -66,29 +103,17 @@ pub struct MemoryServer<T> {
     responses: Source<Line>,
 }
 
-impl MemoryServer<MemoryRequest> {
-    /// For the data cache, whose reads carry whatever write is next.
-    pub fn of_cache(random: &mut Random) -> Self {
-        let meaning = |request: MemoryRequest| match request.write {
-            true => request,
-            false => MemoryRequest {
-                address: request.address,
-                ..MemoryRequest::default()
-            },
-        };
-        Self {
-            requests: Sink::of_meaning(random, meaning),
-            responses: Source::new(random),
-        }
-    }
-}
-
 impl<T: Synth> MemoryServer<T> {
     pub fn new(random: &mut Random) -> Self {
         Self {
             requests: Sink::new(random),
             responses: Source::new(random),
         }
+    }
+
+    /// It owes no response.
+    pub fn is_idle(&self) -> bool {
+        self.responses.is_empty()
     }
 
     pub fn drive(&mut self, request: &mut Sender<T>, response: &mut Receiver<Line>) {

@@ -1,18 +1,23 @@
 //! What the block testbenches share. Each imports all of it.
 
+mod atomics;
 mod checks;
+mod clients;
 mod handshake;
 mod instructions;
 mod memory;
 mod payloads;
 mod random;
+mod rows;
 mod values;
 
 pub use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 pub use anyhow::{Context, Result, bail, ensure};
+pub use atomics::*;
 pub use checks::{Coverage, Round, rounds, show};
 pub(crate) use checks::{expect_eq, require};
+pub use clients::*;
 pub use handshake::{Pace, Sink, Source};
 pub use heddle_hw::ports::*;
 pub use heddle_hw::types::*;
@@ -21,6 +26,7 @@ pub use instructions::*;
 pub use memory::*;
 pub use payloads::*;
 pub use random::{CORNER_WORDS, Random};
+pub use rows::RowAccess;
 pub use rust_hdl_core::prelude::{Bit, Bits, Block, In, Out, Signal, Synth, ToBits, bits};
 pub use values::*;
 

@@ -143,7 +143,9 @@ impl Random {
             negate_c: self.chance(50),
             unordered: self.chance(50),
             constant: self.chance(50),
+            weak: self.chance(50),
             atomic: self.pick(&ATOMICS),
+            span: Span::default(),
         }
     }
 

@@ -1,7 +1,7 @@
 //! Steps that access memory. Every address is masked into its space, whatever the data.
 
 use heddle_isa::abi::{LOCAL_WINDOW, PARAMETER_OFFSET, SHARED_WINDOW};
-use heddle_isa::{Condition, Instruction, Opcode, Operand, Slot};
+use heddle_isa::{Atomic, Condition, Instruction, Opcode, Operand, Slot};
 
 use super::plan::{Registers, Window};
 use super::writer::{Writer, emit};
@@ -90,18 +90,29 @@ impl Writer<'_> {
     }
 
     pub fn atomic(&mut self) {
-        let swaps = self.rng.u8(..4) == 0;
-        let opcode = [Opcode::Atomic, Opcode::CompareAndSwap][usize::from(swaps)];
-        let mut atomic = self.draw(|it| it == opcode);
-        // Threads go one at a time, so whole warps would take most of the cycles.
-        if self.rng.u8(..8) > 0 {
+        let mut atomic = self.draw(Opcode::is_atomic);
+        let is_wide = atomic.opcode.span() > 1;
+        let is_serial = matches!(
+            atomic.atomic,
+            Atomic::FloatAdd | Atomic::Increment | Atomic::Decrement
+        );
+        if is_serial && is_wide {
+            atomic.atomic = Atomic::Add;
+        }
+        if is_wide && atomic.opcode.is_swap() && matches!(atomic.b, Operand::Register(_)) {
+            atomic.b = Operand::Register(self.span(atomic.opcode));
+        }
+        // Threads that meet go one at a time, so whole warps would take most of the cycles.
+        if self.rng.u8(..8) > 3 - 3 * u8::from(is_serial) {
             self.choose_few();
             atomic.guard = Condition {
                 predicate: self.plan.scratch_predicate,
                 negated: false,
             };
         }
-        let space = pick_weighted(&mut self.rng, &WRITABLE);
+        // Local memory has no wide atomics.
+        let spaces = if is_wide { &WRITABLE[..2] } else { &WRITABLE };
+        let space = pick_weighted(&mut self.rng, spaces);
         self.access(atomic, space);
     }
 

@@ -130,7 +130,7 @@ impl Writer<'_> {
     }
 
     /// The first of as many data registers as `opcode` reads or writes in a row.
-    fn span(&mut self, opcode: Opcode) -> Register {
+    pub fn span(&mut self, opcode: Opcode) -> Register {
         match usize::from(opcode.span()) {
             1 => self.register(),
             span => {

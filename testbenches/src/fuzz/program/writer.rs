@@ -36,7 +36,7 @@ const STEPS: [(u32, Step); 17] = [
     (8, Step::Compute(Unit::Control)),
     (24, Step::Load),
     (14, Step::Store),
-    (5, Step::Atomic),
+    (9, Step::Atomic),
     (4, Step::Shuffle),
     (30, Step::Refresh),
     (14, Step::Choice),

@@ -72,7 +72,13 @@ impl Logic for PendingBits {
                     & self.runs[self.head.val().dest_span.index()].val())
                 .any()
                     | self.registers.q.val().get_bit(self.head.val().a.index())
-                    | self.registers.q.val().get_bit(self.head.val().b.index())
+                    | (self
+                        .registers
+                        .q
+                        .val()
+                        .get_bits::<4>(self.head.val().b.index())
+                        & self.runs[self.head.val().b_span.index()].val())
+                    .any()
                     | (self
                         .registers
                         .q

@@ -182,7 +182,7 @@ impl Logic for Executor {
         }
         self.bad_address.d.next = (self.address.q.val() & !self.allowed.val()).any();
         self.described.d.next =
-            self.description[self.address.q.val().get_bits::<8>(2).index()].val();
+            self.description[self.address.q.val().get_bits::<9>(2).index()].val();
 
         self.access.next.write = self.decoded.q.val().writes | self.decoded.q.val().fills;
         self.access.next.whole_line = self.decoded.q.val().fills;

@@ -39,7 +39,6 @@ fn open((blocks, threads): (u32, u32), body: &str) -> Option<[u32; 2]> {
         launch,
         occupancy: launch.occupancy(&kernel, &config).unwrap(),
         constants: Vec::new(),
-        cores: 0..1,
     };
     let (memory, words) = (Memory::new(config.memory_bytes()), [buffer, buffer + 4]);
     let found = Latitude::of(&job, &memory, 1000, words.into_iter());

@@ -3,6 +3,7 @@ use std::ops::Range;
 use heddle_hw::control::dispatch::BlockDispatcher;
 use heddle_isa::abi::{MAX_BLOCK_THREADS, REGISTER_GROUP, SHARED_GRANULE, WARP_SIZE};
 
+use super::block_placer::setup;
 use crate::blocks::support::*;
 
 pub const TESTBENCH: Testbench = Testbench {
@@ -20,6 +21,12 @@ pub const TESTBENCH: Testbench = Testbench {
             |config, options| check(config, options, LARGE),
         )
     },
+};
+
+pub const STREAMS: Testbench = Testbench {
+    name: "stream-dispatcher",
+    summary: "Deals each stream's blocks whole and in order, and lets a higher priority take the cores for a while",
+    run: |options| each_config(options, &["warps=4 cores=3 streams=2"], streams),
 };
 
 /// A grid, a block, the registers for each thread, and the shared bytes for each block.
@@ -75,8 +82,12 @@ fn launch(
         },
         block: coordinates(block),
         grid: coordinates(grid),
+        priority: random.bits(),
     };
+    (bench.running.next, bench.flushed.next) = (bits(0), bits(1));
     pulse(bench, |dut| &mut dut.reset)?;
+    bench.tick()?;
+    bench.running.next = bits(1);
 
     let threads: u32 = block.iter().product();
     let block_warps = threads.div_ceil(WARP_SIZE);
@@ -116,7 +127,7 @@ fn launch(
         bench.settle()?;
 
         let numbering = bench.cores[0].numbering.val();
-        if numbering.valid {
+        if numbering.valid && bench.stopped.val() == 0 {
             expect_eq!(bench, numbering.index.to_u32(), numbered);
             expect_eq!(
                 bench,
@@ -178,14 +189,86 @@ fn launch(
             );
             started += 1;
         }
-        if bench.done.val() {
+        if bench.done.val().any() {
             expect_eq!(bench, (started, resident.len()), (all_warps, 0));
         }
         let cause = bench.faults[0].val().cause;
         if cause != FaultCause::None {
             expect_eq!(bench, (cause, fits), (FaultCause::DoesNotFit, false));
         }
-        ended = bench.done.val() || cause != FaultCause::None;
+        ended = bench.done.val().any() || cause != FaultCause::None;
+        bench.tick()?;
+    }
+    Ok(())
+}
+
+fn streams(config: &Config, options: &Options) -> Result<()> {
+    let mut bench = Bench::clocked(BlockDispatcher::new(config), options, |dut| &mut dut.clock)?;
+    let (mut random, shapes) = (Random::default(), [(40, 2), (7, 3)]);
+    for priority in [0, 1] {
+        for (port, (blocks, warps)) in bench.setups.iter_mut().zip(shapes) {
+            port.next = setup(blocks, warps, 4);
+        }
+        bench.setups[1].next.priority = bits(priority);
+        // Each block that has started, as its stream. By stream: how many warps have, and the core of the last.
+        let (mut order, mut started, mut last) = (Vec::new(), [0; 2], [0; 2]);
+        let (mut resident, mut used, mut round) = ([0; 3], [0; 2], Round::whole());
+        let (mut begun, mut ended) = (0, 0);
+        while round.goes_on(ended != 0b11)? {
+            bench.running.next = bits(begun & !ended);
+            bench.starting.next = bits(set_of([usize::from(started[0] > 12)]) & !begun);
+            begun |= bench.starting.next.to_u64();
+            bench.flushed.next = bench.stopped.val() & random.bits();
+            for (core, slots) in resident.iter_mut().enumerate() {
+                *slots &= !set_of(random.maybe(5, members(*slots)));
+                bench.cores[core].resident.next = bits(*slots);
+                bench.cores[core].new_warp_ready.next = random.chance(70);
+            }
+            bench.settle()?;
+            ended |= bench.done.val().to_u64();
+            for (core, slots) in resident.iter_mut().enumerate() {
+                let (launch, stream) = (
+                    bench.cores[core].new_warp.val(),
+                    bench.streams[core].val().index(),
+                );
+                expect_eq!(
+                    bench,
+                    bench.core_setups[core].val(),
+                    bench.setups[stream].val()
+                );
+                require!(
+                    bench,
+                    *slots == 0 || !has(bench.stopped.val(), core),
+                    "a core is stopped with warps"
+                );
+                if launch.valid && bench.cores[core].new_warp_ready.val() {
+                    let (count, warps) = (started[stream], shapes[stream].1);
+                    let named = (
+                        launch.context.block.x.to_u32(),
+                        launch.context.warp_in_block.to_u32(),
+                    );
+                    expect_eq!(bench, named, (count / warps, count % warps));
+                    require!(
+                        bench,
+                        named.1 == 0 || last[stream] == core,
+                        "a block is on two cores"
+                    );
+                    order.extend((named.1 == 0).then_some(stream));
+                    *slots |= set_of([launch.warp.index()]);
+                    (started[stream], last[stream], used[stream]) =
+                        (count + 1, core, used[stream] | 1 << core);
+                }
+            }
+            bench.tick()?;
+        }
+        expect_eq!(
+            bench,
+            (started, resident, used),
+            ([80, 21], [0; 3], [0b111; 2])
+        );
+        order.dedup();
+        expect_eq!(bench, order, &[0, 1, 0][..2 + priority as usize]);
+        bench.running.next = bits(0);
         bench.tick()?;
     }
     Ok(())

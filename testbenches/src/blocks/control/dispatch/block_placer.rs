@@ -1,4 +1,4 @@
-use heddle_hw::control::dispatch::{BlockDispatcher, BlockPlacer};
+use heddle_hw::control::dispatch::BlockPlacer;
 
 use crate::blocks::support::*;
 
@@ -17,13 +17,7 @@ pub const TESTBENCH: Testbench = Testbench {
     },
 };
 
-pub const STREAMS: Testbench = Testbench {
-    name: "stream-dispatcher",
-    summary: "Deals each stream's blocks, whole and in order, to all of that stream's cores",
-    run: |options| each_config(options, &["warps=4 cores=3"], streams),
-};
-
-fn setup(blocks: u32, warps: u32, registers: u32) -> LaunchSetup {
+pub fn setup(blocks: u32, warps: u32, registers: u32) -> LaunchSetup {
     LaunchSetup {
         thread_registers: registers.to_bits(),
         block: coordinates([32 * warps, 1, 1]),
@@ -79,61 +73,6 @@ fn placer(config: &Config, options: &Options) -> Result<()> {
             full == 0
         );
         bench.taken.next = false;
-    }
-    Ok(())
-}
-
-fn streams(config: &Config, options: &Options) -> Result<()> {
-    let mut bench = Bench::clocked(BlockDispatcher::new(config), options, |dut| &mut dut.clock)?;
-    let (mut random, shapes) = (Random::default(), [(9, 2), (7, 3)]);
-    for second_cores in [0b000_u32, 0b100, 0b110] {
-        for (port, (blocks, warps)) in bench.setups.iter_mut().zip(shapes) {
-            port.next = setup(blocks, warps, 4);
-        }
-        bench.second_cores.next = second_cores.to_bits();
-        pulse(&mut bench, |dut| &mut dut.reset)?;
-        // By stream: how many warps have started, and the core of the last.
-        let (mut started, mut last) = ([0; 2], [0; 2]);
-        let (mut resident, mut used, mut round) = ([0; 3], 0, Round::whole());
-        let mut is_done = false;
-        while round.goes_on(!is_done)? {
-            for (core, slots) in resident.iter_mut().enumerate() {
-                *slots &= !set_of(random.maybe(5, members(*slots)));
-                bench.cores[core].resident.next = bits(*slots);
-                bench.cores[core].new_warp_ready.next = random.chance(70);
-            }
-            bench.settle()?;
-            is_done = bench.done.val();
-            for (core, slots) in resident.iter_mut().enumerate() {
-                let (launch, stream) = (
-                    bench.cores[core].new_warp.val(),
-                    usize::from(has(second_cores, core)),
-                );
-                expect_eq!(
-                    bench,
-                    bench.core_setups[core].val(),
-                    bench.setups[stream].val()
-                );
-                if launch.valid && bench.cores[core].new_warp_ready.val() {
-                    let (count, warps) = (started[stream], shapes[stream].1);
-                    let named = (
-                        launch.context.block.x.to_u32(),
-                        launch.context.warp_in_block.to_u32(),
-                    );
-                    expect_eq!(bench, named, (count / warps, count % warps));
-                    require!(
-                        bench,
-                        named.1 == 0 || last[stream] == core,
-                        "a block is on two cores"
-                    );
-                    *slots |= set_of([launch.warp.index()]);
-                    (started[stream], last[stream], used) = (count + 1, core, used | 1 << core);
-                }
-            }
-            bench.tick()?;
-        }
-        let expected = [18, if second_cores == 0 { 0 } else { 21 }];
-        expect_eq!(bench, (started, resident, used), (expected, [0; 3], 0b111));
     }
     Ok(())
 }

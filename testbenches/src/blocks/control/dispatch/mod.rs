@@ -1,6 +1,8 @@
 mod block_dispatcher;
 mod block_placer;
 mod coordinate_counter;
+mod core_lease;
+mod stream_ranking;
 
 use crate::bench::Testbench;
 
@@ -8,5 +10,7 @@ pub const ALL: &[Testbench] = &[
     block_dispatcher::TESTBENCH,
     coordinate_counter::TESTBENCH,
     block_placer::TESTBENCH,
-    block_placer::STREAMS,
+    block_dispatcher::STREAMS,
+    core_lease::TESTBENCH,
+    stream_ranking::TESTBENCH,
 ];

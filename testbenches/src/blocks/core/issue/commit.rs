@@ -171,10 +171,7 @@ pub fn issued(prepared: &Prepared, entry: EntryId) -> Issued {
         operation: Operation {
             action,
             pipe: prepared.instruction.pipe,
-            part: Part {
-                span: operands.dest_span | operands.c_span,
-                ..Part::default()
-            },
+            part: Part::default(),
             modifiers,
             destination: Destination {
                 warp: prepared.warp,

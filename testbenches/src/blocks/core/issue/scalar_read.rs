@@ -88,7 +88,11 @@ fn check(config: &Config, options: &Options) -> Result<()> {
         core: config.cores() - 1,
         ..Scalars::default()
     };
-    bench.core.next = scalars.core.to_bits();
+    let stream = (config.concurrent_launches() - 1).to_bits();
+    bench.core.next = CoreIdentity {
+        number: scalars.core.to_bits(),
+        stream,
+    };
     for write in fresh_predicates(&mut random, config) {
         let (launch, data) = (random.launch(Some(write.warp.index())), random.bits());
         let index = if scalars.constants.is_empty() {
@@ -100,6 +104,7 @@ fn check(config: &Config, options: &Options) -> Result<()> {
         bench.new_warp.next = launch;
         bench.constant_write.next = ConstantWrite {
             valid: true,
+            stream,
             index,
             data,
         };

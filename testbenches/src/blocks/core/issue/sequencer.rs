@@ -4,7 +4,7 @@ use crate::blocks::support::*;
 
 pub const TESTBENCH: Testbench = Testbench {
     name: "sequencer",
-    summary: "Splits wide accesses into words, and a shuffle into staging and reading",
+    summary: "Splits wide stores and atomics into words, and a shuffle into staging and reading",
     run,
 };
 
@@ -28,41 +28,75 @@ pub fn parts_of(whole: Issued) -> Vec<Issued> {
             },
         ];
     }
-    let last = whole.operation.part.span.to_u64();
-    let word = |index: u64| {
-        let mut part = whole;
-        for register in [&mut part.c, &mut part.operation.destination.register] {
-            *register = bits(RZ.min(register.to_u64() + index));
+    let Modifiers { span, atomic, .. } = whole.operation.modifiers;
+    let is_swap =
+        whole.operation.action == Action::Atomic && atomic == AtomicOperation::CompareAndSwap;
+    if !matches!(whole.operation.action, Action::Store32 | Action::Atomic) {
+        return vec![whole];
+    }
+    let rz = bits(RZ);
+    let word = |expects: bool, index: u64| {
+        let nth = |first: RegisterId| bits(RZ.min(first.to_u64() + index));
+        let more = expects || span != index;
+        let mut part = Issued {
+            a: if more { rz } else { whole.a },
+            c: nth(whole.c),
+            ..whole
+        };
+        if expects {
+            (part.b, part.c) = (nth(whole.b), rz);
+        } else if is_swap {
+            (part.b, part.scalar) = (rz, bits(0));
+        } else if more {
+            part.b = rz;
         }
         part.operation.part = Part {
             index: bits(index),
-            span: bits(last),
-            more: index < last,
-            more_reads: index < last,
+            expects,
+            more,
+            more_reads: false,
         };
         part
     };
-    (0..=last).map(word).collect()
+    let expected = (0..=span.to_u64())
+        .filter(|_| is_swap)
+        .map(|index| word(true, index));
+    let mut parts =
+        Vec::from_iter(expected.chain((0..=span.to_u64()).map(|index| word(false, index))));
+    let mut reads = false;
+    for part in parts.iter_mut().rev() {
+        part.operation.part.more_reads = reads;
+        reads |= [part.a, part.b, part.c] != [rz; 3];
+    }
+    parts
 }
 
 fn random_instruction(random: &mut Random) -> Issued {
-    let actions = [Action::Load32, Action::Store32, Action::Shuffle];
-    let mut whole = Issued {
-        operation: random.operation(&actions, &Config::default()),
-        a: random.register(RZ as u32),
-        b: random.register(RZ as u32),
-        c: bits(RZ),
+    let actions = [
+        Action::Load32,
+        Action::Store32,
+        Action::Atomic,
+        Action::Atomic,
+        Action::Shuffle,
+    ];
+    let mut operation = random.operation(&actions, &Config::default());
+    let [a, b, c] = [(); 3].map(|()| bits(RZ.min(4 * random.register(31).to_u64())));
+    match operation.action {
+        Action::Shuffle => {}
+        Action::Atomic => {
+            (operation.modifiers.atomic, operation.modifiers.span) = random_atomic(random)
+        }
+        _ => operation.modifiers.span = bits(random.pick(&[0, 1, 3])),
+    }
+    let reads_c = matches!(operation.action, Action::Store32 | Action::Atomic);
+    Issued {
+        operation,
+        a,
+        b,
+        c: if reads_c { c } else { bits(RZ) },
         scalar: random.bits(),
         ..Issued::default()
-    };
-    let first = (4 * random.below(31)).to_bits();
-    match whole.operation.action {
-        Action::Shuffle => return whole,
-        Action::Load32 => whole.operation.destination.register = first,
-        _ => (whole.c, whole.operation.destination.register) = (first, bits(RZ)),
     }
-    whole.operation.part.span = bits(random.pick(&[0, 1, 3]));
-    whole
 }
 
 fn run(options: &Options) -> Result<()> {

@@ -13,8 +13,9 @@ pub const TESTBENCH: Testbench = Testbench {
 const SETTINGS: &[&str] = &[
     "lanes=8",
     "lanes=16 collectors=1",
-    "lanes=2 collectors=2 bank_ports=single",
+    "lanes=2 collectors=2 bank_ports=single collector_slots=2",
     "lanes=32",
+    "lanes=2",
 ];
 
 /// The operands that come from the banks, and where.
@@ -104,7 +105,8 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             expect_eq!(
                 bench,
                 bench.accept.ready.val(),
-                held < 2 && to_read.len() <= usize::from(streams)
+                held < config.slots_in_collector() as usize
+                    && to_read.len() <= usize::from(streams)
             );
             expect_eq!(bench, Some(bench.offer.val()).filter(|it| it.valid), offer);
             let mut operands = [(); 3].map(|()| vec![0; config.lanes() as usize]);
@@ -115,7 +117,10 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             }
             expect_eq!(bench, get_rows(&bench.operands), operands);
             coverage.note("collecting while it shows", shown.is_some() && granted);
-            coverage.note("back to back", start && taken);
+            coverage.note(
+                "back to back",
+                start && taken || config.slots_in_collector() == 1,
+            );
 
             to_show.pop_front_if(|_| taken);
             if let Some(Waiting { task, .. }) = waiting.pop_front_if(|_| start) {

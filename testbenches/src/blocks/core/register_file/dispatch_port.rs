@@ -10,14 +10,16 @@ pub const TESTBENCH: Testbench = Testbench {
         let arithmetic = [
             "collectors=4 lanes=8",
             "collectors=3 lanes=32",
-            "collectors=1 lanes=2",
+            "collectors=1 lanes=2 collector_slots=2",
         ];
         each_config(options, &arithmetic, |config, options| {
             check(config, options, arithmetic_unit())
         })?;
-        each_config(options, &["collectors=2 lanes=1"], |config, options| {
-            check(config, options, memory_unit())
-        })?;
+        each_config(
+            options,
+            &["collectors=2 lanes=1 collector_slots=2"],
+            |config, options| check(config, options, memory_unit()),
+        )?;
         sharing(options)
     },
 };

@@ -2,9 +2,9 @@ mod allocator;
 mod arbiter;
 mod bank;
 mod collector;
-mod crossbar;
 mod dispatch_port;
 mod operand_store;
+mod read_crossbar;
 mod register_map;
 mod whole;
 
@@ -14,13 +14,13 @@ use heddle_isa::BankLayout;
 use crate::blocks::support::*;
 
 pub const ALL: &[Testbench] = &[
+    read_crossbar::TESTBENCH,
     register_map::TESTBENCH,
     allocator::TESTBENCH,
     operand_store::TESTBENCH,
     collector::TESTBENCH,
     arbiter::TESTBENCH,
     bank::TESTBENCH,
-    crossbar::TESTBENCH,
     dispatch_port::TESTBENCH,
     whole::TESTBENCH,
 ];

@@ -6,7 +6,13 @@ use crate::blocks::support::*;
 pub const TESTBENCH: Testbench = Testbench {
     name: "operand-store",
     summary: "Keeps each operand's rows by slot, and shows zeros for one that is not asked for",
-    run: |options| each_config(options, &["lanes=8", "lanes=4", "lanes=1"], check),
+    run: |options| {
+        each_config(
+            options,
+            &["lanes=8", "lanes=4", "lanes=2", "lanes=1 collector_slots=2"],
+            check,
+        )
+    },
 };
 
 fn check(config: &Config, options: &Options) -> Result<()> {
@@ -20,7 +26,13 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             slot: random.chance(50),
             first_thread: random_beat(&mut random, config).to_bits(),
         });
-        let place = |operand: usize, row: StoredRow| (operand, row.slot, row.first_thread.index());
+        let place = |operand: usize, row: StoredRow| {
+            (
+                operand,
+                row.slot && config.slots_in_collector() == 2,
+                row.first_thread.index(),
+            )
+        };
         let data = random.row(config.lanes());
         (bench.write.next, bench.read.next) = (write, read);
         set_row(&mut bench.write_data, &data);

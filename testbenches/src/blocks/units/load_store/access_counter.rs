@@ -4,7 +4,7 @@ use crate::blocks::support::*;
 
 pub const TESTBENCH: Testbench = Testbench {
     name: "access-counter",
-    summary: "Counts an access's threads and its request, by its kind and its space",
+    summary: "Counts an access's words and its request, by its kind and its space",
     run,
 };
 
@@ -15,10 +15,9 @@ fn run(options: &Options) -> Result<()> {
     for _ in 0..300 {
         let access = AccessTrace {
             valid: random.chance(80),
-            kind: random.pick(&[Load, Store, AtomicRead, AtomicWrite]),
+            kind: random.pick(&[Load, Store, Atomic]),
             space: random.pick(&[Space::Global, Space::Local, Space::Shared]),
             replay: random.chance(50),
-            lanes: random.some_of(u32::MAX).to_bits(),
             ..AccessTrace::default()
         };
         let is = |shared: bool, kinds: &[AccessKind]| {
@@ -26,20 +25,24 @@ fn run(options: &Options) -> Result<()> {
                 && (access.space == Space::Shared) == shared
                 && kinds.contains(&access.kind)
         };
-        let threads = |shared, kind| {
-            (members(access.lanes).count() * usize::from(is(shared, &[kind]))).to_bits()
-        };
+        let (width, threads) = (random.pick(&[1, 2, 4]), random.set(8));
+        let columns = set_of((0..8 * width).filter(|it| has(threads, it % 8)));
+        (bench.columns.next, bench.span.next) = (bits(columns), (width - 1).to_bits());
+        let words =
+            |shared, kind| (members(columns).count() * usize::from(is(shared, &[kind]))).to_bits();
         bench.access.next = access;
         bench.settle()?;
         let expected = Counts {
-            thread_loads: threads(false, Load),
-            thread_stores: threads(false, Store),
-            shared_loads: threads(true, Load),
-            shared_stores: threads(true, Store),
-            load_requests: is(false, &[Load, AtomicRead]),
-            store_requests: is(false, &[Store, AtomicWrite]),
+            thread_loads: words(false, Load),
+            thread_stores: words(false, Store),
+            shared_loads: words(true, Load),
+            shared_stores: words(true, Store),
+            load_requests: is(false, &[Load, Atomic]),
+            store_requests: is(false, &[Store, Atomic]),
             shared_replays: is(true, &[Load, Store]) && access.replay,
-            thread_atomics: access.valid && access.kind == AtomicRead,
+            thread_atomics: (members(threads).count()
+                * usize::from(access.valid && access.kind == Atomic))
+            .to_bits(),
             ..bench.counts.val()
         };
         expect_eq!(bench, bench.counts.val(), expected);

@@ -1,7 +1,7 @@
-use heddle_hw::units::load_store::AddressStage;
+use heddle_hw::units::load_store::{AddressStage, BufferRow};
 
-use super::reference::Lanes;
-use super::stimulus::{launch_warps, random_access, windows};
+use super::reference::{Lanes, repeated, size_of};
+use super::stimulus::{launch_warps, random_program, windows};
 use crate::blocks::support::*;
 
 pub const TESTBENCH: Testbench = Testbench {
@@ -25,16 +25,17 @@ fn check(config: &Config, options: &Options) -> Result<()> {
     let (mut random, mut coverage) = (Random::default(), Coverage::default());
     bench.windows.next = windows();
     launch_warps(&mut bench, |dut| &mut dut.new_warp, config)?;
+    let mut count = 0;
     for mut round in rounds(1) {
         let (mut source, mut pace) = (Source::new(&mut random), Pace::new(&mut random));
-        for (beat, rows) in
-            (0..35 + config.lanes()).flat_map(|_| random_access(&mut random, config, 30))
-        {
-            source.push(beat, rows);
+        for instruction in random_program(&mut random, config, 35 + config.lanes(), 30) {
+            for (beat, rows) in instruction.beats(&mut random, config) {
+                source.push(beat, (rows, instruction.clone()));
+            }
         }
-        let mut held = None;
+        let (mut held, mut data) = (None::<Lanes>, None);
         while round.goes_on(!source.is_empty() || held.is_some())? {
-            if let Some(rows) = source.drive(&mut bench.beat) {
+            if let Some((rows, _)) = source.drive(&mut bench.beat) {
                 set_rows(&mut bench.operands, rows);
             }
             let advance = pace.go();
@@ -44,18 +45,54 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             expect_eq!(bench, bench.has_access.val(), held.is_some());
             if let Some(held) = held.take_if(|_| advance) {
                 let access = bench.access.val();
-                expect_eq!(bench, Lanes::seen(access, &bench.lanes), held);
+                held.check(access, &bench.lanes)?;
                 coverage.note("a shuffle", access.shuffle);
                 coverage.note("a misaligned address", access.misaligned.any());
                 coverage.note("an address out of range", access.out_of_range.any());
             }
+            if let Some(data) = data.take_if(|_| advance) {
+                expect_eq!(
+                    bench,
+                    (
+                        bench.has_data.val(),
+                        bench.data_row.val(),
+                        get_row(&bench.data)
+                    ),
+                    data
+                );
+            }
             expect_eq!(bench, bench.beat.ready.val(), advance);
-            if let Some((beat, rows)) = source.taken(&bench.beat) {
-                held = Lanes::of(&beat, &rows, config);
-                coverage.note("an idle beat", config.beats() == 1 || held.is_none());
+            if let Some((beat, ([_, b, c], mut instruction))) = source.taken(&bench.beat) {
+                let Operation {
+                    action,
+                    part,
+                    modifiers,
+                    ..
+                } = beat.operation;
+                let is_early = part.more && action != Action::Stage;
+                instruction.buffer = count % 4;
+                count += u32::from(beat.last && !is_early);
+                held = Lanes::of(&instruction, &beat, config).filter(|_| !is_early);
+                coverage.note("an early part", is_early);
+                let row = BufferRow {
+                    buffer: instruction.buffer.to_bits(),
+                    expects: part.expects,
+                    first_thread: beat.first_thread,
+                    turn: (4 * part.index.to_u32() / (modifiers.span.to_u32() + 1)).to_bits(),
+                };
+                let values = if part.expects { b } else { c };
+                data = Some((
+                    true,
+                    row,
+                    values
+                        .iter()
+                        .map(|&it| repeated(it, size_of(action)))
+                        .collect(),
+                ));
             }
             bench.tick()?;
         }
+        bench.beat.valid.next = false;
         pulse(&mut bench, |dut| &mut dut.reset)?;
     }
     coverage.complete()

@@ -1,66 +1,149 @@
-//! The cache, as the load/store unit sees it.
+//! The L1, as the load/store unit sees it.
 
 use crate::blocks::support::*;
 
-/// Answers in order after random waits, and fails if it is given more than it has room for.
+/// A request to the cache that is unanswered.
+struct Owed {
+    reply: Reply,
+    row: Vec<u32>,
+    holds_operands: bool,
+}
+
+/// Answers in any order that [`CachePort`] allows, and fails if its client breaks one of that port's rules.
 pub struct Cache {
-    /// The outputs in this cycle.
+    /// These three are the outputs in this cycle.
     pub status: CacheStatus,
-    pub line: Line,
-    /// Each answer that is due, and whether it is for a write that has not been passed on.
-    pub owed: VecDeque<(Line, bool)>,
-    room: usize,
-    emptying: u32,
+    pub answered: Option<Reply>,
+    pub words: Vec<u32>,
+    next_words: Vec<u32>,
+    owed: VecDeque<Owed>,
+    /// The most requests, and the most that hold operands.
+    limits: [u32; 2],
+    cycle: u32,
+    /// The cycle in which the latest modification of shared memory changes its row.
+    changes_in: Option<u32>,
+    /// By age: whether shared memory had to be left alone.
+    was_closed: [bool; 2],
     answers: Pace,
-    writes: Pace,
+    random: Random,
+    pub coverage: Coverage,
 }
 
 impl Cache {
     pub fn new(random: &mut Random, config: &Config) -> Self {
         Self {
             status: CacheStatus::default(),
-            line: Line::default(),
+            answered: None,
+            words: Vec::new(),
+            next_words: Vec::new(),
             owed: VecDeque::new(),
-            room: max_in_flight(config) as usize,
-            emptying: random.below(10),
+            limits: [max_in_flight(config), max_writes(config)],
+            cycle: 0,
+            changes_in: None,
+            was_closed: [false; 2],
             answers: Pace::new(random),
-            writes: Pace::new(random),
+            random: random.fork(),
+            coverage: Coverage::default(),
         }
     }
 
-    pub fn pending_writes(&self) -> usize {
-        self.owed.iter().filter(|(_, write)| *write).count()
-    }
+    /// Ends a cycle, in which it may have got a request that finds this row.
+    pub fn tick(
+        &mut self,
+        request: Option<(L1Request, Reply, Vec<u32>)>,
+        has_room: bool,
+    ) -> Result<()> {
+        let mut answer = None;
+        let is_due = !self.owed.is_empty() && has_room && self.answers.go();
+        let writer = self
+            .owed
+            .iter()
+            .position(|it| it.holds_operands)
+            .filter(|_| self.random.chance(50));
+        match request {
+            Some((request, reply, row)) if request.space == Space::Shared => {
+                self.check_shared(request, reply)?;
+                answer = Some((reply, row));
+            }
+            Some((request, reply, row)) => {
+                let holds_operands = matches!(request.kind, AccessKind::Store | AccessKind::Atomic);
+                self.owed.push_back(Owed {
+                    reply,
+                    row,
+                    holds_operands,
+                });
+                let held = [
+                    self.owed.len(),
+                    self.owed.iter().filter(|it| it.holds_operands).count(),
+                ]
+                .map(|it| it as u32);
+                ensure!(self.status.ready, "a request before the cache is ready");
+                ensure!(
+                    held[0] <= self.limits[0] && held[1] <= self.limits[1],
+                    "the cache holds {held:?}"
+                );
+                self.coverage
+                    .note("the most writes", held[1] == self.limits[1]);
+            }
+            None => {}
+        }
+        let may_go = |&index: &usize| {
+            !self.owed[index].holds_operands && (index == 0 || !self.owed[index].reply.last)
+        };
+        let candidates = Vec::from_iter((0..self.owed.len().min(3)).filter(may_go));
+        let chosen = self
+            .random
+            .maybe(100, candidates)
+            .filter(|_| is_due && answer.is_none());
+        if let Some(index) = writer {
+            self.owed[index].holds_operands = false;
+        }
+        let answer = answer.or(chosen
+            .and_then(|it| self.owed.remove(it))
+            .map(|it| (it.reply, it.row)));
 
-    /// Takes a request, which will get this answer.
-    pub fn take(&mut self, answer: Line, write: bool) -> Result<()> {
-        self.owed.push_back((answer, write));
-        ensure!(self.status.ready, "a request before the cache is ready");
-        ensure!(self.owed.len() <= self.room, "too many requests in flight");
-        ensure!(
-            self.pending_writes() <= MAX_WRITES as usize,
-            "too many writes in flight"
-        );
+        self.was_closed = [
+            self.status.held_up || self.status.modifying || !has_room,
+            self.was_closed[0],
+        ];
+        self.cycle += 1;
+        self.status = CacheStatus {
+            ready: self.cycle > 10,
+            answered: chosen.is_some(),
+            wrote: writer.is_some(),
+            held_up: self.random.chance(3),
+            modifying: self.random.chance(3),
+        };
+        self.answered = answer.as_ref().map(|it| it.0);
+        self.words = std::mem::replace(&mut self.next_words, answer.unwrap_or_default().1);
         Ok(())
     }
 
-    /// Moves on to the next cycle.
-    pub fn tick(&mut self, hold: bool) {
-        self.emptying = self.emptying.saturating_sub(1);
-        let is_due = self.owed.front().is_some_and(|(_, write)| !write) && self.answers.go();
-        let write = self.owed.iter_mut().find(|(_, write)| *write);
-        let write = write.filter(|_| self.writes.go());
-        self.status = CacheStatus {
-            ready: self.emptying == 0,
-            answers: is_due && !hold,
-            held_up: is_due && hold,
-            wrote: write.is_some(),
+    fn check_shared(&mut self, request: L1Request, reply: Reply) -> Result<()> {
+        let modifies = match request.kind {
+            AccessKind::Store => reply.size != AccessSize::Word,
+            kind => kind == AccessKind::Atomic,
         };
-        if let Some((_, write)) = write {
-            *write = false;
+        let follows_at_once = modifies && self.changes_in == Some(self.cycle);
+        let is_free = self.changes_in.is_none_or(|it| self.cycle >= it + 2);
+        ensure!(
+            follows_at_once || is_free,
+            "shared memory is used while the atomic unit has it"
+        );
+        ensure!(
+            !self.was_closed[1],
+            "shared memory is used against the status"
+        );
+        let newest = self.owed.back().map(|it| it.reply);
+        let is_last_owed = |it: Reply| !it.last && it.destination.warp == reply.destination.warp;
+        ensure!(
+            !reply.last || !newest.is_some_and(is_last_owed),
+            "a last answer is not the last"
+        );
+        self.coverage.note("atomics back to back", follows_at_once);
+        if modifies {
+            self.changes_in = Some(self.cycle + atomic_cycles(request.operation));
         }
-        if let Some((line, _)) = self.owed.pop_front_if(|_| self.status.answers) {
-            self.line = line;
-        }
+        Ok(())
     }
 }

@@ -1,8 +1,7 @@
 use heddle_hw::units::load_store::{Coalescer, Permits};
 
-use super::atomic_unit::read_of;
 use super::reference::Lanes;
-use super::stimulus::random_beats;
+use super::stimulus::random_program;
 use crate::blocks::support::*;
 
 pub const TESTBENCH: Testbench = Testbench {
@@ -11,27 +10,14 @@ pub const TESTBENCH: Testbench = Testbench {
     run: |options| each_config(options, &["lanes=8", "lanes=1", "lanes=32"], check),
 };
 
-/// A beat's groups, with each of an atomic's as a read and a write.
-fn groups_of(beat: &Lanes, config: &Config) -> Vec<Lanes> {
-    let halves = |mut group: Lanes| {
-        if group.access.reply.kind != AccessKind::AtomicRead {
-            return vec![group];
-        }
-        let read = read_of(&group);
-        group.access.reply.kind = AccessKind::AtomicWrite;
-        vec![read, group]
-    };
-    beat.groups(config).into_iter().flat_map(halves).collect()
-}
-
 fn check(config: &Config, options: &Options) -> Result<()> {
     let mut bench = Bench::clocked(Coalescer::new(config), options, |dut| &mut dut.clock)?;
     let (mut random, mut coverage) = (Random::default(), Coverage::default());
     for mut round in rounds(4) {
-        let mut beats: VecDeque<_> = [0; 6]
+        let mut beats: VecDeque<_> = [(12, 0), (1, 20), (4, 100)]
             .into_iter()
-            .chain([20, 100, 100])
-            .flat_map(|risk| random_beats(&mut random, config, risk))
+            .flat_map(|(count, risk)| random_program(&mut random, config, count, risk))
+            .flat_map(|it| it.lanes(config))
             .collect();
         pulse(&mut bench, |dut| &mut dut.reset)?;
         let (mut groups, mut goes) = (VecDeque::<Lanes>::new(), false);
@@ -46,13 +32,14 @@ fn check(config: &Config, options: &Options) -> Result<()> {
                     bench.relations[lane].next = beat.relations(lane, config);
                 }
             }
-            let [shared, read, write, computed] = [(); 4].map(|()| random.chance(75));
+            let [shared, shared_modification, read, write] = [(); 4].map(|()| random.chance(75));
             let permits = Permits {
                 shared,
+                shared_modification,
                 read,
                 write,
             };
-            (bench.permits.next, bench.computed.next) = (permits, computed);
+            bench.permits.next = permits;
             bench.settle()?;
 
             let reported = Some(bench.fault.val()).filter(|it| it.cause != FaultCause::None);
@@ -64,26 +51,21 @@ fn check(config: &Config, options: &Options) -> Result<()> {
 
             expect_eq!(bench, bench.goes.val(), goes);
             if let Some(group) = groups.pop_front_if(|_| goes) {
-                expect_eq!(bench, Lanes::seen(bench.group.val(), &bench.lanes), group);
-                expect_eq!(bench, bench.leader.val(), group.leader());
+                group.check(bench.group.val(), &bench.lanes)?;
+                expect_eq!(bench, bench.leader_address.val(), group.leader_address());
                 coverage.note("a replay", config.lanes() == 1 || group.access.replay);
-                coverage.note(
-                    "an atomic",
-                    group.access.reply.kind == AccessKind::AtomicWrite,
-                );
+                coverage.note("a compare-and-swap", group.access.expects);
+                coverage.note("a later word of local memory", group.access.part != 0);
             }
             let advances = groups.is_empty() && fault.is_none();
             expect_eq!(bench, bench.advance.val(), advances);
             if let Some(beat) = beats.pop_front_if(|_| advances && offered.is_some()) {
                 fault = beat.fault();
                 if fault.is_none() {
-                    groups.extend(groups_of(&beat, config));
+                    groups.extend(beat.groups(config));
                 }
             }
-            goes = groups.front().is_some_and(|it| {
-                it.is_permitted(permits)
-                    && (computed || it.access.reply.kind != AccessKind::AtomicWrite)
-            });
+            goes = groups.front().is_some_and(|it| it.is_permitted(permits));
             bench.tick()?;
         }
     }

@@ -1,21 +1,27 @@
 use heddle_hw::units::load_store::CompareStage;
 
 use super::reference::Lanes;
-use super::stimulus::random_beats;
+use super::stimulus::random_program;
 use crate::blocks::support::*;
 
 pub const TESTBENCH: Testbench = Testbench {
     name: "compare-stage",
     summary: "Finds the lanes that share a line or a word, and those that want the same bank",
-    run: |options| each_config(options, &["lanes=8", "lanes=16 memory_bytes=68KiB"], check),
+    run: |options| {
+        each_config(
+            options,
+            &["lanes=8", "lanes=2", "lanes=16 memory_bytes=68KiB"],
+            check,
+        )
+    },
 };
 
 fn check(config: &Config, options: &Options) -> Result<()> {
     let mut bench = Bench::clocked(CompareStage::new(config), options, |dut| &mut dut.clock)?;
     let (mut random, mut coverage) = (Random::default(), Coverage::default());
     let mut held: Option<Lanes> = None;
-    for _ in 0..80 {
-        for beat in random_beats(&mut random, config, 0) {
+    for instruction in random_program(&mut random, config, 80, 0) {
+        for beat in instruction.lanes(config) {
             let (advance, has_beat) = (random.chance(80), random.chance(90));
             let reset = random.chance(3);
             (bench.advance.next, bench.has_beat.next) = (advance, has_beat);
@@ -29,11 +35,13 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             held = held.filter(|_| !reset);
             expect_eq!(bench, bench.has_access.val(), held.is_some());
             let Some(held) = &held else { continue };
-            expect_eq!(bench, Lanes::seen(bench.access.val(), &bench.lanes), *held);
+            held.check(bench.access.val(), &bench.lanes)?;
             for lane in held.active() {
                 let mut found = bench.relations[lane].val();
-                found.rivals = found.rivals & held.access.reply.lanes;
-                found.partners = found.partners & held.access.reply.lanes;
+                found.rivals = found.rivals & held.access.lanes;
+                found.partners = found.partners & held.access.lanes;
+                found.twins = found.twins & held.access.lanes;
+                coverage.note("twins", found.twins.any());
                 expect_eq!(bench, found, held.relations(lane, config));
                 coverage.note("partners", found.partners.any());
                 coverage.note("rivals", found.rivals != found.partners);

@@ -14,7 +14,7 @@ fn check(lanes: u32, options: &Options) -> Result<()> {
     for _ in 0..300 {
         let banks = random.pick(&[1, 2, 4]);
         let words: Vec<u32> = (0..lanes).map(|_| random.below(8)).collect();
-        let waiting = random.set(lanes);
+        let (waiting, is_atomic) = (random.set(lanes), random.chance(30));
         for (lane, relations) in bench.relations.iter_mut().enumerate() {
             let below = |modulus| {
                 bits(set_of(
@@ -24,6 +24,7 @@ fn check(lanes: u32, options: &Options) -> Result<()> {
             relations.next = Relations {
                 rivals: below(banks),
                 partners: below(8),
+                twins: if is_atomic { below(8) } else { bits(0) },
             };
         }
         for space in &mut bench.spaces {
@@ -34,8 +35,8 @@ fn check(lanes: u32, options: &Options) -> Result<()> {
         bench.settle()?;
 
         let wins = |&lane: &usize| {
-            let mut wanted = members(waiting).map(|it| words[it]);
-            wanted.find(|word| word % banks == words[lane] % banks) == Some(words[lane])
+            let winner = members(waiting).find(|&it| words[it] % banks == words[lane] % banks);
+            winner.is_some_and(|it| it == lane || (words[it] == words[lane] && !is_atomic))
         };
         let group = set_of(members(waiting).filter(wins));
         expect_eq!(bench, bench.group.val().to_u64(), group);

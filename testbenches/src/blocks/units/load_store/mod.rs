@@ -1,34 +1,40 @@
 mod access_counter;
 mod address_stage;
-pub mod atomic_unit;
+mod bank_rows;
 mod cache;
 mod coalescer;
+mod column_map;
 mod compare_stage;
 mod group_picker;
 mod reference;
 mod request_stage;
-mod response_stage;
-mod shared_memory;
+mod responses;
+mod results;
 mod stimulus;
+mod store_buffer;
 mod store_crossbar;
 mod throttle;
 mod translator;
 mod whole;
+mod widener;
 
 use crate::bench::Testbench;
 
 pub const ALL: &[Testbench] = &[
-    access_counter::TESTBENCH,
+    widener::TESTBENCH,
     address_stage::TESTBENCH,
     compare_stage::TESTBENCH,
     group_picker::TESTBENCH,
     coalescer::TESTBENCH,
     throttle::TESTBENCH,
-    atomic_unit::TESTBENCH,
     translator::TESTBENCH,
+    column_map::TESTBENCH,
+    store_buffer::TESTBENCH,
     store_crossbar::TESTBENCH,
-    shared_memory::TESTBENCH,
+    bank_rows::TESTBENCH,
     request_stage::TESTBENCH,
-    response_stage::TESTBENCH,
+    access_counter::TESTBENCH,
+    responses::QUEUE,
+    responses::STAGE,
     whole::TESTBENCH,
 ];

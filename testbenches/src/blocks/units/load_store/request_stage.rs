@@ -1,81 +1,97 @@
-use heddle_hw::units::load_store::RequestStage;
+use heddle_hw::units::load_store::{BufferRow, RequestStage};
 
-use super::atomic_unit::write_of;
-use super::reference::fresh_memory;
-use super::stimulus::{LOCAL_ADDRESS, random_groups};
+use super::reference::{fresh_memory, repeated, size_of};
+use super::stimulus::{LOCAL_ADDRESS, random_program};
 use crate::blocks::support::*;
 
 pub const TESTBENCH: Testbench = Testbench {
     name: "request-stage",
-    summary: "Sends each group to the cache or to shared memory, with an atomic's result in place of its data",
-    run: |options| each_config(options, &["lanes=8", "lanes=1"], check),
+    summary: "Makes of each group a request that does what its threads would do in turn",
+    run: |options| {
+        each_config(
+            options,
+            &["lanes=8 shared_bytes=2048", "lanes=1 shared_bytes=2048"],
+            check,
+        )
+    },
 };
 
 fn check(config: &Config, options: &Options) -> Result<()> {
     let mut bench = Bench::clocked(RequestStage::new(config), options, |dut| &mut dut.clock)?;
     let (mut random, mut coverage) = (Random::default(), Coverage::default());
     bench.local_address.next = LOCAL_ADDRESS.to_bits();
-    let (mut memory, mut answer) = (fresh_memory(), BTreeMap::new());
-    let groups: Vec<_> = (0..60)
-        .flat_map(|_| random_groups(&mut random, config))
-        .collect();
-    for mut group in groups {
-        // The reference does not know what a staging buffer holds that was only partly written.
-        let goes = group.access.shuffle || random.chance(90);
-        let reset = !group.access.shuffle && random.chance(3);
-        (bench.goes.next, bench.reset.next) = (goes, reset);
-        bench.leader.next = group.leader();
-        group.drive(&mut bench.lanes);
-        if group.access.reply.kind == AccessKind::AtomicRead && random.chance(50) {
-            group = write_of(&group, random.word());
-            bench.atomic_result.next = group.leader().data;
-            coverage.note("an atomic's write", goes);
+    let (mut memory, mut reference) = (fresh_memory(), fresh_memory());
+    for instruction in random_program(&mut random, config, 30 + 8 * config.lanes(), 0) {
+        bench.goes.next = false;
+        for (beat, [_, b, c]) in instruction.beats(&mut random, config) {
+            let Operation {
+                action,
+                part,
+                modifiers,
+                ..
+            } = beat.operation;
+            bench.data_row.next = BufferRow {
+                buffer: instruction.buffer.to_bits(),
+                expects: part.expects,
+                first_thread: beat.first_thread,
+                turn: (4 * part.index.to_u32() / (modifiers.span.to_u32() + 1)).to_bits(),
+            };
+            let values = if part.expects { b } else { c };
+            set_row(
+                &mut bench.data,
+                &Vec::from_iter(values.iter().map(|&it| repeated(it, size_of(action)))),
+            );
+            pulse(&mut bench, |dut| &mut dut.has_data)?;
+            expect_eq!(bench, bench.request.val().valid, false);
         }
-        bench.group.next = group.access;
-        bench.tick()?;
+        for group in instruction.groups(config) {
+            (bench.goes.next, bench.group.next) = (true, group.access);
+            bench.leader_address.next = group.leader_address();
+            group.drive(&mut bench.lanes);
+            bench.settle()?;
+            expect_eq!(
+                bench,
+                bench.shared_comes.val(),
+                group.is_shared() && !group.access.expects
+            );
+            bench.tick()?;
 
-        for (bank, word) in std::mem::take(&mut answer) {
-            expect_eq!(bench, get_row(&bench.shared_words)[bank], word);
-            coverage.note("a shared word that was written", word != 0);
-        }
-        let (request, went) = (bench.request.val(), goes && !reset);
-        expect_eq!(
-            bench,
-            (request.valid, bench.served.val()),
-            (went && !group.is_shared(), went && group.is_shared())
-        );
-        if !went {
-            expect_eq!(bench, bench.trace.val().valid, false);
-            continue;
-        }
-        let (reply, offsets) = (group.access.reply, group.offsets(config));
-        require!(
-            bench,
-            !request.valid || group.is_served_by(&request, config),
-            "the request is wrong for {}",
-            show(&group)
-        );
-        coverage.note("a constant", request.valid && request.constant);
-        expect_eq!(
-            bench,
-            (bench.trace.val(), bench.reply.val()),
-            (group.trace(), reply)
-        );
-        expect_eq!(
-            bench,
-            (get_row(&bench.trace_address), get_row(&bench.trace_data)),
-            (group.addresses(), group.data())
-        );
-        let shown = get_row(&bench.offsets);
-        expect_eq!(
-            bench,
-            active(&shown, reply.lanes),
-            active(&offsets, reply.lanes)
-        );
-        expect_eq!(bench, shown[0], offsets[group.access.leader.index()]);
-        group.apply(&mut memory, config);
-        if group.is_shared() && !group.writes() {
-            answer = group.shared_words(&memory, config);
+            let (mut request, mut reply, expected) = (
+                bench.request.val(),
+                bench.reply.val(),
+                group.request(config),
+            );
+            if group.is_shared() {
+                (request.line, request.upper_half) = (expected.line, expected.upper_half);
+            }
+            for column in members(!reply.columns) {
+                reply.offsets.set_bits::<7>(7 * column, bits(0));
+            }
+            expect_eq!(
+                bench,
+                (request, reply, bench.trace.access.val()),
+                (expected, group.reply(config), group.trace())
+            );
+            if request.valid {
+                let found =
+                    RowAccess::seen(request, &bench.rows, &bench.operands).apply(&mut memory);
+                let wanted = group.found(&reference, config);
+                let is_right = found
+                    .iter()
+                    .zip(&wanted)
+                    .all(|(found, wanted)| *wanted == 0 || found == wanted);
+                group.apply(&mut reference, config);
+                require!(
+                    bench,
+                    is_right && memory == reference,
+                    "the request is wrong for {}",
+                    show(&group)
+                );
+                coverage.note(
+                    "a wide atomic",
+                    request.kind == AccessKind::Atomic && request.span != 0,
+                );
+            }
         }
     }
     coverage.complete()

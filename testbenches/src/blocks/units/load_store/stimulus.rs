@@ -2,7 +2,7 @@
 
 use heddle_isa::abi::{GUARD_PAGE_BYTES, LOCAL_WINDOW, SHARED_WINDOW};
 
-use super::reference::{Lanes, bytes_in, size_of};
+use super::reference::{Lanes, bytes_in, kind_of, size_of};
 use crate::blocks::support::*;
 
 pub const SHARED_BYTES: u32 = 512;
@@ -38,73 +38,182 @@ pub fn launch_warps<B: Block>(
     Ok(())
 }
 
-/// The beats of every part of an instruction. With the chance `risk` a thread's address is near a
-/// limit, and may be bad.
-pub fn random_access(random: &mut Random, config: &Config, risk: u32) -> Vec<(Beat, Rows)> {
-    let mut operation = random.operation(&MEMORY_ACTIONS, config);
-    operation.destination.predicate = bits(PT);
-    operation.modifiers.constant = false;
-    match random.below(10) {
-        0 => return random_shuffle(random, operation, config),
-        1 | 2 => {
-            operation.action = Action::Atomic;
-            operation.execute_mask = random.some_of(0x8001_0183).to_bits();
-        }
-        _ if bytes_in(size_of(operation.action)) == 4 => {
-            operation.part.span = bits(random.pick(&[0, 0, 1, 3]))
-        }
-        _ => {}
-    }
-    operation.modifiers.constant = random.chance(30)
-        && !matches!(
-            operation.action,
-            Action::Store8 | Action::Store16 | Action::Store32 | Action::Atomic
-        );
-    let last = operation.part.span.to_u32();
-    let addresses = random_addresses(
-        random,
-        bytes_in(size_of(operation.action)) * (last + 1),
-        config,
-        risk,
-    );
-    let compares = operation.action == Action::Atomic
-        && operation.modifiers.atomic == AtomicOperation::CompareAndSwap;
-    let mut beats = Vec::new();
-    for index in 0..=last {
-        (operation.part.index, operation.part.more) = (index.to_bits(), index < last);
-        for beat in beats_of(operation, config) {
-            let mut rows = random.rows(config);
-            for lane in members(beat.lanes) {
-                let offset = if compares { 0 } else { rows[1][lane] };
-                rows[0][lane] = addresses[beat.first_thread.index() + lane].wrapping_sub(offset);
-            }
-            beats.push((beat, rows));
-        }
-    }
-    beats
+/// What one thread brings to an instruction.
+#[derive(Clone, Copy, Debug)]
+pub struct Thread {
+    pub address: u32,
+    pub data: [u32; 4],
+    pub expected: [u32; 4],
 }
 
-fn random_shuffle(
+/// A load, a store, an atomic, a fence or half of a shuffle.
+#[derive(Clone, Debug)]
+pub struct Instruction {
+    pub operation: Operation,
+    /// The part of the store buffer that it gets.
+    pub buffer: u32,
+    pub threads: Vec<Thread>,
+}
+
+impl Instruction {
+    /// Its beats as the sequencer and the collectors send them: those of each part in turn.
+    pub fn beats(&self, random: &mut Random, config: &Config) -> Vec<(Beat, Rows)> {
+        let (kind, Modifiers { span, atomic, .. }) =
+            (kind_of(self.operation.action), self.operation.modifiers);
+        let is_swap = kind == AccessKind::Atomic && atomic == AtomicOperation::CompareAndSwap;
+        let last = span.index() * usize::from(kind != AccessKind::Load);
+        let parts = [true, false][usize::from(!is_swap)..]
+            .iter()
+            .flat_map(|&it| (0..=last).map(move |index| (it, index)));
+        let mut beats = Vec::new();
+        for (expects, index) in parts {
+            let (mut operation, is_early) = (self.operation, expects || index < last);
+            operation.part.more |= is_early;
+            (operation.part.expects, operation.part.index) = (expects, index.to_bits());
+            for beat in beats_of(operation, config) {
+                let mut rows = random.rows(config);
+                for (lane, thread) in self.threads[beat.first_thread.index()..][..rows[0].len()]
+                    .iter()
+                    .enumerate()
+                {
+                    rows[1][lane] = match operation.action {
+                        _ if expects => thread.expected[index],
+                        Action::Shuffle => rows[1][lane] << 5 | (thread.address / 4 % 32),
+                        _ => rows[1][lane] * u32::from(!is_swap),
+                    };
+                    rows[0][lane] =
+                        thread.address.wrapping_sub(rows[1][lane]) * u32::from(!is_early);
+                    rows[2][lane] = thread.data[index];
+                }
+                beats.push((beat, rows));
+            }
+        }
+        beats
+    }
+
+    /// Its active beats, as they leave the address stage.
+    pub fn lanes(&self, config: &Config) -> Vec<Lanes> {
+        let beats = beats_of(self.operation, config);
+        beats
+            .filter_map(|beat| Lanes::of(self, &beat, config))
+            .collect()
+    }
+
+    /// Every pass of every group.
+    pub fn groups(&self, config: &Config) -> Vec<Lanes> {
+        self.lanes(config)
+            .iter()
+            .flat_map(|beat| beat.groups(config))
+            .collect()
+    }
+}
+
+/// `count` instructions, or a few more. With the chance `risk` a thread's address is near a limit, and
+/// may be bad. No two write the same registers.
+pub fn random_program(
     random: &mut Random,
-    mut operation: Operation,
     config: &Config,
-) -> Vec<(Beat, Rows)> {
-    operation.action = Action::Shuffle;
-    let stage = Operation {
-        action: Action::Stage,
-        execute_mask: bits(ones(32)),
-        part: Part {
-            more: true,
-            ..Part::default()
-        },
-        ..operation
-    };
-    let beats = beats_of(stage, config).chain(beats_of(operation, config));
-    beats.map(|beat| (beat, random.rows(config))).collect()
+    count: u32,
+    risk: u32,
+) -> Vec<Instruction> {
+    let mut program = Vec::new();
+    for number in 0..count {
+        let mut operation = random_operation(random, config);
+        let has_result = matches!(
+            kind_of(operation.action),
+            AccessKind::Load | AccessKind::Atomic
+        );
+        operation.destination.warp = (number % config.warps()).to_bits();
+        operation.destination.register = match has_result && random.chance(90) {
+            true => (4 * (number / config.warps())).to_bits(),
+            false => bits(RZ),
+        };
+        let bytes = bytes_in(size_of(operation.action)) * (operation.modifiers.span.to_u32() + 1);
+        let has_local = operation.action != Action::Atomic || bytes == 4 || risk > 0;
+        let mut halves = vec![(
+            operation,
+            random_addresses(random, (bytes, has_local), config, risk),
+        )];
+        if operation.action == Action::Fence {
+            halves[0].1.fill(0);
+        } else if operation.action == Action::Shuffle {
+            let mut stage = Operation {
+                action: Action::Stage,
+                execute_mask: bits(ones(32)),
+                ..operation
+            };
+            stage.part.more = true;
+            let places = Vec::from_iter((0..32).map(|thread| SHARED_WINDOW + 4 * thread));
+            let wanted = (0..32).map(|_| random.pick(&places)).collect();
+            halves = vec![(stage, places), (operation, wanted)];
+        }
+        for (operation, addresses) in halves {
+            let thread = |address| {
+                // Shared memory starts as zeros, so compare-and-swaps often succeed there.
+                let scale = u32::from(random.chance(50));
+                let [data, expected] =
+                    [1, scale].map(|scale| [(); 4].map(|()| random.word() * scale));
+                Thread {
+                    address,
+                    data,
+                    expected,
+                }
+            };
+            let (buffer, threads) = (
+                program.len() as u32 % 4,
+                addresses.into_iter().map(thread).collect(),
+            );
+            program.push(Instruction {
+                operation,
+                buffer,
+                threads,
+            });
+        }
+    }
+    program
+}
+
+/// The passes of a program that has no bad address.
+pub fn random_groups(random: &mut Random, config: &Config, count: u32) -> Vec<Lanes> {
+    let program = random_program(random, config, count, 0);
+    program.iter().flat_map(|it| it.groups(config)).collect()
+}
+
+fn random_operation(random: &mut Random, config: &Config) -> Operation {
+    use Action::*;
+    let others = [
+        Load32,
+        Store32,
+        Atomic,
+        Atomic,
+        Atomic,
+        CompareAndSwap16,
+        Shuffle,
+        Fence,
+    ];
+    let mut operation = random.operation(&[MEMORY_ACTIONS, others].concat(), config);
+    let modifiers = &mut operation.modifiers;
+    match operation.action {
+        Load32 | Store32 => modifiers.span = bits(random.pick(&[0, 1, 3])),
+        Atomic => (modifiers.atomic, modifiers.span) = random_atomic(random),
+        CompareAndSwap16 => modifiers.atomic = AtomicOperation::CompareAndSwap,
+        _ => {}
+    }
+    modifiers.constant &= kind_of(operation.action) == AccessKind::Load;
+    operation.destination.predicate = bits(PT);
+    if kind_of(operation.action) == AccessKind::Atomic {
+        operation.execute_mask = random.some_of(0x8001_01cf).to_bits();
+    }
+    operation
 }
 
 /// By thread. They crowd together, so that they share lines, banks and bytes.
-fn random_addresses(random: &mut Random, bytes: u32, config: &Config, risk: u32) -> Vec<u32> {
+fn random_addresses(
+    random: &mut Random,
+    (bytes, has_local): (u32, bool),
+    config: &Config,
+    risk: u32,
+) -> Vec<u32> {
     let end = config.memory_bytes();
     let regions = [
         (GUARD_PAGE_BYTES, 128),
@@ -113,10 +222,13 @@ fn random_addresses(random: &mut Random, bytes: u32, config: &Config, risk: u32)
         (SHARED_WINDOW, SHARED_BYTES),
         (LOCAL_WINDOW, LOCAL_BYTES),
     ];
-    let (usual, mixed) = (random.pick(&regions), random.pick(&[0, 0, 50]));
+    let regions = &regions[..4 + usize::from(has_local)];
+    let (usual, mixed) = (random.pick(regions), random.pick(&[0, 0, 50]));
     let spread = random.pick(&[None, Some(1), Some(4), Some(SHARED_BYTES)]);
     let address = |thread: u32| {
-        let (start, size) = random.maybe(mixed, regions).unwrap_or(usual);
+        let (start, size) = random
+            .maybe(mixed, regions.iter().copied())
+            .unwrap_or(usual);
         let offset = bytes * spread.map_or(thread, |spread| random.below(spread)) % size;
         let risky = [
             0,
@@ -131,19 +243,4 @@ fn random_addresses(random: &mut Random, bytes: u32, config: &Config, risk: u32)
         random.maybe(risk, risky).unwrap_or(start + offset)
     };
     (0..32).map(address).collect()
-}
-
-/// The active beats of an instruction, as they leave the address stage.
-pub fn random_beats(random: &mut Random, config: &Config, risk: u32) -> Vec<Lanes> {
-    let beats = random_access(random, config, risk);
-    beats
-        .iter()
-        .filter_map(|(beat, rows)| Lanes::of(beat, rows, config))
-        .collect()
-}
-
-/// The groups of an instruction, with an atomic's as reads alone.
-pub fn random_groups(random: &mut Random, config: &Config) -> Vec<Lanes> {
-    let beats = random_beats(random, config, 0);
-    beats.iter().flat_map(|beat| beat.groups(config)).collect()
 }

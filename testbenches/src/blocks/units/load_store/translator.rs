@@ -13,13 +13,20 @@ fn check(config: &Config, options: &Options) -> Result<()> {
     let mut bench = Bench::combinational(Translator::new(config), options)?;
     let (mut random, mut coverage) = (Random::default(), Coverage::default());
     bench.local_address.next = LOCAL_ADDRESS.to_bits();
-    for group in (0..40).flat_map(|_| random_groups(&mut random, config)) {
+    for group in random_groups(&mut random, config, 40) {
         bench.group.next = group.access;
-        bench.leader_address.next = group.leader().address;
+        bench.leader_address.next = group.leader_address();
         bench.settle()?;
 
         if !group.is_shared() {
-            expect_eq!(bench, bench.line.val().to_u32(), group.line(config));
+            let L1Request {
+                line, upper_half, ..
+            } = group.request(config);
+            expect_eq!(
+                bench,
+                (bench.line.val(), bench.upper_half.val()),
+                (line, upper_half)
+            );
         }
         coverage.note("local memory", group.access.space == Space::Local);
     }

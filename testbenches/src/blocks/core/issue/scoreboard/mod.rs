@@ -68,6 +68,7 @@ pub fn depends(operands: &Operands, earlier: &Destination) -> bool {
         first..=first + span.to_u64()
     };
     let mut touched = run(operands.dest, operands.dest_span)
+        .chain(run(operands.b, operands.b_span))
         .chain(run(operands.c, operands.c_span))
         .chain([operands.a.to_u64(), operands.b.to_u64()]);
     touched.any(|it| it != RZ && run(earlier.register, earlier.span).contains(&it))
