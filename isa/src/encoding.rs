@@ -9,7 +9,7 @@ use thiserror::Error;
 use crate::abi::{CONSTANT_BANK_BYTES, MAX_INSTRUCTIONS};
 use crate::{
     Atomic, Combine, Compare, Condition, Instruction, Opcode, Operand, Predicate, Register,
-    Rounding, Slot, Special,
+    Rounding, ShuffleMode, Slot, Special,
 };
 
 /// A run of bits in the instruction word.
@@ -64,6 +64,7 @@ pub const NEGATE_A: Field = Field::new(30, 1);
 pub const FLUSH: Field = Field::new(31, 1);
 pub const CONSTANT: Field = Field::new(31, 1);
 pub const WEAK: Field = Field::new(30, 1);
+pub const SHUFFLE_MODE: Field = Field::new(27, 2);
 pub const ATOMIC: Field = Field::new(27, 4);
 pub const B_REGISTER: Field = Field::new(32, 7);
 /// The index of the word, not its byte offset.
@@ -113,6 +114,7 @@ impl Slot {
             Self::Atomic => &[ATOMIC],
             Self::Constant => &[CONSTANT],
             Self::Weak => &[WEAK],
+            Self::ShuffleMode => &[SHUFFLE_MODE],
         }
     }
 }
@@ -215,6 +217,7 @@ impl Instruction {
             Slot::Atomic => self.atomic as u8,
             Slot::Constant => self.constant.into(),
             Slot::Weak => self.weak.into(),
+            Slot::ShuffleMode => self.shuffle as u8,
             _ => 0,
         }
     }
@@ -234,6 +237,7 @@ impl Instruction {
             Slot::Unordered => self.unordered = *flag?,
             Slot::Constant => self.constant = *flag?,
             Slot::Weak => self.weak = *flag?,
+            Slot::ShuffleMode => self.shuffle = *ShuffleMode::ALL.get(value)?,
             Slot::Atomic => self.atomic = *Atomic::ALL.get(value)?,
             _ => return None,
         }

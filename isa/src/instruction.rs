@@ -1,5 +1,6 @@
 use crate::{
-    Atomic, Combine, Compare, Condition, Opcode, Operand, Predicate, Register, Rounding, Special,
+    Atomic, Combine, Compare, Condition, Opcode, Operand, Predicate, Register, Rounding,
+    ShuffleMode, Special,
 };
 
 /// A decoded instruction.
@@ -37,6 +38,7 @@ pub struct Instruction {
     /// A comparison with NaN passes.
     pub unordered: bool,
     pub atomic: Atomic,
+    pub shuffle: ShuffleMode,
     /// A load of global memory that the launch never writes. It goes through the constant cache.
     pub constant: bool,
     /// A load that may miss what other cores have stored since its own core's last `fence`, atomic with
@@ -75,6 +77,7 @@ impl Instruction {
             negate_c: false,
             unordered: false,
             atomic: Atomic::Add,
+            shuffle: ShuffleMode::Index,
             constant: false,
             weak: false,
             target: 0,

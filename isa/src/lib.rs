@@ -39,7 +39,8 @@ pub use kernel::{Kernel, Origin, SourceLine};
 pub use launch::{BlockBounds, Dim3, Launch, LaunchError, Limit, Occupancy};
 pub use opcode::{Opcode, Slot, Unit};
 pub use operand::{
-    Atomic, Combine, Compare, Condition, Operand, Predicate, Register, Rounding, Special,
+    Atomic, Combine, Compare, Condition, Operand, Predicate, Register, Rounding, ShuffleMode,
+    Special,
 };
 pub use remark::{Remark, RemarkKind};
 pub use symbols::{Parameter, ParameterType, Pointer, ScalarType, SourceType, Variable};

@@ -66,6 +66,8 @@ pub enum Slot {
     Constant,
     /// An optional suffix of the mnemonic: `.weak`.
     Weak,
+    /// A suffix of the mnemonic, which may be left out for `.idx`.
+    ShuffleMode,
     /// The number of a convergence barrier.
     Barrier,
 }
@@ -195,8 +197,8 @@ opcodes! { $
     0x36 CompareAndSwap64 "atom.cas.b64" Memory [Dest Base NarrowB C] "Like `atom.cas`, on two words.";
     0x37 CompareAndSwap128 "atom.cas.b128" Memory [Dest Base NarrowB C] "Like `atom.cas`, on four words.";
 
-    0x38 Shuffle "shfl" Memory [Dest A WideB]
-        "`d` is `a` of thread `b mod 32` of the warp, whether or not that thread is active.";
+    0x38 Shuffle "shfl" Memory [ShuffleMode Dest A WideB]
+        "`d` is `a` of the thread that MODE and `b mod 32` name, whether or not that thread is active.";
     0x39 Ballot "vote.ballot" Integer [Dest PredicateA]
         "`d` has a bit for each thread that executes this and for which `pa` holds.";
     0x3a VoteAny "vote.any" Integer [PredicateDest PredicateA]

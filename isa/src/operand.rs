@@ -169,6 +169,17 @@ field_enum! {
 }
 
 field_enum! {
+    /// Whose value `shfl` gives a thread: thread `b`, the thread `b` below or above it, or the one whose
+    /// number differs from its own in the bits of `b`. Where there is no such thread, it gets its own.
+    ShuffleMode {
+        Index = "idx",
+        Up = "up",
+        Down = "down",
+        Butterfly = "bfly",
+    }
+}
+
+field_enum! {
     /// What `atom` stores, given the word that it found and `c`.
     ///
     /// `inc` stores 0 if the word is at least `c`, and otherwise one more. `dec` stores `c` if the

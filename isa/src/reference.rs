@@ -67,6 +67,7 @@ pub fn fields() -> String {
         (CONSTANT, "`.const`"),
         (WEAK, "`.weak`"),
         (ATOMIC, "OP, in the order of its list above"),
+        (SHUFFLE_MODE, "MODE: `idx`, `up`, `down`, `bfly`"),
         (B_REGISTER, "`b` as a register"),
         (B_CONSTANT, "`b` as a constant: the index of the word"),
         (NARROW_B, "`b20` as an immediate, signed"),

@@ -11,7 +11,7 @@ fn presets_are_as_promised() {
     let default = Config::preset("default").unwrap();
     assert_eq!(
         (default.lanes(), default.warps(), default.memory_bytes()),
-        (8, 16, 32 << 20)
+        (8, 32, 32 << 20)
     );
     assert_eq!(default.branch_order(), BranchOrder::SmallerFirst);
     let classroom = Config::preset("classroom").unwrap();
@@ -119,15 +119,15 @@ fn occupancy_is_set_by_the_scarcer_resource() {
         .unwrap();
     assert_eq!(
         (few.warps_per_block, few.blocks, few.limit),
-        (3, 5, Limit::Warps)
+        (3, 10, Limit::Warps)
     );
-    // 33 registers round up to 36, and 16384 / (36 x 96) is 4.7.
+    // 33 registers round up to 36, and 32768 / (36 x 96) is 9.5.
     let many = Launch::new(100, 65)
         .occupancy(&kernel(33), &config)
         .unwrap();
     assert_eq!(
         (many.register_groups, many.blocks, many.limit),
-        (9, 4, Limit::Registers)
+        (9, 9, Limit::Registers)
     );
 }
 
@@ -150,7 +150,7 @@ fn a_launch_that_does_not_fit_says_which_key_to_raise() {
     ];
     for (launch, registers, cause) in cases {
         let error = launch
-            .occupancy(&kernel(registers), &Config::default())
+            .occupancy(&kernel(registers), &with(&["warps=16", "registers=16384"]))
             .unwrap_err();
         assert!(error.to_string().contains(cause), "{error}");
     }

@@ -110,9 +110,9 @@ class Partition {
     this.warps = [];
     warps.forEach((warp, number) => (this.warps[this.slotOf(number)] = new Warp(warp)));
     this.usedSlots = range(this.warps.length).filter((it) => this.warps[it]?.state.values.some((state) => state.length));
-    this.collectors = collectors.map(({ slots, read, shown }) => ({
+    this.collectors = collectors.map(({ slots, reads, shown }) => ({
       slots: slots.map((it) => new Track(it)),
-      read: new Track(read),
+      reads: reads.map((it) => new Track(it)),
       shown: new Track(shown),
     }));
     this.writes = writes.map((write) => new Track(write));

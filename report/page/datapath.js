@@ -2,13 +2,13 @@
 // A bank's wire runs across and a collector's runs down, and a dot joins them where a row passes.
 
 /** In pixels. */
-const DATAPATH = { width: 1040, bank: 210, bankRow: 46, top: 22, collector: 112, unit: 56, character: 6.9 };
+const DATAPATH = { width: 1040, bank: 210, bankRow: 46, top: 22, collector: 212, unit: 56, character: 6.9 };
 
 function datapath(cycle) {
   const { width, bank, bankRow, top } = DATAPATH;
   const collectors = detail.collectors.map((it) => ({
     slots: it.slots.map((slot) => slot.at(cycle)),
-    read: it.read.at(cycle),
+    reads: it.reads.map((read) => read.at(cycle)).filter(Boolean),
     shown: it.shown.at(cycle)?.[0],
   }));
   const left = bank + 26;
@@ -46,48 +46,53 @@ function keyPart(top) {
 }
 
 /** The register that a collector asks for. The later parts of a wide store read the next ones. */
-function wanted({ slots, read: [slot, operand] }) {
+function wanted({ slots }, [slot, operand]) {
   const [warp, pc, part] = slots[slot] ?? [];
   return `w${detail.slotOf(warp)} r${code.get(pc)?.sources?.[operand] + (operand === 2 ? part : 0)}`;
 }
 
 function bankPart(index, write, collectors, { bankY, collectorX, collectorTop, right }) {
   const [y, width] = [bankY(index), DATAPATH.bank];
-  const askers = range(collectors.length).filter((it) => collectors[it].read?.[2] === index);
-  const reader = askers.find((it) => collectors[it].read[4]);
-  const point = (asker) =>
-    svg("circle", { class: asker === reader ? "point granted" : "point waiting", cx: collectorX(asker), cy: y, r: 6 });
+  const asks = collectors.flatMap((it, asker) => it.reads.filter((read) => read[2] === index).map((read) => ({ asker, read })));
+  const served = asks.find(({ read }) => read[4]);
+  // A collector may want two rows of a bank. Then the one that waits is drawn beside the wire.
+  const point = ({ asker, read }) => {
+    const cx = collectorX(asker) + (!read[4] && asker === served?.asker ? 14 : 0);
+    return svg("circle", { class: read[4] ? "point granted" : "point waiting", cx, cy: y, r: 6 });
+  };
   return svg("g", { "data-bank": index },
     wire("", `M${width} ${y}H${right - 16}`),
-    reader !== undefined && wire("live", `M${width} ${y}H${collectorX(reader)}V${collectorTop}`),
-    askers.map(point),
-    box(reader !== undefined || write, 1, y - 20, width, 40),
+    served && wire("live", `M${width} ${y}H${collectorX(served.asker)}V${collectorTop}`),
+    asks.map(point),
+    box(served || write, 1, y - 20, width, 40),
     label("title", 10, y + 4, `Bank ${index}`),
-    reader !== undefined && label("read", 66, y - 4, `read  ${wanted(collectors[reader])} ${threadsFrom(collectors[reader].read[3])}`),
+    served && label("read", 66, y - 4, `read  ${wanted(collectors[served.asker], served.read)} ${threadsFrom(served.read[3])}`),
     write && label("write", 66, y + 12, `write w${detail.slotOf(write[1])} r${write[2]} ${threadsFrom(write[3])}`));
 }
 
 function collectorPart(index, collector, { collectorX, collectorTop: top, pitch, bankY, unitX, unitTop }) {
-  const { slots, read, shown } = collector;
+  const { slots, reads, shown } = collector;
   const [x, width] = [collectorX(index), pitch - 12];
   const [left, bottom] = [x - width / 2, top + DATAPATH.collector];
   const slotPart = (held, slot) => {
-    const y = top + 26 + 42 * slot;
+    const y = top + 26 + 36 * slot;
     const [warp, pc] = held ?? [];
+    const own = reads.filter((read) => read[0] === slot);
+    const waiting = own.find((read) => !read[4]);
     const [kind, status] =
-      read?.[0] === slot ? (read[4] ? ["read", `reads ${wanted(collector)}`] : ["conflict", `waits for bank ${read[2]}`])
-      : shown === slot ? ["send", "sends beats"]
-      : ["faint", "waits for its unit"];
+      waiting ? ["conflict", `waits for bank ${waiting[2]}`]
+      : own.length > 0 ? ["read", `reads ${own.map((read) => wanted(collector, read)).join(", ")}`]
+      : slot === 0 && shown !== undefined ? ["send", "sends beats"]
+      : ["faint", "waits for its turn"];
     return [
-      svg("rect", { class: "slot", x: left + 6, y, width: width - 12, height: 38, rx: 4 }),
-      held && label("code", left + 12, y + 15, `w${detail.slotOf(warp)} ${assembly(pc)}`, width - 22),
-      held && label(kind, left + 12, y + 31, status, width - 22),
+      svg("rect", { class: "slot", x: left + 6, y, width: width - 12, height: 33, rx: 4 }),
+      held && label("code", left + 12, y + 13, `w${detail.slotOf(warp)} ${assembly(pc)}`, width - 22),
+      held && label(kind, left + 12, y + 28, status, width - 22),
     ];
   };
-  const unit = slots[shown] && (code.get(slots[shown][1])?.unit ?? 1);
   return svg("g", { "data-collector": index },
     wire("", `M${x} ${bankY(0) - 12}V${top}`),
-    slots[shown] && wire("sending", `M${x} ${bottom}C${x} ${bottom + 26} ${unitX(unit)} ${unitTop - 26} ${unitX(unit)} ${unitTop}`),
+    shown !== undefined && wire("sending", `M${x} ${bottom}C${x} ${bottom + 26} ${unitX(shown)} ${unitTop - 26} ${unitX(shown)} ${unitTop}`),
     box(slots.some(Boolean), left, top, width, DATAPATH.collector),
     label("title", left + 10, top + 17, `Collector ${index}`),
     slots.map(slotPart));

@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use serde_json::{Value, json};
 
+use crate::collectors::{self, Contents, PLACES};
 use crate::pipeline::{Change, Instruction};
 use crate::signals::Cycle;
 use crate::uses;
@@ -66,15 +67,12 @@ struct WarpTracks {
 
 #[derive(Clone, Default)]
 struct CollectorTracks {
-    /// The warp, PC and part in each slot.
-    slots: [Track; 2],
-    /// The slot, operand, bank and first thread of the row that it asks for, and whether it gets it.
-    read: Track,
-    /// The slot that a unit is shown.
+    /// The warp, PC and part of each instruction in it, the oldest first.
+    slots: [Track; PLACES],
+    /// By reader: the slot, operand, bank and first thread of the row that it asks for, and whether it gets it.
+    reads: Vec<Track>,
+    /// The unit that is shown a beat of the oldest.
     shown: Track,
-    /// What was last put in each slot, and which slot that was.
-    contents: [[u32; 3]; 2],
-    newest: usize,
 }
 
 pub(crate) struct Detail {
@@ -85,6 +83,7 @@ pub(crate) struct Detail {
     slot: Track,
     warps: Vec<WarpTracks>,
     collectors: Vec<CollectorTracks>,
+    contents: Vec<Contents>,
     /// By bank: the unit, warp, register and first thread.
     writes: Vec<Track>,
     /// By unit: the warp, PC and first thread, and whether the unit takes the beat.
@@ -99,6 +98,7 @@ impl Detail {
             slot: Track::default(),
             warps: vec![WarpTracks::default(); slots],
             collectors: Vec::new(),
+            contents: Vec::new(),
             writes: Vec::new(),
             beats: Vec::new(),
         }
@@ -115,12 +115,7 @@ impl Detail {
             self.add_warps(at, cycle, warps);
             self.add_register_file(at, cycle);
         }
-        for (tracks, accept) in self.collectors.iter_mut().zip(&cycle.accepts) {
-            if accept.valid {
-                tracks.contents[accept.slot] = [accept.warp as u32, accept.pc, accept.part];
-                tracks.newest = accept.slot;
-            }
-        }
+        collectors::advance(&mut self.contents, cycle);
     }
 
     fn add_warps(&mut self, at: u64, cycle: &Cycle, warps: &[Warp]) {
@@ -145,17 +140,36 @@ impl Detail {
     }
 
     fn add_register_file(&mut self, at: u64, cycle: &Cycle) {
-        for (tracks, it) in self.collectors.iter_mut().zip(&cycle.collectors) {
-            for (slot, is_occupied) in [it.first_occupied, it.second_occupied]
-                .into_iter()
-                .enumerate()
-            {
-                tracks.slots[slot].set_if(at, is_occupied, &tracks.contents[slot]);
+        self.contents
+            .resize_with(cycle.collectors.len(), Contents::default);
+        for (index, (tracks, contents)) in
+            self.collectors.iter_mut().zip(&self.contents).enumerate()
+        {
+            for (place, track) in tracks.slots.iter_mut().enumerate() {
+                let held = contents
+                    .held
+                    .get(place)
+                    .map(|it| [it.warp as u32, it.pc, it.part]);
+                track.set_if(at, held.is_some(), &held.unwrap_or_default());
             }
-            let (slot, operand) = (tracks.newest as u32, it.operand.trailing_zeros());
-            let read = [slot, operand, it.bank, it.first_thread, it.granted.into()];
-            tracks.read.set_if(at, it.reads, &read);
-            tracks.shown.set_if(at, it.showing, &[it.shown]);
+            tracks.reads.resize_with(cycle.readers(), Track::default);
+            for (own, track) in tracks.reads.iter_mut().enumerate() {
+                let reader = index * cycle.readers() + own;
+                let ([place, operand], it) = (
+                    contents.reading(own).unwrap_or_default(),
+                    cycle.reads[reader],
+                );
+                let granted = cycle.grants[reader].is_set.into();
+                track.set_if(
+                    at,
+                    it.valid,
+                    &[place, operand, it.bank, it.first_thread, granted],
+                );
+            }
+            let shown = cycle.collectors[index].shown;
+            tracks
+                .shown
+                .set_if(at, shown != 0, &[shown.trailing_zeros()]);
         }
         self.writes.resize_with(cycle.writes.len(), Track::default);
         for ((track, it), writer) in self
@@ -219,7 +233,7 @@ impl Detail {
                 "instructions": Vec::from_iter(instructions.into_iter().map(|(_, row)| row)),
             })
         };
-        let collector = |it: &CollectorTracks| json!({ "slots": all(&it.slots), "read": it.read.json(), "shown": it.shown.json() });
+        let collector = |it: &CollectorTracks| json!({ "slots": all(&it.slots), "reads": all(&it.reads), "shown": it.shown.json() });
         json!({
             "start": self.window.start,
             "cycles": self.cycles,

@@ -24,6 +24,7 @@
 //! | `konata` | Streams the pipeline log |
 //! | `plot` | Draws a sweep |
 
+mod collectors;
 mod detail;
 mod konata;
 mod listing;

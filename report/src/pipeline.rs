@@ -3,6 +3,7 @@
 //! The hardware gives instructions no numbers. A stage's warp and PC name one, and where a loop has
 //! several of those in flight they pass the stage in order.
 
+use crate::collectors::{self, Contents};
 use crate::signals::{Cycle, Issue};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,7 +23,7 @@ pub(crate) const STAGES: [[&str; 3]; 7] = [
     ["Iss", "#2f9e6e", "In the issue stage"],
     ["Que", "#c3d4f0", "In the queue to a collector"],
     ["Col", "#6cc3dd", "A collector reads its operands"],
-    ["Rdy", "#e9b53b", "Its operands are assured"],
+    ["Rdy", "#e9b53b", "It has the operands of its first beat"],
     ["Exe", "#3f7fd4", "Its beats enter the unit"],
     [
         "Wb",
@@ -44,8 +45,6 @@ pub(crate) struct Instruction {
     pub issue: Option<Issue>,
     /// No part of it has yet to enter a collector.
     is_in_collector: bool,
-    /// The one that it last entered.
-    collector: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -64,12 +63,14 @@ pub(crate) type Listener<'a> = dyn FnMut(u64, &Instruction, Change) + 'a;
 pub(crate) struct Pipeline {
     /// By slot, oldest first.
     in_flight: Vec<Vec<Instruction>>,
+    collectors: Vec<Contents>,
 }
 
 impl Pipeline {
     pub fn new(slots: usize) -> Self {
         Self {
             in_flight: vec![Vec::new(); slots],
+            collectors: Vec::new(),
         }
     }
 
@@ -87,10 +88,10 @@ impl Pipeline {
             enter(head, Stage::Issue, now, listener);
         }
         for (index, collector) in cycle.collectors.iter().enumerate() {
-            let is_it = |it: &Instruction| it.stage == Stage::Collect && it.collector == index;
-            if collector.collected {
-                let reader = self.oldest(collector.collected_warp, is_it);
-                enter(reader, Stage::Collected, now, listener);
+            let next = self.collectors.get(index).and_then(Contents::next).copied();
+            if let Some(next) = next.filter(|_| collector.offers) {
+                let found = self.oldest(next.warp, |it| it.pc == next.pc && it.is_past_queue());
+                enter(found, Stage::Collected, now, listener);
             }
         }
         for beat in cycle.beats.iter().filter(|it| it.valid && it.ready) {
@@ -121,14 +122,15 @@ impl Pipeline {
                 |it: &Instruction| it.stage >= Stage::Execute && it.issue.is_some_and(writes_it);
             self.remove(done.warp, is_it, Change::Completes, next, listener);
         }
-        for (index, accept) in cycle.accepts.iter().enumerate().filter(|(_, it)| it.valid) {
+        collectors::advance(&mut self.collectors, cycle);
+        for accept in cycle.accepts.iter().filter(|it| it.valid) {
             let is_it = |it: &Instruction| {
                 it.pc == accept.pc && it.stage >= Stage::Queue && !it.is_in_collector
             };
             let Some(found) = self.oldest(accept.warp, is_it) else {
                 continue;
             };
-            (found.is_in_collector, found.collector) = (!accept.more, index);
+            found.is_in_collector = !accept.more;
             let stage = match accept.reads {
                 0 => Stage::Collected,
                 _ => Stage::Collect,
@@ -164,7 +166,6 @@ impl Pipeline {
                     entered,
                     issue: None,
                     is_in_collector: false,
-                    collector: 0,
                 };
                 listener(next, &instruction, Change::Moves);
                 in_flight.push(instruction);

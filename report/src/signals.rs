@@ -154,7 +154,6 @@ records! {
         running: u64 = "selector.running",
         occupied: u64 = "selector.buffer.occupied",
         at_second: u64 = "selector.buffer.at_second",
-        for_any_unit: u64 = "selector.for_any_unit",
         clear: u64 = "selector.scoreboard_clear",
         reading: u64 = "selector.reading",
         waiting: u64 = "selector.at_barrier",
@@ -218,27 +217,32 @@ records! {
     /// An instruction, or one part of it, enters a collector.
     accepts: Vec<Accept> at "cores[@].partitions[%].register_file.collectors[#]." {
         valid: bool = "filled.valid",
-        slot: usize = "filled.index",
         warp: usize = "accept.payload.operation.destination.warp",
         pc: u32 = "accept.payload.operation.pc",
         part: u32 = "accept.payload.operation.part.index",
         more: bool = "accept.payload.operation.part.more",
-        reads: u32 = "accept.payload.reads",
+        reads: u32 = "accept.payload.sources.reads",
     }
     collectors: Vec<Collector> at "cores[@].partitions[%].register_file.collectors[#]." {
-        reads: bool = "read.valid",
-        bank: u32 = "read.location.bank",
-        first_thread: u32 = "read.first_thread",
-        /// A bit for each of `a`, `b` and `c`.
-        operand: u32 = "current.q",
-        granted: bool = "granted",
-        collected: bool = "collected.valid",
-        collected_warp: usize = "collected.warp",
-        first_occupied: bool = "slots[0].q.occupied",
-        second_occupied: bool = "slots[1].q.occupied",
-        /// The slot `shown` sends a beat to its unit.
-        showing: bool = "showing.q",
-        shown: u32 = "shown.q.slot",
+        /// The next beat has its rows.
+        offers: bool = "offer.slot.valid",
+        starts_last: bool = "order.pop",
+        /// A bit for the unit that is shown a beat.
+        shown: u32 = "shown_unit.q",
+        taken: bool = "taken",
+    }
+    /// These three are by collector, and then by its reader.
+    reads: Vec<Read> at "cores[@].partitions[%].register_file.arbiter.reads[#]." {
+        valid: bool = "valid",
+        bank: u32 = "location.bank",
+        first_thread: u32 = "first_thread",
+    }
+    grants: Vec<Grant> at "cores[@].partitions[%].register_file.arbiter.read_granted[#]" {
+        is_set: bool = "",
+    }
+    /// The reader goes on to another operand.
+    turns: Vec<Turn> at "cores[@].partitions[%].register_file.arbiter.next_operand[#]" {
+        is_set: bool = "",
     }
     /// By unit.
     beats: Vec<Beat> at "cores[@].partitions[%].register_file.units[#].beat." {
@@ -263,7 +267,7 @@ records! {
         register: u32 = "register",
         first_thread: u32 = "first_thread",
     }
-    writers: Vec<BankWriter> at "cores[@].partitions[%].register_file.arbiter.bank_writer[#]" {
+    writers: Vec<BankWriter> at "cores[@].partitions[%].register_file.write_arbiter.writers[#]" {
         unit: u32 = "",
     }
     /// Of the whole core.
@@ -273,5 +277,12 @@ records! {
         kind: u32 = "kind",
         space: u32 = "space",
         replay: bool = "replay",
+    }
+}
+
+impl Cycle {
+    /// How many each collector has.
+    pub fn readers(&self) -> usize {
+        self.reads.len() / self.collectors.len()
     }
 }

@@ -54,7 +54,7 @@ pub(crate) const STATES: [[&str; 3]; 9] = [
     [
         "reading operands",
         "#6cc3dd",
-        "Its previous instruction has yet to read its operands",
+        "Its earlier instructions have yet to read their operands",
     ],
     [
         "waiting for a unit",
@@ -102,7 +102,7 @@ impl Warp {
             _ if !is(selector.occupied) => State::Fetch,
             _ if !is(selector.clear) && is(selector.computing) => State::Scoreboard,
             _ if !is(selector.clear) => State::Memory,
-            _ if is(selector.reading & selector.for_any_unit) => State::Collector,
+            _ if is(selector.reading) => State::Collector,
             _ if is(selector.unblocked & !selector.candidates) => State::UnitBusy,
             _ => State::Ready,
         };

@@ -3,11 +3,13 @@
 import argparse
 import sys
 
-import cycles
+import ladders
 import launches
 import memory
 import options
+import peer
 import speed
+import suite
 from heddle import Failure
 
 
@@ -18,7 +20,18 @@ def main() -> int:
     parser.add_argument(
         "table",
         nargs="?",
-        choices=["cycles", "speed", "memory", "launches", "report", "options", "area"],
+        choices=[
+            "cycles",
+            "speed",
+            "peer",
+            "mechanisms",
+            "ladders",
+            "memory",
+            "launches",
+            "report",
+            "options",
+            "area",
+        ],
         help="by default, cycles and speed",
     )
     parser.add_argument(
@@ -27,7 +40,7 @@ def main() -> int:
     parser.add_argument(
         "--no-board",
         action="store_true",
-        help="leaves out the simulated board, which takes minutes",
+        help="leaves the simulated board, which takes minutes, out of `peer`",
     )
     arguments = parser.parse_args()
     if arguments.repeats < 1:
@@ -36,9 +49,15 @@ def main() -> int:
     met = True
     try:
         if arguments.table in (None, "cycles"):
-            met &= cycles.report(with_board=not arguments.no_board)
+            met &= suite.report()
         if arguments.table in (None, "speed"):
             met &= speed.report(arguments.repeats)
+        if arguments.table == "peer":
+            peer.report(with_board=not arguments.no_board)
+        if arguments.table == "mechanisms":
+            suite.mechanisms()
+        if arguments.table == "ladders":
+            met &= ladders.report()
         if arguments.table == "memory":
             met &= memory.report()
         if arguments.table == "launches":

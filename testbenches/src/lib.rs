@@ -5,6 +5,7 @@ pub mod blocks;
 pub mod fuzz;
 pub mod kernels;
 pub mod numerics;
+pub mod suite;
 pub mod system;
 pub mod textbook;
 

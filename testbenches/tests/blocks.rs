@@ -49,7 +49,7 @@ fn block_types() -> BTreeSet<String> {
     let mut types = BTreeSet::new();
     for policies in [
         "scheduler=lrr scoreboard=bits",
-        "scheduler=gto scoreboard=entries",
+        "scheduler=gto scoreboard=entries lanes=8",
         "scheduler=two-level divergence=its schedulers=2 issue_width=2 cores=2",
     ] {
         let settings = ["lanes=1", "warps=2"]

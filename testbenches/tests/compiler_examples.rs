@@ -45,7 +45,7 @@ fn ptx_from_the_installed_compilers_matches_plain_rust() {
     let sources = paths.filter(|path| path.extension().is_some_and(|extension| extension == "cu"));
     assert_eq!(
         sources.count(),
-        Example::ALL.len() + [Example::SPINLOCK].len(),
+        Example::every().count(),
         "a kernel has no example"
     );
     let with_each = |example| tested_clangs().each_ref().map(|clang| (example, clang));
@@ -66,7 +66,7 @@ fn ptx_from_the_installed_compilers_matches_plain_rust() {
 
 #[test]
 fn committed_ptx_names_no_folder() {
-    for example in Example::ALL {
+    for example in Example::every() {
         let files: Vec<&str> = example
             .ptx
             .lines()

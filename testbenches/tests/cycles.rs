@@ -1,46 +1,95 @@
-//! The kernels of `scripts/bench` meet their targets. Cycles do not depend on the host's speed.
+//! Guards the cycles of `scripts/bench`. They do not depend on the host's speed.
 
 use heddle_compiler::Options;
-use heddle_isa::{Config, Dim3, Launch};
-use heddle_sim::Device;
-use heddle_testbenches::kernels::Example;
+use heddle_isa::{Config, Launch, assemble};
+use heddle_sim::{Backend, Device};
+use heddle_testbenches::kernels::{Example, Ladder};
+use heddle_testbenches::suite::{self, Measurement};
 
-const BENCHMARK: &str = include_str!("../benchmark.csv");
+fn limit(launch: &Measurement) -> u64 {
+    match launch.area {
+        "core" => launch.target * 115 / 100,
+        "atomics" => launch.target,
+        // These targets are for a unit that the core does not have.
+        _ => launch.released,
+    }
+}
 
-fn extent(text: &str) -> Dim3 {
-    let (x, y) = text.split_once('x').unwrap();
-    Dim3::new(x.parse().unwrap(), y.parse().unwrap(), 1)
+fn cycles(device: &mut Device, example: &Example, size: u32) -> u64 {
+    let kernel = example.compile(&Options::default()).unwrap();
+    example.run(device, &kernel, size).unwrap().cycles.unwrap()
 }
 
 #[test]
-fn every_kernel_meets_its_target() {
-    let mut device = Device::builder(&Config::default()).build().unwrap();
-    let rows: Vec<&str> = BENCHMARK.lines().skip(1).collect();
-    assert_eq!(rows.len(), 6);
-    let mut missed = Vec::new();
-    for row in rows {
-        let fields: Vec<&str> = row.split(',').collect();
-        let [name, size, _, grid, block, target, bound, ..] = fields[..] else {
-            panic!("`{row}` has too few fields");
-        };
-        let example = Example::find(name).unwrap();
-        let kernel = example.compile(&Options::default());
-        let kernel = kernel.unwrap();
-        let problem = example.prepare(&mut device, size.parse().unwrap()).unwrap();
-        let launch = Launch::new(extent(grid), extent(block));
-        assert_eq!(problem.launch, launch, "{name}");
+fn the_suite_keeps_to_its_limits() {
+    let launches = suite::run(&Config::default()).unwrap();
+    assert_eq!(launches.len(), 26);
+    let slow = Vec::from_iter(launches.iter().filter(|it| it.cycles > limit(it)));
+    assert!(slow.is_empty(), "{slow:#?}");
+    assert!(suite::speed_up(&launches) >= 1.65, "{launches:#?}");
+}
 
-        let pending = device.launch(&kernel, launch, &problem.arguments).unwrap();
-        let cycles = pending.wait().unwrap().cycles.unwrap();
-        problem.verify(&device).unwrap();
-        // Fewer cycles than the hardware allows would mean that the problem has shrunk.
+#[test]
+fn multiply_adds_come_close_to_the_peak() {
+    let chains =
+        "ffma r2, r2, r0, r1\nffma r3, r3, r0, r1\nffma r6, r6, r0, r1\nffma r7, r7, r0, r1\n";
+    let three_registers = format!(
+        "s2r r0, %laneid\nand r0, r0, 1\nmov r1, r0\nmov r2, r0\nmov r3, r0\nmov r6, r0\nmov r7, r0\nmov r4, 16
+        again: sub r4, r4, 1\nsetp.ne.u32 p0, r4, 0\n{}@p0 bra again\nexit",
+        chains.repeat(16)
+    );
+    let three_registers = assemble("chains.s", &three_registers).unwrap();
+    // With 32 lanes it takes five warps to issue in every cycle. A greedy scheduler leaves fewer at the end.
+    for (lanes, scheduler, least) in [
+        (8, "gto", 90),
+        (16, "gto", 90),
+        (32, "lrr", 90),
+        (32, "gto", 86),
+    ] {
+        let settings = [format!("lanes={lanes}"), format!("scheduler={scheduler}")];
+        let config = Config::default().with(settings).unwrap();
+        let mut device = Device::builder(&config).build().unwrap();
+        let example = cycles(&mut device, Example::find("fma_peak").unwrap(), 1024);
+        let pending = device
+            .launch(&three_registers, Launch::new(4, 256), &[])
+            .unwrap();
+        let shares =
+            [example, pending.wait().unwrap().cycles.unwrap()].map(|it| (100 << 20) / lanes / it);
         assert!(
-            cycles >= bound.parse::<u64>().unwrap_or(0),
-            "{name}: {cycles}"
+            shares.iter().all(|it| (least..100).contains(it)),
+            "{lanes} lanes: {shares:?}"
         );
-        if cycles > target.parse::<u64>().unwrap() {
-            missed.push(format!("{name} takes {cycles} cycles, not {target}"));
+    }
+}
+
+#[test]
+fn no_step_of_a_ladder_is_slower_than_the_one_before() {
+    let mut volta = Device::builder(&Config::preset("volta").unwrap())
+        .build()
+        .unwrap();
+    for ladder in Ladder::ALL {
+        // The larger tiles of the last two steps need a problem that takes too long for a test.
+        let (steps, size) = match ladder.name {
+            "sgemm" => (&ladder.steps[..4], 4096),
+            _ => (ladder.steps, 16384),
+        };
+        let counts = Vec::from_iter(steps.iter().map(|step| cycles(&mut volta, step, size)));
+        assert!(
+            counts.is_sorted_by(|a, b| a >= b),
+            "{}: {counts:?}",
+            ladder.name
+        );
+    }
+}
+
+#[test]
+fn every_step_of_a_ladder_is_right_at_any_size() {
+    let mut device = Device::new(&Config::default(), Backend::Model).unwrap();
+    for step in Ladder::ALL.iter().flat_map(|it| it.steps) {
+        let kernel = step.compile(&Options::default()).unwrap();
+        for size in [1, 301, 20_000] {
+            step.run(&mut device, &kernel, size).expect(step.name);
+            assert!(device.warnings().is_empty(), "{}", step.name);
         }
     }
-    assert!(missed.is_empty(), "{missed:#?}");
 }

@@ -166,10 +166,10 @@ fn a_boards_wrapper_is_as_clean_as_the_core() {
 #[test]
 fn yosys_finds_no_latch_and_puts_a_bank_in_block_ram() {
     let (directory, files) = export(&[]);
-    // 128 groups of 4 beats are 512 rows: one block RAM for each of the 8 lanes.
+    // 256 groups of 4 beats are 1,024 rows: two block RAMs for each of the 8 lanes.
     let script = "hierarchy -check -top heddle_top; proc; check -assert; select -assert-none t:$*latch*; \
                   synth_ecp5 -top heddle_register_bank; \
-                  select -assert-count 8 t:*DP*16KD; select -assert-none t:TRELLIS_FF t:TRELLIS_DPR*";
+                  select -assert-count 16 t:*DP*16KD; select -assert-none t:TRELLIS_FF t:TRELLIS_DPR*";
     assert_eq!(
         tool(directory.path(), "yosys", &["-q", "-p", script], &files),
         ""

@@ -349,7 +349,7 @@ fn a_window_shows_those_cycles_as_the_whole_does_and_keeps_the_totals() {
             "/slot",
             "/warps/1/state",
             "/warps/1/stack",
-            "/collectors/3/slots/0",
+            "/collectors/1/slots/0",
             "/writes/0",
             "/beats/0",
         ];

@@ -24,8 +24,10 @@ pub enum Job {
     Nesting,
     /// Half of a warp waits for the other at a `warp.sync`, which a core with a stack lacks.
     CrossedWaits,
-    /// Stores that nothing holds back, each the second of a pair, flood the queue to their unit.
+    /// Pairs of slow instructions that nothing holds back flood the queues to their units.
     Crowding,
+    /// Loads whose addresses repeat from beat to beat, in each way that they can.
+    Repeats,
 }
 
 /// The directed jobs, and `programs` random ones from `first_seed` on.
@@ -39,6 +41,7 @@ pub fn jobs(first_seed: u64, programs: u64) -> impl Iterator<Item = Job> {
         Job::Nesting,
         Job::CrossedWaits,
         Job::Crowding,
+        Job::Repeats,
     ]
     .into_iter()
     .chain(examples);
@@ -56,6 +59,7 @@ impl Job {
             Self::Nesting => nesting(device),
             Self::CrossedWaits => crossed_waits(device),
             Self::Crowding => crowding(device),
+            Self::Repeats => repeats(device),
         }
     }
 }
@@ -203,9 +207,31 @@ fn crossed_waits(device: &mut Device) -> Result<()> {
 }
 
 fn crowding(device: &mut Device) -> Result<()> {
-    let pairs = "mov rz, 1\nst.b32 [rz + local], rz\n".repeat(12);
-    let kernel = assemble("crowding.s", &format!(".local 4\n{pairs}exit"))?;
-    let stats = device.launch(&kernel, Launch::new(2, 128), &[])?.wait()?;
+    let burst = "mov rz, 1\n".to_owned() + &"st.b32 [rz + local], rz\n".repeat(7);
+    let pairs = burst.repeat(6) + &"rcp rz, r0\n".repeat(24);
+    let kernel = assemble(
+        "crowding.s",
+        &format!(".local 4\ns2r r0, %laneid\nnop\n{pairs}exit"),
+    )?;
+    let stats = device.launch(&kernel, Launch::new(4, 128), &[])?.wait()?;
+    ensure!(stats.checked, "it is not checked");
+    Ok(())
+}
+
+fn repeats(device: &mut Device) -> Result<()> {
+    let text = ".shared 64
+        s2r r0, %tid.x
+        s2r r1, %tid.y
+        st.b8 [r0 + shared], r0
+        bar
+        ld.u8 r2, [r0 + shared]
+        ld.u8 r3, [r1 + shared]
+        ld.b128 r4, [rz + shared]
+        exit";
+    let kernel = assemble("repeats.s", text)?;
+    let stats = device
+        .launch(&kernel, Launch::new(2, (16, 4)), &[])?
+        .wait()?;
     ensure!(stats.checked, "it is not checked");
     Ok(())
 }

@@ -160,11 +160,9 @@ fn run_case(case: &Case, args: &Args, given: &Given) -> Result<()> {
 
 /// The name and summary of each kernel, and then of each textbook case.
 fn catalogue() -> impl Iterator<Item = (&'static str, &'static str)> {
-    let kernels = Example::ALL
-        .iter()
-        .map(|example| (example.name, example.summary));
+    let kernels = Example::every().map(|example| (example.name, example.summary));
     let cases = CASES.iter().map(|case| (case.name, case.summary));
-    (kernels.chain(cases)).chain([(Example::SPINLOCK.name, Example::SPINLOCK.summary)])
+    kernels.chain(cases)
 }
 
 fn list(json: bool) -> Result<()> {

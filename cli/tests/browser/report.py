@@ -155,7 +155,11 @@ class Report(unittest.TestCase):
             page.keyboard.press("ArrowRight")
             self.assertEqual(page.input_value("#cycle"), str(cycle))
             passing = page.locator("[data-bank] .granted").count()
-            self.assertEqual(page.locator("[data-collector] text.read").count(), passing)
+            shown = page.locator("[data-collector] text.read").count()
+            # One line names all the rows of an instruction, unless one of them has to wait.
+            waiting = page.locator("[data-collector] text.conflict").count()
+            self.assertLessEqual(shown, passing)
+            self.assertEqual(shown + waiting > 0, passing > 0)
             self.assertNotRegex(page.inner_text("main"), "undefined|NaN")
             reads += passing
         self.assertGreater(reads, 0)

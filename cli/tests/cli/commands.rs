@@ -96,10 +96,12 @@ fn compiled_assembly_runs_as_its_ptx_does() {
         &printed,
         &[
             "// registers: ",
-            "256 threads a block: 2 blocks",
-            "needs warps=32",
+            "256 threads a block: 4 blocks",
+            "1024 threads a block: 1 block",
         ],
     );
+    let small = folder.run(0, "compile k.ptx --kernel answer --config small");
+    assert_contains(&small.stdout, &["needs warps=32"]);
     folder.run(0, "compile k.ptx --kernel answer -o k.s");
     assert_eq!(folder.read("k.s"), printed);
     for file in ["k.ptx", "k.s"] {

@@ -70,8 +70,8 @@ fn bad_options_exit_2() {
     let folder = Folder::new();
     folder.write("core.toml", "lanes = 8\nwarps = 99");
     for (options, part) in [
-        ("--block 1024", "raise `warps` to 32"),
-        ("--block 1024", "--config classroom"),
+        ("--block 1024 --config small", "raise `warps` to 32"),
+        ("--block 1024 --config small", "--config classroom"),
         ("--block 512 --set registers=128", "raise `registers`"),
         ("--grid 0", "x dimension is 0"),
         ("--grid 1,2,3,4", "one to three"),

@@ -4,6 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::slice::from_ref;
 
+use rustc_hash::FxHashMap;
+
 use super::webs::Webs;
 use crate::ir::{Liveness, Value};
 
@@ -68,6 +70,9 @@ pub(super) struct Task<'a> {
     pub values: Vec<Value>,
     pub runs: &'a [Vec<Value>],
     pub webs: Webs,
+    /// The sums that each multiply-add gives and takes. A sum that stays in one register can be kept
+    /// out of its factors' banks.
+    pub accumulators: FxHashMap<Value, Value>,
 }
 
 const UNCOLOURED: u32 = u32::MAX;
@@ -91,7 +96,11 @@ impl Task<'_> {
         let mut canvas = Canvas::new(self.liveness, count);
         for value in &self.values {
             match self.webs.place(*value) {
-                None => colours[value.index()] = canvas.paint(&[from_ref(value)], None)?,
+                None => {
+                    let earlier = self.accumulators.get(value).map(|it| colours[it.index()]);
+                    colours[value.index()] = canvas
+                        .paint(&[from_ref(value)], earlier.filter(|&it| it < count as u32))?;
+                }
                 Some((web, _)) if colours[value.index()] == UNCOLOURED => {
                     let strands = self.webs.strands(web).iter();
                     let strands: Vec<&[Value]> = strands.map(|it| &it.members[..]).collect();

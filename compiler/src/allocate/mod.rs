@@ -3,6 +3,7 @@
 //! The fewer registers a kernel uses, the more warps a core holds, so each value takes the lowest
 //! one that is free. Values that an edge or a guard would have to copy share a register if they can.
 
+mod banks;
 mod colour;
 mod demote;
 mod pressure;
@@ -11,7 +12,7 @@ mod spill;
 mod webs;
 
 use colour::Task;
-use heddle_isa::{Predicate, Register};
+use heddle_isa::{Opcode, Predicate, Register};
 use webs::Webs;
 
 use crate::error::Result;
@@ -116,6 +117,7 @@ pub(crate) fn run(function: &mut Function) -> Result<Assignment> {
         let in_slot = |value: Value| homes[value.index()] == Home::Slot;
         slots = task(function, &liveness, &[], in_slot).assign_freely(&mut colours);
     }
+    banks::spread(function, &flow, &liveness, &homes, &mut colours);
     Ok(Assignment {
         homes,
         colours,
@@ -143,10 +145,16 @@ fn task<'a>(
     wanted: impl Fn(Value) -> bool,
 ) -> Task<'a> {
     let values = liveness.values.iter().copied();
+    let sums = function
+        .instructions()
+        .filter(|it| it.opcode() == Opcode::FloatMultiplyAdd);
     Task {
         liveness,
         values: values.filter(|&value| wanted(value)).collect(),
         runs,
+        accumulators: sums
+            .filter_map(|it| it.result.zip(it.sources[2].value()))
+            .collect(),
         webs: Webs::new(function, liveness, runs, wanted),
     }
 }

@@ -11,12 +11,6 @@ use heddle_isa::Opcode;
 use super::Home;
 use crate::ir::{Flow, Function, Instruction, Liveness, Loops, Operand, Value};
 
-/// How many times a loop is taken to run, as a power of two.
-const LOOP_WEIGHT: u32 = 3;
-
-/// Loops nested deeper than this count no more.
-const DEEPEST_LOOP: u32 = 5;
-
 /// What a load or a store costs, if computing a value again costs 1.
 const ACCESS_COST: u64 = 8;
 
@@ -153,7 +147,7 @@ fn costs(function: &Function, flow: &Flow, recipes: &[Option<Box<Instruction>>])
     let loops = Loops::new(flow);
     let mut costs = vec![0; function.values.count()];
     for (id, block) in function.blocks.iter().enumerate() {
-        let runs = 1 << (LOOP_WEIGHT * loops.depth(id).min(DEEPEST_LOOP));
+        let runs = loops.weight(id);
         let mut charge = |value: Value| {
             let is_stored = recipes[value.index()].is_none();
             costs[value.index()] += runs * if is_stored { ACCESS_COST } else { 1 };

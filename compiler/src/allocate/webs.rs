@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::mem::{swap, take};
 
 use heddle_isa::Opcode;
+use rustc_hash::FxHashSet;
 
 use crate::ir::{Function, Liveness, Operand, Value};
 
@@ -58,8 +59,15 @@ impl Webs {
         for run in runs {
             webs.add(run, liveness);
         }
+        // A run would fix a sum's bank. One copy after the loop costs less than conflicts within it.
+        let sums = running_sums(function);
         for (to, from) in copies(function) {
-            if let Some(from) = from.value().filter(|&from| wanted(to) && wanted(from)) {
+            let is_run = webs
+                .place(to)
+                .is_some_and(|(web, _)| webs.strands(web).len() > 1);
+            if let Some(from) = from.value().filter(|&from| wanted(to) && wanted(from))
+                && !(is_run && sums.contains(&from))
+            {
                 for value in [to, from] {
                     if webs.place(value).is_none() {
                         webs.add(&[value], liveness);
@@ -116,6 +124,33 @@ impl Webs {
         }
         Some(())
     }
+}
+
+/// The results of multiply-adds that go round a loop, and the parameters that receive them.
+fn running_sums(function: &Function) -> FxHashSet<Value> {
+    let sums = function
+        .instructions()
+        .filter(|it| it.opcode() == Opcode::FloatMultiplyAdd);
+    let sums = FxHashSet::from_iter(sums.filter_map(|it| it.result));
+    let mut running = FxHashSet::default();
+    for (id, block) in function.blocks.iter().enumerate() {
+        for edge in block.terminator.edges().iter().filter(|it| it.target <= id) {
+            let arguments = edge.arguments.iter().filter_map(|it| it.value());
+            running.extend(arguments.filter(|it| sums.contains(it)));
+        }
+    }
+    for edge in function.blocks.iter().flat_map(|it| it.terminator.edges()) {
+        for (&parameter, argument) in function.blocks[edge.target]
+            .parameters
+            .iter()
+            .zip(&edge.arguments)
+        {
+            if argument.value().is_some_and(|it| running.contains(&it)) {
+                running.insert(parameter);
+            }
+        }
+    }
+    running
 }
 
 /// Where a move is needed unless both ends share a place. Those that go round a loop come first,

@@ -227,7 +227,10 @@ impl Emitter<'_> {
             Terminator::Jump(edge) => self.jump(edge, Some(next), place),
             Terminator::Branch(condition, [taken, other]) => {
                 let condition = self.condition(*condition);
-                if taken.target == next && other.target != next {
+                // The way round the innermost loop should take one branch, and not two.
+                let other_loops =
+                    other.target < next && !(other.target..next).contains(&taken.target);
+                if other_loops || (taken.target == next && other.target != next) {
                     self.branch(negated(condition), other, place);
                     self.jump(taken, Some(next), place);
                 } else {

@@ -232,6 +232,10 @@ impl Instruction {
             .take(count)
     }
 
+    pub fn reads(&self, value: Value) -> bool {
+        self.operands().any(|it| it.value() == Some(value))
+    }
+
     pub fn map_results(&mut self, mut map: impl FnMut(Value) -> Value) {
         self.result = self.result.map(&mut map);
         self.carry = self.carry.map(&mut map);

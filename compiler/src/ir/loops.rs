@@ -5,6 +5,12 @@
 
 use super::{BlockId, Flow};
 
+/// How many times a loop is taken to run, as a power of two.
+const LOOP_WEIGHT: u32 = 3;
+
+/// Loops nested deeper than this count no more.
+const DEEPEST_LOOP: u32 = 5;
+
 pub(crate) struct Loops {
     innermost: Vec<Option<BlockId>>,
     /// For a header, the next loop out.
@@ -64,6 +70,11 @@ impl Loops {
     /// How many loops hold `block`.
     pub fn depth(&self, block: BlockId) -> u32 {
         self.depth[block]
+    }
+
+    /// A guess at how many times `block` runs.
+    pub fn weight(&self, block: BlockId) -> u64 {
+        1 << (LOOP_WEIGHT * self.depth[block].min(DEEPEST_LOOP))
     }
 
     pub fn holds(&self, header: BlockId, block: BlockId) -> bool {

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use heddle_isa::{Atomic, Combine, Compare, Opcode, Rounding, Slot, Special, Unit};
+use heddle_isa::{Atomic, Combine, Compare, Opcode, Rounding, ShuffleMode, Slot, Special, Unit};
 
 /// What kind of load or store an instruction is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -67,6 +67,7 @@ pub(crate) struct Operation {
     pub negate_c: bool,
     pub unordered: bool,
     pub atomic: Atomic,
+    pub shuffle: ShuffleMode,
     pub access: Access,
     pub memory: Memory,
     pub meets: Meets,
@@ -89,6 +90,7 @@ impl From<Opcode> for Operation {
             negate_c: blank.negate_c,
             unordered: blank.unordered,
             atomic: blank.atomic,
+            shuffle: blank.shuffle,
             access: Access::Plain,
             memory: Memory::Any,
             meets: Meets::Nothing,
@@ -127,6 +129,7 @@ impl Operation {
         machine.negate_c = self.negate_c;
         machine.unordered = self.unordered;
         machine.atomic = self.atomic;
+        machine.shuffle = self.shuffle;
         machine.constant = self.access == Access::Constant;
         machine.weak = self.opcode.has(Slot::Weak)
             && self.access == Access::Plain

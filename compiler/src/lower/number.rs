@@ -4,7 +4,7 @@
 //! depends on a high one unless the mathematics does. So when only the low half is wanted, as in
 //! an address, removing dead code leaves plain 32-bit arithmetic.
 
-use heddle_isa::{Compare, Opcode};
+use heddle_isa::{Compare, Opcode, Rounding};
 
 use super::builder::Builder;
 use crate::ir::{Operand, Operation};
@@ -302,15 +302,38 @@ impl Numbers<'_> {
         (self.select(by_zero, a.like(u64::MAX), quotient), remainder)
     }
 
+    /// Just under 2^32 / `b`, from the special-function pipe.
+    fn estimate_reciprocal(self, b: Operand) -> Operand {
+        /// Added to a float's bits, this multiplies it by 2^32 and takes off more than its error.
+        const SCALE: u32 = (32 << 23) - 8;
+        let rounded = |opcode: Opcode, rounding, a| {
+            let operation = Operation {
+                rounding,
+                ..opcode.into()
+            };
+            self.0.binary(operation, a, Operand::ZERO)
+        };
+        let divisor = rounded(Opcode::UnsignedToFloat, Rounding::Up, b);
+        let scaled = self.0.add(self.0.unary(Opcode::Reciprocal, divisor), SCALE);
+        rounded(Opcode::FloatToUnsigned, Rounding::Zero, scaled)
+    }
+
     /// Multiplies by a reciprocal from Newton's method, with no branch for a warp to diverge on.
     ///
-    /// For n-bit numbers the reciprocal approaches 2^n / b from below. A power of two starts it
-    /// off within a half, and each step squares the relative error, so log2(n) steps leave it
-    /// short by at most 2. The quotient is then short by at most 2 as well.
+    /// For n-bit numbers the reciprocal approaches 2^n / b from below, and each step squares its
+    /// relative error. A float's 19 good bits need one step. A power of two, which the compiler can
+    /// work out for a constant, is within a half and needs log2(n). Either way the reciprocal ends
+    /// short by at most 2, and so does the quotient.
     fn divide_unsigned(self, a: Number, b: Number) -> (Number, Number) {
-        let mut reciprocal = self.shift_left(b.like(1), self.leading_zeros(b));
+        let (mut reciprocal, steps) = match b.high {
+            None if b.low.immediate().is_none() => (self.estimate_reciprocal(b.low).into(), 1),
+            _ => (
+                self.shift_left(b.like(1), self.leading_zeros(b)),
+                b.bits().ilog2(),
+            ),
+        };
         let minus_b = self.negate(b);
-        for _ in 0..b.bits().ilog2() {
+        for _ in 0..steps {
             let error = self.multiply(minus_b, reciprocal);
             reciprocal = self.add(reciprocal, self.multiply_high(reciprocal, error, false));
         }

@@ -92,6 +92,79 @@ pub(super) fn pointer(window: &mut Window, access: Instruction) -> Option<Instru
     Some(access.rewritten(access.operation, [index, pointer, access.sources[2]]))
 }
 
+fn is_loaded(window: &Window, operand: Operand) -> bool {
+    let producer = window.producer(operand).filter(|it| it.is_local);
+    producer.is_some_and(|it| it.instruction.opcode().has(Slot::Address))
+}
+
+/// `(loaded + x) + y` becomes `loaded + (x + y)`, so that only one addition waits for the load.
+pub(super) fn load_last(window: &mut Window, outer: Instruction) -> Option<Instruction> {
+    let is_loaded = |it| is_loaded(window, it);
+    let [partial, y, _] = outer.sources;
+    let inner = window
+        .producer(partial)
+        .filter(|it| it.is_local && it.uses == 1)?;
+    let (loaded, x) = match inner.instruction.sources {
+        [a, b, _] if is_loaded(a) => (a, b),
+        [a, b, _] => (b, a),
+    };
+    let are_sums = [outer, inner.instruction]
+        .iter()
+        .all(|it| it.opcode() == Opcode::Add);
+    if !are_sums
+        || [loaded, x, y].map(is_loaded) != [true, false, false]
+        || !window.is_ready_at(&inner, y)
+    {
+        return None;
+    }
+    window.replace(
+        &inner,
+        inner.instruction.rewritten(Opcode::Add, [x, y, ZERO]),
+    );
+    Some(outer.rewritten(Opcode::Add, [loaded, partial, ZERO]))
+}
+
+/// `((loaded + x) & mask) << s`, the next index into a table, becomes `lea(loaded, x << s) & (mask << s)`.
+/// That is as many instructions, but only two of them wait for the load.
+pub(super) fn next_index(window: &mut Window, shift: Instruction) -> Option<Instruction> {
+    let sole = |operand, opcode| {
+        let producer = window
+            .producer(operand)
+            .filter(|it| it.is_local && it.uses == 1);
+        producer
+            .filter(|it| it.instruction.opcode() == opcode && it.instruction.guard == Operand::TRUE)
+    };
+    let (Opcode::ShiftLeft, [index, Immediate(count @ ..32), _]) = (shift.opcode(), shift.sources)
+    else {
+        return None;
+    };
+    let masking = sole(index, Opcode::And)?;
+    let [total, mask, _] = masking.instruction.sources;
+    let (sum, mask) = (sole(total, Opcode::Add)?, mask.immediate()?);
+    let [a, b, _] = sum.instruction.sources;
+    let (loaded, x) = match [a, b].map(|it| is_loaded(window, it)) {
+        [true, false] if b.value().is_some() => (a, b),
+        [false, true] if a.value().is_some() => (b, a),
+        _ => return None,
+    };
+    let scaling = Operation {
+        shift: count as u8,
+        ..Opcode::ShiftAdd.into()
+    };
+    window.replace(
+        &sum,
+        sum.instruction
+            .rewritten(Opcode::ShiftLeft, [x, count.into(), ZERO]),
+    );
+    window.replace(
+        &masking,
+        masking
+            .instruction
+            .rewritten(scaling, [loaded, total, ZERO]),
+    );
+    Some(shift.rewritten(Opcode::And, [index, (mask << count).into(), ZERO]))
+}
+
 /// An addition takes in the shift, multiplication or selection of 1 and 0 that feeds it.
 pub(super) fn arithmetic(window: &mut Window, sum: Instruction) -> Option<Instruction> {
     let [a, b, _] = sum.sources;
@@ -240,4 +313,26 @@ pub(super) fn guard(window: &mut Window, select: Instruction) -> Option<Instruct
                 None
             }
         })
+}
+
+/// Arithmetic on the result of a guarded load takes the load's guard. In the other threads its result
+/// would be as arbitrary as its source, and the core skips the beats in which no thread executes.
+pub(super) fn inherit_guard(window: &mut Window, user: Instruction) -> Option<Instruction> {
+    use Opcode::*;
+    let passes_on = matches!(
+        user.opcode(),
+        Add | Subtract | Xor | FloatAdd | FloatSubtract | FloatMultiply | FloatMultiplyAdd
+    );
+    if !passes_on || user.guard != Operand::TRUE {
+        return None;
+    }
+    let producers = user
+        .sources
+        .into_iter()
+        .filter_map(|it| window.producer(it));
+    let mut sources = producers.filter(|it| it.is_local).map(|it| it.instruction);
+    let guard = sources
+        .find(|it| it.guard != Operand::TRUE && it.otherwise.is_none())?
+        .guard;
+    Some(Instruction { guard, ..user })
 }

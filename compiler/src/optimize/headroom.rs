@@ -64,6 +64,15 @@ impl Room {
 
 /// By block, at its fullest.
 pub(super) fn measure(function: &Function, flow: &Flow) -> Result<Vec<Room>> {
+    measure_with_floor(function, flow, 0)
+}
+
+/// The same, but every block gets at least `words` if the kernel's limit allows it, even if that costs a warp.
+pub(super) fn measure_with_floor(
+    function: &Function,
+    flow: &Flow,
+    words: u32,
+) -> Result<Vec<Room>> {
     let liveness = Liveness::new(function, flow)?;
     let mut live = vec![Room::default(); liveness.positions() + 1];
     for &value in &liveness.values {
@@ -80,7 +89,12 @@ pub(super) fn measure(function: &Function, flow: &Flow) -> Result<Vec<Room>> {
     let peak = |part: &[Room]| part.iter().copied().fold(Room::default(), Room::max);
 
     // What one block needs anyway is free in the others.
-    let free = FREE_REGISTERS.max(peak(&live).words as u32);
+    let stretch = if words > 0 {
+        words + SPARE.words as u32
+    } else {
+        0
+    };
+    let free = FREE_REGISTERS.max(peak(&live).words as u32 + stretch);
     let limit = function.register_limit.unwrap_or(u32::MAX);
     let ceiling = Room {
         words: free.min(limit).min(Register::COUNT as u32) as i32,

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use heddle_isa::{Compare, Opcode};
+use heddle_isa::{Combine, Compare, Opcode};
 
 use super::evaluate::{evaluate, possible_ones};
 use crate::ir::Operand::Immediate;
@@ -107,6 +107,20 @@ impl Facts {
         }
     }
 
+    /// Whether a float is a normal positive constant plus some squares, as a softened distance is.
+    fn is_above_subnormals(&self, operand: Operand) -> bool {
+        const MOST_SQUARES: usize = 4;
+        let without_square = |sum: &Operand| {
+            let (operation, [a, b, c]) = self.definition(*sum)?;
+            (operation == Opcode::FloatMultiplyAdd.into() && a == b).then_some(c)
+        };
+        let mut sums = std::iter::successors(Some(operand), without_square).take(MOST_SQUARES + 1);
+        sums.any(|it| {
+            it.immediate()
+                .is_some_and(|bits| f32::from_bits(bits) >= f32::MIN_POSITIVE)
+        })
+    }
+
     /// One step towards the simplest form of an instruction whose result has this class.
     pub fn simpler(&self, instruction: &Instruction, class: Class) -> Option<Simpler> {
         let Instruction {
@@ -133,6 +147,16 @@ impl Facts {
                 .or_else(|| self.select(operation, [a, b, c])),
             Class::Predicate if operation.opcode == Opcode::SetPredicate => {
                 self.comparison(operation, [a, b, c])
+            }
+            // This is how a special function tests for a subnormal operand.
+            Class::Predicate if operation.opcode == Opcode::FloatSetPredicate => {
+                let is_zero_test =
+                    operation.compare == Compare::Equal && !operation.unordered && b == ZERO;
+                (is_zero_test
+                    && c == Operand::TRUE
+                    && operation.combine == Combine::And
+                    && self.is_above_subnormals(a))
+                .then_some(Same(Operand::FALSE))
             }
             Class::Predicate => predicate_logic(operation, [a, b, c]),
         }
@@ -232,6 +256,12 @@ impl Facts {
         let limit = b.immediate()?;
         if !operation.signed && limit > self.ones(a) {
             return always(Ordering::Less);
+        }
+        let has_a_one = self
+            .made_by(Opcode::Or, a)
+            .is_some_and(|[_, bits, _]| bits.immediate() > Some(0));
+        if has_a_one && limit == 0 && passes(Ordering::Less) == passes(Ordering::Greater) {
+            return always(Ordering::Greater);
         }
         let never_negative = !operation.signed || self.ones(a) >> 31 == 0;
         if never_negative && limit == 0 && passes(Ordering::Equal) == passes(Ordering::Greater) {

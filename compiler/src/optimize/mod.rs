@@ -12,13 +12,17 @@ mod fuse;
 mod headroom;
 mod identities;
 mod if_conversion;
+mod latches;
 mod legalize;
 mod loops;
 mod numbering;
 mod peephole;
 mod schedule;
+mod shuffles;
 mod simplify;
 mod sums;
+mod uniformity;
+mod vectors;
 
 use loops::{hoist, induction, unroll};
 use peephole::Reach;
@@ -46,6 +50,7 @@ pub(crate) fn run(function: &mut Function, optimize: bool) -> Result<()> {
         tidy(function);
         addresses::run(function)?;
         dead_code::run(function);
+        vectors::run(function);
         branches::run(function);
     }
 
@@ -54,6 +59,7 @@ pub(crate) fn run(function: &mut Function, optimize: bool) -> Result<()> {
     legalize::run(function)?;
     if optimize {
         hoist::run(function)?;
+        uniformity::run(function)?;
         schedule::run(function)?;
     }
     converge::finish(function);
@@ -90,13 +96,17 @@ fn select(function: &mut Function, optimize: bool) {
     };
     fuse::carries(function);
     for rule in [
+        shuffles::mode,
         fuse::chain,
         fuse::offset,
         fuse::pointer,
+        fuse::load_last,
+        fuse::next_index,
         fuse::arithmetic,
         fuse::negation,
         fuse::comparison,
         fuse::guard,
+        fuse::inherit_guard,
     ] {
         if peephole::run(function, reach, rule) {
             dead_code::run(function);

@@ -7,11 +7,11 @@
 //! alive at any point are at most those of the original order, and the results of those that moved.
 
 use heddle_isa::Unit;
-use rustc_hash::FxHashMap;
 
 use super::headroom::{self, Room};
+use super::latches;
 use crate::error::Result;
-use crate::ir::{Access, Flow, Function, Instruction, Memory, Operand, Value, Values};
+use crate::ir::{Access, Flow, Function, Instruction, Memory, Operand, Values};
 
 /// How far ahead to look.
 const WINDOW: usize = 32;
@@ -21,6 +21,9 @@ const MOST_EARLY: Room = Room {
     words: 8,
     predicates: 2,
 };
+
+/// A warp that waits for each load in turn loses more than these registers cost.
+const LEAST_EARLY: u32 = 4;
 
 /// When the result is there, counted in the warp's own instructions.
 fn latency(instruction: &Instruction) -> u64 {
@@ -32,8 +35,8 @@ fn latency(instruction: &Instruction) -> u64 {
 }
 
 pub(super) fn run(function: &mut Function) -> Result<()> {
-    step_late(function);
-    let rooms = headroom::measure(function, &Flow::new(function))?;
+    latches::step_late(function);
+    let rooms = headroom::measure_with_floor(function, &Flow::new(function), LEAST_EARLY)?;
     let mut scheduler = Scheduler {
         is_argument: function.arguments(),
         feeds_load: vec![false; function.values.count()],
@@ -41,41 +44,11 @@ pub(super) fn run(function: &mut Function) -> Result<()> {
         now: 0,
         values: &function.values,
     };
-    for (block, room) in function.blocks.iter_mut().zip(rooms) {
+    for (block, room) in function.blocks.iter_mut().zip(&rooms) {
         block.instructions = scheduler.order(&block.instructions, room.min(MOST_EARLY));
     }
+    latches::decide_early(function, &rooms);
     Ok(())
-}
-
-fn reads(instruction: &Instruction, value: Value) -> bool {
-    instruction.operands().any(|it| it.value() == Some(value))
-}
-
-/// Computes a loop variable's next value after the last use of its present one, so that the two
-/// can share a register and the turn needs no copy.
-fn step_late(function: &mut Function) {
-    for id in 0..function.blocks.len() {
-        let edges = function.blocks[id].terminator.edges();
-        let Some(edge) = edges.iter().find(|edge| edge.target <= id) else {
-            continue;
-        };
-        let present = function.blocks[edge.target].parameters.iter().copied();
-        let replaces: FxHashMap<Operand, Value> =
-            edge.arguments.iter().copied().zip(present).collect();
-        let code = &mut function.blocks[id].instructions;
-        for index in (0..code.len()).rev() {
-            let step = code[index];
-            if let Some(next) = step.result.filter(|_| step.operation.is_pure())
-                && let Some(&present) = replaces.get(&Operand::Value(next))
-            {
-                let is_free = |later: &&Instruction| !step.results().any(|it| reads(later, it));
-                let passed = (1..).zip(code[index + 1..].iter().take(WINDOW).take_while(is_free));
-                let last_use = passed.filter(|(_, later)| reads(later, present)).last();
-                let distance = last_use.map_or(0, |(distance, _)| distance);
-                code[index..=index + distance].rotate_left(1);
-            }
-        }
-    }
 }
 
 /// Whether it is a load or a store that promises nothing about its order to other threads.
@@ -189,5 +162,5 @@ fn may_pass(later: &Instruction, earlier: &Instruction) -> bool {
     let may_see_store = is_plain_load(later)
         && earlier.result.is_none()
         && later.operation.memory.overlaps(earlier.operation.memory);
-    !may_see_store && !replaced.is_some_and(|old| reads(earlier, old))
+    !may_see_store && !replaced.is_some_and(|old| earlier.reads(old))
 }

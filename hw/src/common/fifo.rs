@@ -1,3 +1,4 @@
+use super::RegisteredRam;
 use crate::prelude::*;
 
 /// The pointers of a queue whose depth is a power of two, from 2 to 512.
@@ -131,6 +132,58 @@ impl<T: Synth> Logic for Fifo<T> {
         self.pop.valid.next = self.pointers.has_item.val();
         self.pointers.pop.next = self.pop.ready.val();
         self.items.read_address.next = self.pointers.head.val();
+        self.pop.payload.next = self.items.read_data.val();
+    }
+}
+
+/// A queue for many wide items, which takes block RAM if it is deep. An item can leave two cycles after it came.
+#[derive(LogicBlock, Default)]
+pub struct LongFifo<T: Synth> {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, Bit>,
+    pub push: Receiver<T>,
+    pub pop: Sender<T>,
+
+    pointers: FifoPointers,
+    items: RegisteredRam<T>,
+    /// The RAM shows the oldest item.
+    shows: DFF<Bit>,
+    leaves: Signal<Local, Bit>,
+    tag: Tag<Self>,
+}
+
+impl<T: Synth> LongFifo<T> {
+    /// The depth, at most 512, is rounded up to a power of two.
+    pub fn new(depth: u32) -> Self {
+        Self {
+            pointers: FifoPointers::new(depth),
+            items: RegisteredRam::new(depth),
+            ..Self::default()
+        }
+    }
+}
+
+impl<T: Synth> Logic for LongFifo<T> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        clock!(self, clock, pointers, items, shows);
+        self.pointers.reset.next = self.reset.val();
+
+        self.push.ready.next = self.pointers.has_room.val();
+        self.pointers.push.next = self.push.valid.val();
+        self.items.write_enable.next = self.pointers.has_room.val();
+        self.items.write_address.next = self.pointers.tail.val();
+        self.items.write_data.next = self.push.payload.val();
+
+        self.leaves.next = self.shows.q.val() & self.pop.ready.val();
+        self.pointers.pop.next = self.leaves.val();
+        self.items.read_address.next = self.pointers.head.val();
+        self.shows.d.next = self.pointers.has_item.val() & !self.reset.val();
+        if self.leaves.val() {
+            self.items.read_address.next = self.pointers.head.val() + 1;
+            self.shows.d.next = (self.pointers.count.val() >> 1).any() & !self.reset.val();
+        }
+        self.pop.valid.next = self.shows.q.val();
         self.pop.payload.next = self.items.read_data.val();
     }
 }

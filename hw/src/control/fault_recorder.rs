@@ -1,3 +1,4 @@
+use crate::common::RegisteredRam;
 use crate::prelude::*;
 
 /// A [`Fault`] in the host's terms.
@@ -22,13 +23,13 @@ pub struct FaultRecorder {
     pub new_warp: Signal<In, WarpLaunch>,
     /// Of several in one cycle the last is kept.
     pub faults: Vec<Signal<In, Fault>>,
-    /// From the cycle after the fault until `clear`.
+    /// From the cycle after the fault until `clear`. The block and the warp come one cycle later.
     pub report: Signal<Out, FaultReport>,
 
     raised: Signal<Local, Fault>,
     clean: Signal<Local, Bit>,
     first: DFF<Fault>,
-    contexts: LutRam<WarpContext, 6>,
+    contexts: RegisteredRam<WarpContext>,
     tag: Tag<Self>,
 }
 
@@ -36,7 +37,7 @@ impl FaultRecorder {
     pub fn new(config: &Config, sources: u32) -> Self {
         Self {
             faults: many(sources),
-            contexts: LutRam::new(config.warps() as usize),
+            contexts: RegisteredRam::new(config.warps()),
             ..Self::default()
         }
     }
@@ -64,9 +65,9 @@ impl Logic for FaultRecorder {
 
         // After a fault the table is frozen, so that the warp's entry stays the right one.
         self.contexts.write_enable.next = self.new_warp.val().valid & self.clean.val();
-        self.contexts.write_address.next = self.new_warp.val().warp;
+        self.contexts.write_address.next = bit_cast::<9, 6>(self.new_warp.val().warp);
         self.contexts.write_data.next = self.new_warp.val().context;
-        self.contexts.read_address.next = self.first.q.val().warp;
+        self.contexts.read_address.next = bit_cast::<9, 6>(self.first.q.val().warp);
 
         self.report.next.cause = self.first.q.val().cause;
         self.report.next.block = self.contexts.read_data.val().block;

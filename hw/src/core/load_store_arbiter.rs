@@ -6,7 +6,7 @@ use crate::prelude::*;
 pub struct LoadStoreArbiter {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
-    /// Every one of them shows all of the unit's writes and completions.
+    /// Every one of them shows all of the unit's writes and completions. A write waits for all.
     pub ports: Bundle<by::Partition, UnitPort>,
     pub unit: ToUnit,
 
@@ -59,6 +59,8 @@ impl Logic for LoadStoreArbiter {
                 }
             }
 
+            self.unit.write.ready.next =
+                self.unit.write.ready.val() & self.ports[partition].write.ready.val();
             self.ports[partition].write.valid.next = self.unit.write.valid.val();
             self.ports[partition].write.payload.next = self.unit.write.payload.val();
             for lane in 0..self.unit.write_data.len() {

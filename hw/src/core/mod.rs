@@ -104,6 +104,7 @@ impl Logic for SimtCore {
             self.partitions[index].clock.next = self.clock.val();
             self.partitions[index].reset.next = self.controller.stopped.val();
             self.partitions[index].core.next = self.controller.identity.val();
+            self.partitions[index].setup.next = self.controller.setup.val();
             self.partitions[index].constant_write.next = self.controller.constant_write.val();
             PartitionPort::join(&mut self.partitions[index].port, &mut self.slot_numbering.partitions[index]);
             ToFetch::join(&mut self.slot_numbering.fetch[index], &mut self.fetch.ports[index]);

@@ -43,6 +43,7 @@ pub struct Partition {
     pub reset: Signal<In, Bit>,
     /// Which core it is in.
     pub core: Signal<In, CoreIdentity>,
+    pub setup: Signal<In, LaunchSetup>,
     pub constant_write: Signal<In, ConstantWrite>,
     pub port: PartitionPort,
     pub counts: Signal<Out, Counts>,
@@ -84,6 +85,7 @@ impl Logic for Partition {
         self.units.reset.next = self.reset.val();
 
         // The fetch loop: a warp that runs out of instructions, or branches, gets two more.
+        self.fetch_scheduler.early_refill.next = self.issue.early_refill.val();
         self.fetch_scheduler.refill.next = self.issue.refill.val();
         self.fetch_scheduler.redirect.next = self.issue.redirect.val();
         ToLookup::link(&mut self.port.fetch.lookup, &mut self.fetch_scheduler.cache);
@@ -97,6 +99,8 @@ impl Logic for Partition {
         ToBarriers::link(&mut self.port.barriers, &mut self.issue.barriers);
         self.issue.constant_write.next = self.constant_write.val();
         self.issue.core.next = self.core.val();
+        self.issue.setup.next = self.setup.val();
+        self.issue.wakeup.next = self.units.wakeup.val();
         self.issue.cache_event.next = self.port.cache_event.val();
         ToRegisterFile::join(&mut self.issue.register_file, &mut self.register_file.port);
 
@@ -104,6 +108,12 @@ impl Logic for Partition {
         ToUnit::link(&mut self.port.load_store, &mut self.register_file.units[0]);
         for unit in 1..self.register_file.units.len() {
             ToUnit::join(&mut self.register_file.units[unit], &mut self.units.ports[unit - 1]);
+        }
+
+        // The scalar path.
+        self.units.layout.next = self.issue.layout.val();
+        for bank in 0..self.units.offsets.len() {
+            self.register_file.offsets[bank].next = self.units.offsets[bank].val();
         }
 
         // Predicates live in the issue stage, so they bypass the register file. So does the mask

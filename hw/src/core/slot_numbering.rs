@@ -165,10 +165,11 @@ impl Logic for SlotNumbering {
             self.destination.next = self.write.val().destination;
             self.partitions[index].load_store.write.valid.next =
                 self.load_store[index].write.valid.val() & ((self.destination.val().warp & self.mask.val()) == self.own_bits.val());
+            self.load_store[index].write.ready.next =
+                self.partitions[index].load_store.write.ready.val() | ((self.destination.val().warp & self.mask.val()) != self.own_bits.val());
             self.destination.next.warp = self.destination.val().warp >> self.shift.val();
             self.write.next.destination = self.destination.val();
             self.partitions[index].load_store.write.payload.next = self.write.val();
-            self.load_store[index].write.ready.next = self.partitions[index].load_store.write.ready.val();
             self.completion.next = self.load_store[index].completion.val();
             self.destination.next = self.completion.val().destination;
             self.completion.next.valid = self.completion.val().valid & ((self.destination.val().warp & self.mask.val()) == self.own_bits.val());

@@ -31,7 +31,6 @@ dimensions! {
     Column: |config| config.access_threads().max(4);
     /// The instructions that a warp can issue in one cycle, the older first.
     Way: Config::issue_width;
-    Collector: Config::collectors;
     Bank: |_| BANKS;
     Lane: Config::lanes;
     /// `a`, `b` and `c`.

@@ -21,6 +21,8 @@ pub enum Scope {
     WriteBack,
     Core,
     Partition,
+    /// Each partition, but only with a scalar path.
+    ScalarPath,
 }
 
 /// A row of the table.
@@ -66,7 +68,7 @@ macro_rules! counters {
 }
 
 counters! {
-    /// Cycles from the start until every warp has retired.
+    /// Cycles from the start until every warp has retired, and memory has all that they wrote.
     cycles: Bit, Gpu;
     /// Instructions issued.
     warp_instructions: Bits<2>, Partition;
@@ -76,7 +78,7 @@ counters! {
     issue_slots: Bit, Partition;
     /// Stalls in which a warp is ready, but its unit is working and the unit's queue is full.
     stall_unit_busy: Bit, Partition;
-    /// Stalls in which a warp waits for a collector, or for its last instruction to read its operands.
+    /// Stalls in which a warp waits for a collector, or for earlier instructions to read their operands.
     stall_collector: Bit, Partition;
     /// Stalls in which a warp waits for a result or a scoreboard entry, with arithmetic in flight.
     stall_scoreboard: Bit, Partition;
@@ -97,7 +99,7 @@ counters! {
     /// Lines of code fetched from memory.
     icache_misses: Bit, Core;
     /// Loads from global and local memory, one for each thread and word.
-    thread_loads: Bits<6>, Core;
+    thread_loads: Bits<8>, Core;
     /// Stores to global and local memory, one for each thread and word.
     thread_stores: Bits<6>, Core;
     /// Reads that the data and constant caches are asked for, by loads and atomics.
@@ -111,7 +113,7 @@ counters! {
     /// Beats that enter the special-function pipe.
     special_beats: Bit, Partition;
     /// Loads from shared memory, one for each thread and word.
-    shared_loads: Bits<6>, Core;
+    shared_loads: Bits<8>, Core;
     /// Stores to shared memory, one for each thread and word.
     shared_stores: Bits<6>, Core;
     /// Cycles that bank conflicts add to accesses of shared memory.
@@ -144,6 +146,8 @@ counters! {
     dcache_write_backs: Bit, WriteBack;
     /// Dirty lines that the L2 writes back.
     l2_write_backs: Bit, L2;
+    /// Instructions that take the scalar path.
+    scalar_instructions: Bits<2>, ScalarPath;
 }
 
 /// The counts of a block that all the launches share, and the launch that they are for.

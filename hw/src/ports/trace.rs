@@ -68,6 +68,8 @@ pub struct AccessTrace {
     pub space: Space,
     /// These lanes had to wait for others that could have gone with them.
     pub replay: Bit,
+    /// For a load on the scalar path: see [`Destination`].
+    pub spread: BeatBits,
     /// The thread in lane 0.
     pub first_thread: ThreadId,
     pub lanes: LaneMask,

@@ -95,7 +95,7 @@ pub struct Modifiers {
     pub compare: Bits<3>,
     /// A comparison is or-ed with the source predicate, not and-ed.
     pub combine_or: Bit,
-    /// For `lea`. Its low bits are also a convergence barrier's number.
+    /// For `lea`. Its low bits are also a convergence barrier's number, or a shuffle's mode.
     pub shift: Bits<5>,
     pub special: SpecialRegister,
     pub rounding: RoundingMode,

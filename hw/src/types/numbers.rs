@@ -17,6 +17,8 @@ pub type LaneMask = Bits<32>;
 pub type Pc = Bits<20>;
 /// All ones is `rz`, which stands for "none".
 pub type RegisterId = Bits<7>;
+/// One of the first 32 registers, which are those that the scalar path knows about.
+pub type TrackedRegister = Bits<5>;
 /// The low bits in which the registers of a wide access differ: 0b01 for two, 0b11 for four.
 pub type Span = Bits<2>;
 /// Counts shared memory in units of [`SHARED_GRANULE`](heddle_isa::abi::SHARED_GRANULE).

@@ -8,7 +8,10 @@ use super::instruction::*;
 use super::numbers::*;
 use crate::primitives::{Param, low_bits};
 
-/// Where a warp-wide register lives.
+/// Some of the bits of a beat's number. A core with a scalar path has at most four beats.
+pub type BeatBits = Bits<2>;
+
+/// Where a row of a register lives. For a whole register, it is that of its first row.
 #[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
 pub struct Location {
     pub bank: Bits<2>,
@@ -24,6 +27,9 @@ pub struct Destination {
     pub span: Span,
     pub predicate: PredicateId,
     pub entry: EntryId,
+    /// On the scalar path: a beat is executed only if these bits of its number are 0, and it stands for
+    /// every beat that differs from it in them.
+    pub spread: BeatBits,
     /// The register's place. The register file fills it in.
     pub location: Location,
 }
@@ -37,8 +43,45 @@ pub struct Part {
     pub expects: Bit,
     /// Another part follows, so this one does not complete the instruction.
     pub more: Bit,
-    /// A later part reads a register, so this one does not lift the write-after-read guard.
-    pub more_reads: Bit,
+}
+
+/// How the threads of a warp differ in a register, as far as the issue stage knows.
+#[derive(LogicState, Clone, Copy, Debug, PartialEq)]
+pub enum ValueClass {
+    Varying,
+    /// Every thread has the same value.
+    Uniform,
+    /// Each row is the first row plus one number, which is a sum of the register's [`Strides`].
+    Affine,
+}
+
+/// What each of the two bits of a beat's number adds to an affine value.
+#[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
+pub struct Strides {
+    pub low: Word,
+    pub high: Word,
+}
+
+/// The affine sources of an operation on the scalar path: one that it multiplies, and one that it adds.
+#[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
+pub struct AffineSources {
+    pub has_factor: Bit,
+    pub factor: TrackedRegister,
+    pub has_addend: Bit,
+    pub addend: TrackedRegister,
+}
+
+/// How `%tid` changes from beat to beat, in the warps of a launch that have all 32 threads.
+#[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
+pub struct ThreadLayout {
+    /// `%tid.x` and `%tid.y` are affine, and `%tid.z` is uniform.
+    pub is_regular: Bit,
+    /// A warp spans several rows of the block. Otherwise `%tid.y` is uniform too.
+    pub is_narrow: Bit,
+    /// If so: log2 of the block's width.
+    pub width_bits: Bits<3>,
+    /// The bits that move along `%tid.x`. The others move along `%tid.y`.
+    pub along_x: BeatBits,
 }
 
 /// An issued instruction, as the units see it.
@@ -49,7 +92,8 @@ pub struct Operation {
     pub part: Part,
     pub modifiers: Modifiers,
     pub destination: Destination,
-    /// The active threads whose guard holds. Never empty.
+    pub affine: AffineSources,
+    /// The active threads whose guard holds, or on the scalar path those of the beats that are executed. Never empty.
     pub execute_mask: ThreadMask,
     /// Each thread's source predicate.
     pub predicate: ThreadMask,
@@ -79,6 +123,7 @@ pub struct Beat {
     pub first_thread: ThreadId,
     /// The lanes whose thread executes.
     pub lanes: LaneMask,
+    /// No later beat of this part will come. Empty beats may be left out.
     pub last: Bit,
 }
 

@@ -58,6 +58,8 @@ pub struct WarpLaunch {
 pub struct ThreadNumbering {
     pub valid: Bit,
     pub index: Bits<10>,
+    /// The rest of that thread's beat follows it in x.
+    pub whole_beat: Bit,
     pub position: Coordinates,
 }
 

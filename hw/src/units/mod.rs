@@ -31,10 +31,10 @@ pub struct UnitRow {
     pub executes: fn(Opcode, &Config) -> bool,
 }
 
-/// When two units write to one bank, the higher row goes first. When two execute one opcode, the
+/// The arithmetic unit's writes go first, and then those of the higher row. When two units execute one opcode, the
 /// lower row gets it, so a new unit can take an instruction over. There may be up to four rows.
 const TABLE: &[UnitRow] = &[
-    // This row stays first: the partitions share the unit, and its writes cannot wait.
+    // This row stays first: the partitions share the unit.
     UnitRow {
         unit: Unit::LoadStore,
         name: "load/store",
@@ -55,6 +55,14 @@ impl Unit {
     /// The units that a core has. Whatever comes once for each unit is in this order.
     pub fn built(config: &Config) -> impl Iterator<Item = &'static UnitRow> {
         TABLE.iter().filter(|row| (row.is_built)(config))
+    }
+
+    /// The instructions that can wait in the issue queue of the unit with this number.
+    pub fn queue_depth(unit: u32, config: &Config) -> u32 {
+        match unit {
+            0 => config.load_store_queue(),
+            _ => config.issue_queue(),
+        }
     }
 
     /// The bit of the unit that executes `opcode`. A control instruction has none.
@@ -78,12 +86,15 @@ pub struct ExecutionUnits {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub numbering: Signal<In, ThreadNumbering>,
+    pub layout: Signal<In, ThreadLayout>,
     /// By unit, from the second row of the table on.
     pub ports: Vec<UnitPort>,
-    /// Only the arithmetic unit has these two, so it must keep the instructions that set a predicate,
+    /// Only the arithmetic unit has these four, so it must keep the instructions that set a predicate,
     /// and `warp.sync`.
     pub predicate_write: Signal<Out, PredicateWrite>,
     pub member_mask: Signal<Out, MemberMask>,
+    pub wakeup: Signal<Out, Completion>,
+    pub offsets: Bundle<by::Bank, Signal<Out, Word>>,
     pub counts: Signal<Out, Counts>,
 
     arithmetic: Box<ArithmeticUnit>,
@@ -96,6 +107,7 @@ impl ExecutionUnits {
         let own = || Unit::built(config).skip(1);
         Self {
             ports: own().map(|_| UnitPort::new(config)).collect(),
+            offsets: Interface::new(config),
             kinds: own().map(|row| Param::new(row.unit)).collect(),
             arithmetic: Box::new(ArithmeticUnit::new(config)),
             ..Self::default()
@@ -113,12 +125,17 @@ impl Logic for ExecutionUnits {
                     self.arithmetic.clock.next = self.clock.val();
                     self.arithmetic.reset.next = self.reset.val();
                     self.arithmetic.numbering.next = self.numbering.val();
+                    self.arithmetic.layout.next = self.layout.val();
                     UnitPort::link(&mut self.ports[index], &mut self.arithmetic.port);
                 }
             }
         }
         self.predicate_write.next = self.arithmetic.predicate_write.val();
         self.member_mask.next = self.arithmetic.member_mask.val();
+        self.wakeup.next = self.arithmetic.wakeup.val();
+        for bank in 0..self.offsets.len() {
+            self.offsets[bank].next = self.arithmetic.offsets[bank].val();
+        }
         self.counts.next = self.arithmetic.counts.val();
     }
 }

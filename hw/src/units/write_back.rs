@@ -58,9 +58,12 @@ pub struct WriteBack {
     result: Signal<Local, LaneResult>,
     leaves: Signal<Local, Bit>,
     flags: Signal<Local, LaneMask>,
+    gathered: Signal<Local, PredicateWrite>,
     predicate: DFF<PredicateWrite>,
     completed: DFF<Completion>,
     most_waiting: Param<Bits<10>>,
+    /// The beats' first threads.
+    starts: Vec<Param<ThreadId>>,
     geometry: Param<Geometry>,
     tag: Tag<Self>,
 }
@@ -76,6 +79,7 @@ impl WriteBack {
             rows: each(config.lanes(), |_| LutRam::new(QUEUE_DEPTH as usize)),
             // `has_room` is a cycle old. The beat that it lets in needs a place, as the head does.
             most_waiting: Param::number(QUEUE_DEPTH - latency - 3),
+            starts: each(config.beats(), |beat| Param::number(beat * config.lanes())),
             geometry: Geometry::param(config),
             ..Self::default()
         }
@@ -140,13 +144,30 @@ impl Logic for WriteBack {
             self.offers.d.next = false;
         }
 
-        // Each beat's flags enter the mask at the top, and later beats push them down.
-        if self.leaves.val() {
-            self.predicate.d.next.value = (self.flags.val() << self.geometry.val().last_beat)
-                | ((self.predicate.q.val().value >> 1) >> !self.geometry.val().last_beat);
-            self.predicate.d.next.mask = (self.head.q.val().lanes << self.geometry.val().last_beat)
-                | ((self.predicate.q.val().mask >> 1) >> !self.geometry.val().last_beat);
+        // Each beat's flags take their place in the predicate. On the scalar path they take every place.
+        // A special function's beats may come in between, and have no predicate.
+        self.gathered.next = self.predicate.q.val();
+        if self.predicate.q.val().valid {
+            self.gathered.next.mask = 0.into();
         }
+        for start in 0..self.starts.len() {
+            if self.leaves.val()
+                & !self.destination.val().predicate.all()
+                & (self.destination.val().spread.any()
+                    | (self.head.q.val().first_thread == self.starts[start].val()))
+            {
+                self.gathered.next.value = (self.gathered.val().value
+                    & !(self.geometry.val().all_lanes << self.starts[start].val()))
+                    | (self.flags.val() << self.starts[start].val());
+                self.gathered.next.mask = self.gathered.val().mask
+                    | ((self.head.q.val().lanes & self.geometry.val().all_lanes)
+                        << self.starts[start].val());
+            }
+        }
+        if self.reset.val() {
+            self.gathered.next.mask = 0.into();
+        }
+        self.predicate.d.next = self.gathered.val();
         self.completed.d.next.valid =
             self.leaves.val() & self.head.q.val().last & !self.reset.val();
         self.completed.d.next.destination = self.destination.val();

@@ -9,7 +9,7 @@ mod print;
 pub(crate) use cursor::parse_unsigned;
 pub use parse::assemble;
 
-use crate::{Atomic, Combine, Compare, Instruction, Rounding, Slot};
+use crate::{Atomic, Combine, Compare, Instruction, Rounding, ShuffleMode, Slot};
 
 /// The version that `.heddle` names. Every earlier one is still read.
 const FORMAT_VERSION: u64 = 2;
@@ -28,6 +28,7 @@ impl Slot {
             Self::Atomic => Atomic::NAMES,
             Self::Constant => &["", "const"],
             Self::Weak => &["", "weak"],
+            Self::ShuffleMode => ShuffleMode::NAMES,
             _ => &[],
         }
     }
@@ -42,6 +43,7 @@ impl Slot {
                 | Self::Unordered
                 | Self::Constant
                 | Self::Weak
+                | Self::ShuffleMode
         )
     }
 
@@ -79,6 +81,7 @@ impl Slot {
             Self::Atomic => "OP",
             Self::Constant => "const",
             Self::Weak => "weak",
+            Self::ShuffleMode => "MODE",
         }
     }
 }

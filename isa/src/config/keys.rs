@@ -82,6 +82,26 @@ impl Domain<Option<u32>> for Or {
     }
 }
 
+/// Whether a mechanism is built. With `auto`, other keys decide.
+struct Switch;
+
+impl Domain<Option<bool>> for Switch {
+    fn parse(&self, text: &str) -> Option<Option<bool>> {
+        match text {
+            "auto" => Some(None),
+            _ => text.parse().ok().map(Some),
+        }
+    }
+
+    fn describe(&self) -> String {
+        "auto, true or false".to_owned()
+    }
+
+    fn toml(&self, value: Option<bool>) -> String {
+        value.map_or_else(|| "\"auto\"".to_owned(), |it| it.to_string())
+    }
+}
+
 /// The variants of an enum, by name.
 struct Choices<T: 'static>(&'static [(&'static str, T)]);
 
@@ -158,6 +178,8 @@ choices! {
         Naive = "naive",
         /// `(register + warp) mod 4`
         Swizzled = "swizzled",
+        /// `(register + warp + beat) mod 4`
+        Skewed = "skewed",
     }
 }
 
@@ -270,9 +292,9 @@ macro_rules! keys {
 keys! {
     lanes: u32 = 8, Numbers::PowersOfTwo(1, 32),
         "Physical lanes in each unit. A warp of 32 threads passes through them in 32 / lanes beats.";
-    warps: u32 = 16, Numbers::All(1, 64),
+    warps: u32 = 32, Numbers::All(1, 64),
         "Warps that the core holds at once.";
-    registers: u32 = 16384, Numbers::MultiplesOf(128, 128, 262_144),
+    registers: u32 = 32768, Numbers::MultiplesOf(128, 128, 262_144),
         "32-bit registers in the core, shared out among the resident threads.";
     shared_bytes: u32 = 48 << 10, Numbers::MultiplesOf(128, 128, 1 << 17),
         "Shared memory in the core, shared out among the resident blocks.";
@@ -280,18 +302,18 @@ keys! {
         "The warp scheduler: loose round robin, greedy-then-oldest, or round robin in groups of four.";
     scoreboard: ScoreboardKind = ScoreboardKind::Entries, ScoreboardKind::CHOICES,
         "Pending writes are tracked with a bit per register, or with a few entries a warp.";
-    scoreboard_entries: u32 = 6, Numbers::All(1, 8),
+    scoreboard_entries: u32 = 5, Numbers::All(1, 8),
         "Instructions with a result that a warp can have in flight, with the `entries` scoreboard.";
     branch_order: BranchOrder = BranchOrder::SmallerFirst, BranchOrder::CHOICES,
         "Which side of a divergent branch runs first.";
     stack_depth: u32 = 64, Numbers::All(1, 64),
         "Entries in a warp's SIMT stack, the top one included. No kernel needs more than 63.";
-    bank_layout: BankLayout = BankLayout::Swizzled, BankLayout::CHOICES,
-        "A register's bank is register mod 4, or swizzled, (register + warp) mod 4.";
+    bank_layout: BankLayout = BankLayout::Skewed, BankLayout::CHOICES,
+        "A row's bank is its register's number mod 4. `swizzled` first adds the warp's number, and `skewed` also the beat's.";
     bank_ports: BankPorts = BankPorts::Dual, BankPorts::CHOICES,
         "In one cycle a register bank does a read or a write, or both.";
-    collectors: u32 = 4, Numbers::All(1, 8),
-        "Operand collectors. With two or more, one is kept for the load/store unit.";
+    collectors: u32 = 2, Numbers::All(1, 8),
+        "Operand collectors. With two or more, one is kept for the load/store unit, and the warps are shared out among the rest.";
     icache_bytes: u32 = 8192, Numbers::PowersOfTwo(64, 1 << 17),
         "The size of the instruction cache. An instruction takes 8 bytes.";
     dcache_bytes: u32 = 16384, Numbers::PowersOfTwo(128, 1 << 17),
@@ -330,7 +352,7 @@ keys! {
         "Which line of a full set of the L1 makes way for a new one.";
     dcache_write: WritePolicy = WritePolicy::Through, WritePolicy::CHOICES,
         "A store passes through the L1, or stays there. With several cores, only stores to local memory can stay.";
-    dcache_mshrs: u32 = 32, Numbers::All(1, 512),
+    dcache_mshrs: u32 = 64, Numbers::All(1, 512),
         "Lines that the L1 can be waiting for at once.";
     shared_banks: Option<u32> = None, Or("lanes", Numbers::PowersOfTwo(1, 32)),
         "Banks of shared memory, and threads that the load/store unit takes together. It cannot be below `lanes`.";
@@ -342,6 +364,20 @@ keys! {
         "With `auto`, there is an L2 only if there are several cores or memory partitions.";
     streams: Option<u32> = None, Or("auto", Numbers::All(1, 8)),
         "Launches that can be under way at once. With `auto` it is 1 for one core, and 4 for several.";
-    collector_slots: Option<u32> = None, Or("auto", Numbers::All(1, 2)),
-        "Instructions that each collector holds. With `auto` it is 2, or 1 if there are fewer than 4 lanes.";
+    issue_queue: u32 = 16, Numbers::PowersOfTwo(4, 16),
+        "Arithmetic instructions that can have been picked, and have yet to enter a collector.";
+    load_store_queue: u32 = 4, Numbers::PowersOfTwo(4, 16),
+        "The same for the load/store unit. A short queue lets fewer warps compete for the data cache.";
+    parallel_reads: Option<bool> = None, Switch,
+        "A collector reads all of an instruction's operands at once, and not one after another.";
+    issue_ahead: Option<bool> = None, Switch,
+        "A warp issues its second buffered instruction, and fetches more, before the first has taken effect.";
+    early_wakeup: Option<bool> = None, Switch,
+        "The scoreboard lets a warp go just in time for an arithmetic result, and not after it is written.";
+    skip_empty_beats: Option<bool> = None, Switch,
+        "A beat in which no thread executes takes no cycle.";
+    special_queue: Option<bool> = None, Switch,
+        "Special functions wait in a queue of their own, while other arithmetic goes on.";
+    scalar_path: Option<bool> = None, Switch,
+        "An instruction on uniform or affine values takes one beat. It needs 8 or 16 lanes, and `bank_layout=skewed`.";
 }

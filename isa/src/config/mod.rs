@@ -27,27 +27,24 @@ pub(crate) const PRESETS: [(&str, &[&str]); 5] = [
             "warps=8",
             "registers=4096",
             "shared_bytes=16256",
-            "collectors=2",
-            "scoreboard_entries=4",
+            "bank_layout=swizzled",
+            "issue_queue=4",
+            "scoreboard_entries=2",
             "stack_depth=16",
             "icache_bytes=4096",
             "dcache_bytes=4096",
             "ccache_bytes=1024",
+            "dcache_ways=2",
             "dcache_mshrs=16",
         ],
     ),
-    (
-        "classroom",
-        &["warps=32", "registers=65536", "memory_bytes=256MiB"],
-    ),
+    ("classroom", &["registers=65536", "memory_bytes=256MiB"]),
     (
         "fermi",
         &[
             "lanes=16",
             "warps=48",
-            "registers=32768",
             "schedulers=2",
-            "collectors=6",
             "memory_bytes=256MiB",
         ],
     ),
@@ -59,6 +56,7 @@ pub(crate) const PRESETS: [(&str, &[&str]); 5] = [
             "warps=64",
             "registers=65536",
             "schedulers=4",
+            "collectors=3",
             "shared_bytes=96KiB",
             "dcache_bytes=32KiB",
             "memory_bytes=2GiB",
@@ -107,6 +105,8 @@ pub enum ConfigError {
         value: u32,
         least: u32,
     },
+    #[error("`scalar_path=true` needs 8 or 16 `lanes`, and `bank_layout=skewed`")]
+    NoScalarPath,
     #[error("`{0}` is not of the form KEY=VALUE")]
     NotASetting(String),
     #[error(transparent)]
@@ -179,6 +179,7 @@ impl Config {
         config.check_combination().map_err(|error| {
             let blamed = match error {
                 ConfigError::TooSmall { cause, key, .. } => [cause, key],
+                ConfigError::NoScalarPath => ["scalar_path"; 2],
                 _ => ["schedulers"; 2],
             };
             let value = blamed.iter().find_map(|&key| table.get_ref().get(key));
@@ -202,6 +203,9 @@ impl Config {
                     least: share * schedulers,
                 });
             }
+        }
+        if self.has_scalar_path() && !self.allows_scalar_path() {
+            return Err(ConfigError::NoScalarPath);
         }
         let ways = ("dcache_ways", self.dcache_ways());
         let partitions = ("memory_partitions", self.memory_partitions());
@@ -240,9 +244,42 @@ impl Config {
         self.cores() > 1 || self.memory_partitions() > 1 || self.l2() == L2Presence::Always
     }
 
-    /// `collector_slots`, as a number. With few lanes, a second slot would double a collector's RAM.
-    pub fn slots_in_collector(&self) -> u32 {
-        (self.collector_slots()).unwrap_or(if self.lanes() < 4 { 1 } else { 2 })
+    /// With one or two lanes, those are the limit, so `auto` leaves out what shortens other waits.
+    fn switch(&self, key: Option<bool>) -> bool {
+        key.unwrap_or(self.lanes() >= 4)
+    }
+
+    /// The rows that each collector can read in a cycle.
+    pub fn collector_ports(&self) -> u32 {
+        match self.switch(self.parallel_reads()) {
+            true => 3,
+            false => 1,
+        }
+    }
+
+    pub fn issues_ahead(&self) -> bool {
+        self.switch(self.issue_ahead())
+    }
+
+    pub fn wakes_early(&self) -> bool {
+        self.switch(self.early_wakeup())
+    }
+
+    pub fn skips_empty_beats(&self) -> bool {
+        self.switch(self.skip_empty_beats())
+    }
+
+    pub fn has_special_queue(&self) -> bool {
+        self.switch(self.special_queue())
+    }
+
+    pub fn has_scalar_path(&self) -> bool {
+        self.scalar_path().unwrap_or(self.allows_scalar_path())
+    }
+
+    /// The scalar path writes all of a register's rows at once, so each must have a bank to itself.
+    fn allows_scalar_path(&self) -> bool {
+        matches!(self.beats(), 2 | 4) && self.bank_layout() == BankLayout::Skewed
     }
 
     /// `streams`, as a number.

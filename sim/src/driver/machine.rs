@@ -182,7 +182,7 @@ impl<'a, 'j> Machine<'a, 'j> {
             }
             dram.tick(ports.get(pins.response_ready) != 0);
         }
-        Ok(simulator.tick()?)
+        simulator.tick()
     }
 
     /// Ends the launches' part of the waveform.

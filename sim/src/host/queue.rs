@@ -132,7 +132,9 @@ impl Device {
             ));
         };
         loop {
-            match agenda.next(|_| true) {
+            // Some copies cannot be made beside a launch, and would keep their streams waiting.
+            let copy = agenda.next(|work| overlaps && matches!(work, Work::Transfer(_)));
+            match copy.or_else(|| agenda.next(|_| true)) {
                 Some((_, Work::Transfer(Transfer::Write { to, bytes }))) => {
                     self.write_bytes(to, &bytes)?
                 }

@@ -65,13 +65,16 @@ pub(super) enum Disorder {
     Stale(Request, &'static str),
 }
 
+/// A line's slot in the L1, and what it holds.
+type Resident = (u32, Rc<RefCell<Held>>);
+
 /// One core's requests in flight, and the lines of its L1.
 #[derive(Default)]
 pub(super) struct Requests {
     undecided: VecDeque<Request>,
     /// Each with its line.
     sent: VecDeque<(u32, Sent)>,
-    lines: FxHashMap<(u32, bool), (u32, Rc<RefCell<Held>>)>,
+    lines: FxHashMap<(u32, bool), Resident>,
     /// By slot: the line that was last fetched into it.
     slots: FxHashMap<u32, (u32, bool)>,
     /// That of the accesses which issue from now on.

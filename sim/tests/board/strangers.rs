@@ -111,5 +111,8 @@ fn a_bitstream_of_another_version_runs_no_kernel() {
         changed(|it| it.phase_steps = 0),
         "description cannot be read",
     );
-    assert_fails(describing(&[0xff; 1024]), "description cannot be read");
+    assert_fails(
+        describing(&[0xff; 4 * Description::WORDS as usize]),
+        "description cannot be read",
+    );
 }

@@ -93,7 +93,7 @@ fn the_slowest_memory_is_not_taken_for_a_hang() {
 #[test]
 fn a_waveform_counts_cycles_as_the_launch_does() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    let options = WaveformOptions::default().scope("controller.registers");
+    let options = WaveformOptions::default().scope("controller.counters.sets[0]");
     let mut device = builder()
         .vcd(file.reopen().unwrap(), options)
         .build()
@@ -107,7 +107,7 @@ fn a_waveform_counts_cycles_as_the_launch_does() {
     let text = fs::read_to_string(file.path()).unwrap();
     let mut parser = vcd::Parser::new(text.as_bytes());
     let header = parser.parse_header().unwrap();
-    let stopped = header.find_var(&["registers", "stopped"]).unwrap().code;
+    let stopped = header.find_var(&["sets_0", "stopped"]).unwrap().code;
     let (mut now, mut changes) = (0, Vec::new());
     for command in parser {
         match command.unwrap() {

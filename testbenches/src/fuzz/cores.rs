@@ -44,6 +44,7 @@ fn settings(rng: &mut Rng) -> Vec<String> {
     let groups_a_warp = pick(rng, &[4, 5, 8, 8, 16, 32]);
     let shallow = rng.u32(1..12);
     let (some_shared, some_memory) = (128 * rng.u32(1..=64), 4096 * rng.u32(256..1 << 19));
+    let some_collectors = rng.u32(3..=8);
     let slow = rng.u32(40..300);
     let lanes = pick_weighted(rng, &lanes);
     let ways = pick(rng, &[1, 2, 4, 4, 8, 16]);
@@ -75,7 +76,12 @@ fn settings(rng: &mut Rng) -> Vec<String> {
             "stack_depth",
             pick_weighted(rng, &[(1, shallow), (2, 24), (2, 33), (5, 64)]),
         ),
-        ("collectors", rng.u32(1..=8)),
+        (
+            "collectors",
+            pick_weighted(rng, &[(1, 1), (4, 2), (2, some_collectors)]),
+        ),
+        ("issue_queue", pick(rng, &[4, 8, 16])),
+        ("load_store_queue", pick(rng, &[4, 8, 16])),
         ("icache_bytes", 64 << pick(rng, &[0, 2, 4, 5, 6, 7, 11])),
         (
             "dcache_bytes",
@@ -108,10 +114,16 @@ fn settings(rng: &mut Rng) -> Vec<String> {
         (lanes << rng.u32(..3)).min(32).to_string(),
         rng.u32(1..=8).to_string(),
     );
+    let switch = |rng: &mut Rng| pick(rng, &["auto", "auto", "true", "false"]);
     let words = [
         ("shared_banks", pick(rng, &["lanes", "lanes", &banks])),
         ("streams", pick(rng, &["auto", "1", &streams])),
-        ("collector_slots", pick(rng, &["auto", "1", "2", "2"])),
+        ("parallel_reads", switch(rng)),
+        ("issue_ahead", switch(rng)),
+        ("early_wakeup", switch(rng)),
+        ("skip_empty_beats", switch(rng)),
+        ("special_queue", switch(rng)),
+        ("scalar_path", pick(rng, &["auto", "auto", "auto", "false"])),
         ("l2", pick(rng, &["auto", "auto", "auto", "always"])),
         ("dcache_write", pick(rng, &["through", "back"])),
         (
@@ -124,7 +136,10 @@ fn settings(rng: &mut Rng) -> Vec<String> {
         ("dram", pick(rng, &["ideal", "banked"])),
         ("dram_scheduler", pick(rng, &["fifo", "fr-fcfs", "fr-fcfs"])),
         ("branch_order", pick(rng, &orders)),
-        ("bank_layout", pick(rng, &["naive", "swizzled"])),
+        (
+            "bank_layout",
+            pick(rng, &["naive", "swizzled", "skewed", "skewed", "skewed"]),
+        ),
         ("bank_ports", pick(rng, &["single", "dual"])),
     ];
     let numbers = numbers.map(|(key, value)| format!("{key}={value}"));

@@ -27,31 +27,37 @@ use heddle_compiler::Options;
 use heddle_compiler::cuda::{Compiler, Source};
 use heddle_isa::Kernel;
 use heddle_sim::{Device, Stats};
+pub use ladders::Ladder;
 pub use prepared::Prepared;
 use prepared::Setup;
 
 macro_rules! example {
     ($name:ident) => {
+        example!($name, $name::SUMMARY, $name::prepare)
+    };
+    ($name:ident, $summary:expr, $prepare:expr) => {
         Example {
             name: stringify!($name),
-            summary: $name::SUMMARY,
+            summary: $summary,
             cuda: include_str!(concat!("../../kernels/", stringify!($name), ".cu")),
             ptx: include_str!(concat!(
                 "../../kernels/ptx/",
                 stringify!($name),
                 ".clang.ptx"
             )),
-            prepare: $name::prepare,
+            prepare: $prepare,
         }
     };
 }
+
+mod ladders;
 
 macro_rules! examples {
     ($($name:ident),+ $(,)?) => {
         $(mod $name;)+
 
         impl Example {
-            /// Every example that finishes, simplest first.
+            /// The basic examples, simplest first.
             pub const ALL: &'static [Self] = &[$(example!($name)),+];
         }
     };
@@ -90,9 +96,15 @@ impl Example {
     /// The one that is there to deadlock on a SIMT stack.
     pub const SPINLOCK: &'static Self = &example!(spinlock);
 
+    /// [`Self::ALL`], the other steps of each [`Ladder`], and [`Self::SPINLOCK`].
+    pub fn every() -> impl Iterator<Item = &'static Self> {
+        let steps = Ladder::ALL.iter().flat_map(|ladder| ladder.steps);
+        let others = steps.filter(|step| Self::ALL.iter().all(|it| it.name != step.name));
+        Self::ALL.iter().chain(others).chain([Self::SPINLOCK])
+    }
+
     pub fn find(name: &str) -> Option<&'static Self> {
-        let mut all = Self::ALL.iter().chain([Self::SPINLOCK]);
-        all.find(|example| example.name == name)
+        Self::every().find(|example| example.name == name)
     }
 
     /// The name of the file that holds [`Self::ptx`].

@@ -167,15 +167,17 @@ fn simulate(swizzled: bool, options: &Options) -> Result<Run> {
         "warps=4",
         "registers=1024",
         "bank_ports=single",
+        "collectors=5",
+        "parallel_reads=false",
         &layout,
     ];
     let dut = RegisterFile::new(&Config::default().with(settings)?);
     let mut bench = Bench::clocked(dut, options, |dut| &mut dut.clock)?;
     let rotation = |warp: usize| if swizzled { warp } else { 0 };
     bench.units[UNIT].beat.ready.next = true;
-    // Moves give the registers their values. They all pass through collector 0, so when the mad
-    // and the first add complete in the same cycle, it is the add's turn at the unit.
-    for (_, warp, [_, sources @ ..]) in PROGRAM {
+    // Moves give the registers their values. Warp 3's come last, so when the mad and the
+    // first add complete in the same cycle, it is the add's turn at the unit.
+    for (_, warp, [_, sources @ ..]) in PROGRAM.into_iter().rev() {
         for register in sources.into_iter().filter(|&register| register != RZ) {
             bench.port.issued[UNIT].payload.next = issued(warp, [register, RZ, RZ, RZ]);
             for cycle in 0..4 {

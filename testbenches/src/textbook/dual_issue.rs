@@ -33,11 +33,7 @@ pub(super) fn run(options: &Options) -> Result<String> {
     );
     let mut totals = Vec::new();
     for schedulers in [2, 1] {
-        let settings = [
-            "lanes=16",
-            "collectors=6",
-            &format!("schedulers={schedulers}"),
-        ];
+        let settings = ["lanes=16", &format!("schedulers={schedulers}")];
         let mut device = device(&settings, options)?;
         for (mnemonic, operands, expected) in INSTRUCTIONS {
             let Seen {
@@ -71,8 +67,9 @@ pub(super) fn run(options: &Options) -> Result<String> {
 fn observe(device: &mut Device, mnemonic: &str, operands: &str) -> Result<Seen> {
     let line = |copy| format!("{mnemonic} r{}, {operands}\n", 4 + copy % 4);
     let body = String::from_iter((0..COPIES).map(line));
+    // The threads have different operands, which keeps the instruction off the scalar path.
     let text = format!(
-        "mov r0, 1.0\nmov r1, {TURNS}\nagain:\n{body}sub r1, r1, 1\nsetp.ne.u32 p0, r1, 0\n@p0 bra again\nexit"
+        "s2r r0, %laneid\ni2f.u32 r0, r0\nmov r1, {TURNS}\nagain:\n{body}sub r1, r1, 1\nsetp.ne.u32 p0, r1, 0\n@p0 bra again\nexit"
     );
     let kernel = assemble("dual_issue.s", &text)?;
 

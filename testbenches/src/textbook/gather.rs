@@ -69,7 +69,10 @@ pub(super) fn thrashing(options: &Options) -> Result<String> {
     table += "  scheduler    hits  misses  cycles\n";
     let mut times = Vec::new();
     for scheduler in ["lrr", "gto"] {
-        let mut device = device(&[&format!("scheduler={scheduler}")], options)?;
+        let mut device = device(
+            &["dcache_mshrs=32", &format!("scheduler={scheduler}")],
+            options,
+        )?;
         let stats = gather(&mut device, [64, 32, 64, 32])?;
         let (hits, misses) = (
             count(&stats, "dcache_hits")?,

@@ -81,8 +81,8 @@ fn a_division_finds_its_reciprocal_once() {
             .map(|rest| rest % base)
             .sum()
     });
-    assert!(turn(&build(storing(body), false)).contains("clz"));
-    assert!(!turn(&build(storing(body), true)).contains("clz"));
+    assert!(turn(&build(storing(body), false)).contains("rcp"));
+    assert!(!turn(&build(storing(body), true)).contains("rcp"));
 }
 
 #[test]

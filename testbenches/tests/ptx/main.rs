@@ -26,6 +26,7 @@ mod random;
 mod random_loops;
 mod recent;
 mod scheduling;
+mod shortcuts;
 mod single;
 mod spaces;
 mod spilling;

@@ -142,7 +142,7 @@ fn initialisers_may_hold_addresses() {
         st.v4.u32 [%data], {%r0, %r1, %r2, %r3};";
     let ptx = kernel(body) + &module;
     expect(&ptx, 1, &[0; 4], &[6, 5, 7, -1]);
-    assert_eq!(build(&ptx, true).variables().len(), 3);
+    assert_eq!(build(&ptx, true).variables().len(), 4);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! The module around a block and its properties.
 //!
 //! Each of the block's ports is a wire of the same name. The properties may drive an input, or some
-//! of its bits, and the rest are free. They also find `WARPS`, `COLLECTORS`, `SINGLE_PORTED` and `started`,
+//! of its bits, and the rest are free. They also find `WARPS`, `SINGLE_PORTED` and `started`,
 //! which is low in the first cycle only.
 
 use std::fmt::Write;
@@ -16,12 +16,11 @@ pub fn module(proof: &Proof, design: &Design, config: &Config) -> String {
     let mut text = format!(
         "`default_nettype none
 module proof (input wire clock);
-localparam WARPS = {}, COLLECTORS = {}, SINGLE_PORTED = {};
+localparam WARPS = {}, SINGLE_PORTED = {};
 reg started = 0;
 always @(posedge clock) started <= 1;
 ",
         config.warps(),
-        config.collectors(),
         u8::from(config.bank_ports() == BankPorts::Single),
     );
     let mut connections = Vec::from_iter(design.clock().map(|name| format!(".{name}(clock)")));

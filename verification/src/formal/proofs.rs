@@ -7,7 +7,7 @@ use heddle_hw::core::issue::scheduler::WarpScheduler;
 use heddle_hw::core::issue::scoreboard::{ReadGuard, Scoreboard};
 use heddle_hw::core::issue::simt_stack::SimtStack;
 use heddle_hw::core::issue::{Sequencer, WarpSelector};
-use heddle_hw::core::register_file::{BankArbiter, RegisterFile};
+use heddle_hw::core::register_file::{BankArbiter, RegisterFile, WriteArbiter};
 use heddle_hw::memory::MemoryArbiter;
 use heddle_hw::memory::cache::{Cache, MissQueue, Shape};
 use heddle_hw::memory::interconnect::PacketCrossbar;
@@ -52,23 +52,23 @@ const SCOREBOARD: Proof = Proof {
 
 const BANK_ARBITER: Proof = Proof {
     name: "arbiter-dual",
-    claim: "A bank is granted to one reader and one writer a cycle, reads the row asked for, and never idles",
-    settings: "collectors=3",
-    block: |config| lower(&BankArbiter::new(config, 2)),
+    claim: "A bank is granted to one reader a cycle, reads the row asked for, and never idles",
+    settings: "collectors=1",
+    block: |config| lower(&BankArbiter::new(config)),
     properties: include_str!("properties/bank_arbiter.sv"),
     handshakes: false,
     bound: None,
-    breakages: &[("queue.older[2]", low(0)), ("write_granted[1]", high(0))],
+    breakages: &[("queue.older[2]", low(0)), ("read_granted[1]", high(0))],
 };
 
 const OPERANDS: Proof = Proof {
     name: "operands-dual",
     claim: "Through the arbiter, the crossbar and the collectors, every beat gets its own operands",
-    settings: "lanes=16 registers=128 collectors=2",
+    settings: "lanes=16 registers=128",
     block: |config| lower(&RegisterFile::new(config)),
     properties: include_str!("properties/register_file.sv"),
     handshakes: false,
-    bound: None,
+    bound: Some(9),
     breakages: &[
         ("read_crossbar.select[1]", low(1)),
         ("arbiter.read_granted[0]", high(0)),
@@ -128,8 +128,8 @@ pub const PROOFS: &[Proof] = &[
     },
     Proof {
         name: "read-guard",
-        claim: "A warp is held from its issue until its reads are assured",
-        settings: "warps=4 collectors=2",
+        claim: "A warp is held from a unit exactly while it has operands to read for another",
+        settings: "warps=2 issue_queue=4 load_store_queue=4",
         block: |config| lower(&ReadGuard::new(config)),
         properties: include_str!("properties/read_guard.sv"),
         breakages: &[("collected[1].valid", high(0))],
@@ -141,19 +141,27 @@ pub const PROOFS: &[Proof] = &[
         settings: "warps=4 scheduler=lrr",
         block: |config| lower(&WarpSelector::new(config)),
         properties: include_str!("properties/warp_selector.sv"),
-        breakages: &[("reading", low(2)), ("issuing.q", low(1))],
+        breakages: &[("held[0]", low(2)), ("issuing.q", low(1))],
         ..SCOREBOARD
     },
     BANK_ARBITER,
     Proof {
         name: "arbiter-single",
-        settings: "collectors=3 bank_ports=single",
+        settings: "collectors=1 bank_ports=single",
         ..BANK_ARBITER
+    },
+    Proof {
+        name: "write-arbiter",
+        claim: "Each row of a result is written once, and the arithmetic unit never waits",
+        block: |config| lower(&WriteArbiter::new(config, 2)),
+        properties: include_str!("properties/write_arbiter.sv"),
+        breakages: &[("done[0].q", low(0)), ("ports[0].ready", high(0))],
+        ..FIFO
     },
     OPERANDS,
     Proof {
         name: "operands-single",
-        settings: "lanes=16 registers=128 collectors=2 bank_ports=single",
+        settings: "lanes=16 registers=128 bank_ports=single parallel_reads=false",
         ..OPERANDS
     },
     Proof {

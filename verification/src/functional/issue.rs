@@ -258,29 +258,29 @@ fn entry_hazards(plan: &mut Plan) {
 
 fn scheduling(plan: &mut Plan, config: &Config) {
     plan.section("hazards", "cores[0].partitions[0].issue.selector");
-    let [willing, clear, reading, for_any_unit, issuing] = [
+    let [willing, clear, reading, issuing, held, ready] = [
         "willing",
         "scoreboard_clear",
         "reading",
-        "for_any_unit",
         "in_pipeline",
+        "held[0]",
+        "ready",
     ]
     .map(|name| plan.wire(name));
-    let guarded = move |it: &Values| it[willing] & it[clear] & it[reading] & !it[issuing];
     plan.point("write after read: a warp waits for its reads", move |it| {
-        guarded(it) & it[for_any_unit] != 0
+        it[willing] & it[clear] & it[reading] & !it[issuing] != 0
     });
     plan.point(
-        "write after read: a control instruction passes",
-        move |it| guarded(it) & !it[for_any_unit] != 0,
+        "write after read: a warp is held from another unit only",
+        move |it| it[ready] & it[held] != 0,
     );
 
     plan.section("scheduling", "cores[0].partitions[0].issue.queues");
+    let full = plan.wire("full");
     for (index, row) in Unit::built(config).enumerate() {
-        plan.when(
-            format!("the {} queue is full", row.name),
-            &format!("backlogs[{index}].q=4"),
-        );
+        plan.point(format!("the {} queue is full", row.name), move |it| {
+            it[full] >> index & 1 != 0
+        });
     }
     plan.section("scheduling", "cores[0].partitions[0].issue.selector");
     plan.each::<IssueSlot>("slot {}", "stalls.slot", "");

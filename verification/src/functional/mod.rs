@@ -6,6 +6,7 @@ mod memory;
 mod options;
 mod plan;
 mod registers;
+mod shortcuts;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -25,19 +26,19 @@ pub const CORES: [(&str, u64); 5] = [
         30,
     ),
     (
-        "lanes=4 warps=8 scheduler=lrr scoreboard=bits bank_ports=single collectors=1 stack_depth=5 dcache_write=back dcache_bytes=256 dcache_mshrs=2",
+        "lanes=4 warps=8 scheduler=lrr scoreboard=bits bank_ports=single collectors=1 issue_queue=4 skip_empty_beats=false special_queue=false stack_depth=5 dcache_write=back dcache_bytes=256 dcache_mshrs=2",
         12,
     ),
     (
-        "lanes=32 scheduler=two-level scoreboard_entries=2 bank_layout=naive memory_latency=2",
+        "lanes=32 scheduler=two-level scoreboard_entries=2 bank_layout=naive memory_latency=2 collectors=4 parallel_reads=false",
         12,
     ),
     (
-        "lanes=8 warps=8 memory_latency=150 memory_bytes_per_cycle=32",
-        4,
+        "lanes=8 warps=8 memory_latency=150 memory_bytes_per_cycle=32 dcache_write=back",
+        24,
     ),
     (
-        "lanes=8 warps=8 divergence=its issue_width=2 schedulers=2 cores=2 clusters=2 memory_partitions=2 l2_bytes=512",
+        "lanes=8 warps=8 divergence=its issue_width=2 issue_queue=4 schedulers=2 cores=2 clusters=2 memory_partitions=2 l2_bytes=512",
         40,
     ),
 ];
@@ -66,6 +67,7 @@ impl Coverage {
         let mut plan = Plan::default();
         issue::add_points(&mut plan, &config);
         registers::add_points(&mut plan, &config);
+        shortcuts::add_points(&mut plan, &config);
         memory::add_points(&mut plan, &config);
         options::add_points(&mut plan, &config);
         plan.points

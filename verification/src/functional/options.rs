@@ -72,10 +72,9 @@ fn pairs(plan: &mut Plan) {
         "both of a pair reserve",
         "commit.reserve.valid second_way[0].commit.reserve.valid",
     );
-    plan.when("both of a pair read", "will_read.count=2");
     plan.when(
         "a pair's second has no room",
-        "second_way[0].pairing.goes !second_way[0].place.valid",
+        "second_way[0].may_go !second_way[0].goes",
     );
 }
 

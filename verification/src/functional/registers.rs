@@ -16,31 +16,19 @@ pub fn add_points(plan: &mut Plan, config: &Config) {
             let name = format!("bank {bank} has {count} waiting to read");
             plan.point(name, move |it| it[wanting].count_ones() == count);
         }
-        let (writes, reads) = (
-            format!("bank_writes[{bank}]"),
-            format!("bank_read[{bank}].valid"),
+        let (writing, reads) = (
+            plan.wire("writing"),
+            plan.wire(&format!("bank_read[{bank}].valid")),
         );
-        match config.bank_ports() {
-            BankPorts::Single => {
-                let terms = format!("{writes} waiting[{bank}] !{reads}");
-                plan.when(format!("bank {bank}'s write holds up a read"), &terms);
-            }
-            _ => plan.when(
-                format!("bank {bank} reads and writes"),
-                &format!("{writes} {reads}"),
-            ),
-        }
+        let (name, is_read) = match config.bank_ports() {
+            BankPorts::Single => (format!("bank {bank}'s write holds up a read"), false),
+            _ => (format!("bank {bank} reads and writes"), true),
+        };
+        plan.point(name, move |it| {
+            it[writing] >> bank & 1 != 0 && it.is_set(wanting) && it.is_set(reads) == is_read
+        });
     }
-    let both = "writes[0].valid writes[1].valid";
-    plan.when(
-        "two units write to two banks",
-        &format!("{both} write_granted[1]"),
-    );
-    plan.when(
-        "two units write to one bank",
-        &format!("{both} !write_granted[1]"),
-    );
-    if config.collectors() >= 3 {
+    if config.collectors() * config.collector_ports() >= 3 {
         plan.when(
             "three reads are granted",
             "read_granted[0] read_granted[1] read_granted[2]",
@@ -48,27 +36,38 @@ pub fn add_points(plan: &mut Plan, config: &Config) {
         let [first, second] =
             [0, 1].map(|index| plan.wire(&format!("reads[{index}].location.bank")));
         let [wants, granted] = ["reads[0].valid", "read_granted[1]"].map(|name| plan.wire(name));
-        plan.point("an older read goes before a lower collector's", move |it| {
+        plan.point("an older read goes before a lower reader's", move |it| {
             it.is_set(wants) && it.is_set(granted) && it[first] == it[second]
         });
     }
+    plan.section(
+        "bank arbiter",
+        "cores[0].partitions[0].register_file.write_arbiter",
+    );
+    let both = "ports[0].valid ports[1].valid";
+    plan.when(
+        "two units write to two banks",
+        &format!("{both} ports[0].ready"),
+    );
+    plan.when(
+        "two units write to one bank",
+        &format!("{both} !ports[0].ready"),
+    );
 
     plan.section("collectors", "cores[0].partitions[0].register_file");
     for reads in 0..8 {
-        let terms = format!("collectors[0].accepted collectors[0].accept.payload.reads={reads}");
+        let terms =
+            format!("collectors[0].accepted collectors[0].accept.payload.sources.reads={reads}");
         plan.when(format!("operands {reads:03b} are read"), &terms);
     }
+    plan.when("every slot is full", "!collectors[0].order.has_room");
     plan.when(
-        "both slots are full",
-        "collectors[0].slots[0].q.occupied collectors[0].slots[1].q.occupied",
+        "a reader waits for room",
+        "collectors[0].readers[0].request.q.valid !collectors[0].reads[0].valid",
     );
     plan.when(
-        "an instruction comes with the last row",
-        "collectors[0].accepted collectors[0].finishing.q",
-    );
-    plan.when(
-        "an instruction starts as the last leaves",
-        "collectors[0].start collectors[0].leaves",
+        "a beat starts as the last leaves",
+        "collectors[0].start collectors[0].taken",
     );
     plan.when(
         "no collector is free",

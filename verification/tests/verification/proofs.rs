@@ -2,9 +2,10 @@ use heddle_synth::Fault;
 use heddle_verification::formal::{Outcome, PROOFS, Proof};
 
 /// The others take too long for the tests, which search only their first cycles.
-const QUICK: [&str; 6] = [
+const QUICK: [&str; 7] = [
     "read-guard",
     "arbiter-single",
+    "write-arbiter",
     "lrr",
     "fifo",
     "pipeline-register",

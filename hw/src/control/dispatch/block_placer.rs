@@ -5,7 +5,8 @@ use crate::prelude::*;
 
 #[derive(LogicState, Clone, Copy, Debug, PartialEq)]
 enum DispatchState {
-    /// Gives a block's threads their `%tid`, one a cycle, and adds up what a block needs.
+    /// Gives a block's threads their `%tid`, and adds up what a block needs. It takes a beat of them in a
+    /// cycle if the block's width is a multiple of the lanes, and otherwise one.
     NumberThreads,
     /// Looks at a place for a block.
     FindPlace,
@@ -51,6 +52,12 @@ pub struct BlockPlacer {
     state: DFF<DispatchState>,
     threads: CoordinateCounter,
     thread_index: DFF<Bits<10>>,
+    by_beats: Signal<Local, Bit>,
+    /// The bits in which the numbers of this cycle's threads differ.
+    together: Signal<Local, Bits<10>>,
+    /// A bit for each of them.
+    numbered: Signal<Local, ThreadMask>,
+    extent: Signal<Local, Coordinates>,
     /// The threads of a block's last warp.
     partial_warp: DFF<ThreadMask>,
     /// Register groups for one warp.
@@ -72,6 +79,8 @@ pub struct BlockPlacer {
     nothing: Param<Resources>,
     all_warps: Param<WarpSet>,
     no_fault: Param<Fault>,
+    lane_mask: Param<Bits<10>>,
+    geometry: Param<Geometry>,
     tag: Tag<Self>,
 }
 
@@ -85,6 +94,13 @@ impl BlockPlacer {
         Self {
             capacity: Param::new(capacity),
             scheduler_mask: Param::number(config.schedulers() - 1),
+            // Counting by two would not be worth its logic.
+            lane_mask: Param::number(if config.lanes() < 4 {
+                0
+            } else {
+                config.lanes() - 1
+            }),
+            geometry: Geometry::param(config),
             all_warps: Param::new(low_bits(config.warps())),
             ..Self::default()
         }
@@ -106,7 +122,18 @@ impl Logic for BlockPlacer {
         );
         dff_setup!(self, clock, cursor, warp_in_block);
         self.threads.reset.next = self.reset.val();
-        self.threads.size.next = self.setup.val().block;
+        self.extent.next = self.setup.val().block;
+        self.by_beats.next = self.lane_mask.val().any()
+            & self.extent.val().x.get_bits::<11>(0).any()
+            & !(self.extent.val().x.get_bits::<10>(0) & self.lane_mask.val()).any();
+        self.together.next = 0.into();
+        self.numbered.next = 1.into();
+        if self.by_beats.val() {
+            self.together.next = self.lane_mask.val();
+            self.numbered.next = self.geometry.val().all_lanes;
+            self.extent.next.x = self.extent.val().x >> self.geometry.val().lane_bits;
+        }
+        self.threads.size.next = self.extent.val();
         self.threads.step.next = self.state.q.val() == DispatchState::NumberThreads;
 
         self.warp_groups.next = (bit_cast::<12, 7>(self.setup.val().thread_registers) + 3) >> 2;
@@ -132,7 +159,12 @@ impl Logic for BlockPlacer {
 
         self.numbering.next.valid = self.state.q.val() == DispatchState::NumberThreads;
         self.numbering.next.index = self.thread_index.q.val();
-        self.numbering.next.position = self.threads.position.val();
+        self.numbering.next.whole_beat = self.by_beats.val();
+        self.extent.next = self.threads.position.val();
+        if self.by_beats.val() {
+            self.extent.next.x = self.extent.val().x << self.geometry.val().lane_bits;
+        }
+        self.numbering.next.position = self.extent.val();
 
         self.context.next.block = self.block.val();
         self.context.next.warp_in_block = self.warp_in_block.q.val();
@@ -150,8 +182,13 @@ impl Logic for BlockPlacer {
         match self.state.q.val() {
             DispatchState::NumberThreads => {
                 self.partial_warp.d.next = (self.partial_warp.q.val() << 1) | 1;
+                if self.by_beats.val() {
+                    self.partial_warp.d.next = (self.partial_warp.q.val()
+                        << self.geometry.val().step)
+                        | self.numbered.val();
+                }
                 if self.thread_index.q.val().get_bits::<5>(0) == 0 {
-                    self.partial_warp.d.next = 1.into();
+                    self.partial_warp.d.next = self.numbered.val();
                     self.block_slots.d.next =
                         ((self.block_slots.q.val() << 1) | 1) & self.all_warps.val();
                     self.block_needs.d.next.warps = self.block_needs.q.val().warps + 1;
@@ -162,10 +199,11 @@ impl Logic for BlockPlacer {
                 }
                 if self.threads.last.val() {
                     self.state.d.next = DispatchState::FindPlace;
-                } else if self.thread_index.q.val().all() {
+                } else if (self.thread_index.q.val() | self.together.val()).all() {
                     self.state.d.next = DispatchState::Refused;
                 } else {
-                    self.thread_index.d.next = self.thread_index.q.val() + 1;
+                    self.thread_index.d.next =
+                        (self.thread_index.q.val() | self.together.val()) + 1;
                 }
             }
             DispatchState::FindPlace => self.state.d.next = DispatchState::Decide,

@@ -10,7 +10,9 @@ pub struct FetchScheduler {
     pub redirect: Signal<In, WarpPc>,
     /// A warp needs the pair after the one it was last given.
     pub refill: Signal<In, WarpEvent>,
-    /// A request comes at the earliest two cycles after the need.
+    /// The same, but if no other warp has been picked, it is asked for within the cycle.
+    pub early_refill: Signal<In, WarpEvent>,
+    /// Any other request comes at the earliest two cycles after the need.
     pub cache: ToLookup,
 
     needy: DFF<WarpSet>,
@@ -19,6 +21,8 @@ pub struct FetchScheduler {
     picker: RoundRobin,
     picked: DFF<WarpEvent>,
     advance: Signal<Local, Bit>,
+    /// `picked`, or else `early_refill`.
+    asking: Signal<Local, WarpEvent>,
     /// A redirect and a hit may come in one cycle, and a RAM has one write port. So each writes
     /// its own, and `redirected` says which of the two is newer.
     redirect_pc: LutRam<Pc, 6>,
@@ -55,7 +59,12 @@ impl Logic for FetchScheduler {
                 .val()
                 .replace_bit(self.picked.q.val().warp.index(), false);
         }
-        self.advance.next = !self.picked.q.val().valid | self.cache.request.ready.val();
+        self.asking.next = self.picked.q.val();
+        if !self.picked.q.val().valid & self.early_refill.val().valid {
+            self.asking.next = self.early_refill.val();
+        }
+        self.advance.next = !self.asking.val().valid | self.cache.request.ready.val();
+        self.picked.d.next = self.asking.val();
         self.picker.reset.next = self.reset.val();
         self.picker.requests.next = self.set.val();
         self.picker.take.next = self.advance.val();
@@ -75,6 +84,10 @@ impl Logic for FetchScheduler {
                 .set
                 .val()
                 .replace_bit(self.refill.val().warp.index(), true);
+        }
+        if self.early_refill.val().valid & self.picked.q.val().valid {
+            self.set.next =
+                (self.set.val()).replace_bit(self.early_refill.val().warp.index(), true);
         }
         if !self.cache.busy.val() {
             self.set.next = self.set.val() | self.waiting.q.val();
@@ -114,16 +127,16 @@ impl Logic for FetchScheduler {
         }
         self.redirected.d.next = self.set.val() & self.all_warps.val();
 
-        self.redirect_pc.read_address.next = self.picked.q.val().warp;
-        self.sequential_pc.read_address.next = self.picked.q.val().warp;
-        self.cache.request.valid.next = self.picked.q.val().valid;
-        self.cache.request.payload.next.warp = self.picked.q.val().warp;
+        self.redirect_pc.read_address.next = self.asking.val().warp;
+        self.sequential_pc.read_address.next = self.asking.val().warp;
+        self.cache.request.valid.next = self.asking.val().valid;
+        self.cache.request.payload.next.warp = self.asking.val().warp;
         self.cache.request.payload.next.pc = self.sequential_pc.read_data.val();
         if self
             .redirected
             .q
             .val()
-            .get_bit(self.picked.q.val().warp.index())
+            .get_bit(self.asking.val().warp.index())
         {
             self.cache.request.payload.next.pc = self.redirect_pc.read_data.val();
         }

@@ -2,16 +2,12 @@ use heddle_isa::abi::LINE_BYTES;
 
 use crate::prelude::*;
 
-#[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
-struct LineTag {
-    valid: Bit,
-    /// The PC of the line's instructions, over four.
-    line: Bits<18>,
-}
+/// The valid bits are in rows of this many, so that they can be cleared quickly.
+const ROW_LINES: u32 = 16;
 
 #[derive(LogicState, Clone, Copy, Debug, PartialEq)]
 enum FillState {
-    /// Empties the cache, a line a cycle: the last launch's code may be at the same PCs.
+    /// Empties the cache, a row of valid bits a cycle: the last launch's code may be at the same PCs.
     Invalidate,
     Ready,
     Request,
@@ -49,16 +45,20 @@ pub struct InstructionCache {
     /// The request whose line is being filled.
     missed: DFF<WarpPc>,
     missed_line: Signal<Local, Bits<18>>,
-    sweep: DFF<Bits<18>>,
+    sweep: DFF<Bits<14>>,
     lookup: Signal<Local, WarpPc>,
     reading: DFF<WarpPc>,
     compared: DFF<WarpPc>,
     matched: DFF<Bit>,
     pair: DFF<Bits<128>>,
     misses: Signal<Local, Bit>,
-    tags: BlockRam<LineTag, 18>,
+    /// The PC of each line's instructions, over four.
+    tags: BlockRam<Bits<18>, 18>,
+    valid: LutRam<Bits<16>, 14>,
+    line: Signal<Local, Bits<18>>,
     pairs: BlockRam<Bits<128>, 19>,
     last_line: Param<Bits<18>>,
+    last_row: Param<Bits<14>>,
     tag: Tag<Self>,
 }
 
@@ -68,6 +68,8 @@ impl InstructionCache {
         Self {
             tags: BlockRam::new(lines as usize),
             pairs: BlockRam::new(2 * lines as usize),
+            valid: LutRam::new(lines.div_ceil(ROW_LINES) as usize),
+            last_row: Param::number((lines - 1) / ROW_LINES),
             last_line: Param::number(lines - 1),
             ..Self::default()
         }
@@ -77,7 +79,7 @@ impl InstructionCache {
 impl Logic for InstructionCache {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, tags, pairs);
+        clock!(self, clock, tags, valid, pairs);
         dff_setup!(
             self, clock, state, missed, sweep, reading, compared, matched, pair
         );
@@ -97,8 +99,15 @@ impl Logic for InstructionCache {
         self.reading.d.next = self.lookup.val();
 
         self.compared.d.next = self.reading.q.val();
-        self.matched.d.next = self.tags.read_data.val().valid
-            & (self.tags.read_data.val().line == self.reading.q.val().pc.get_bits::<18>(2));
+        // No lookup is here while a fill sets its valid bit, so the two share a port.
+        self.line.next = self.missed.q.val().pc.get_bits::<18>(2) & self.last_line.val();
+        if self.reading.q.val().valid {
+            self.line.next = self.reading.q.val().pc.get_bits::<18>(2) & self.last_line.val();
+        }
+        self.valid.read_address.next = self.line.val().get_bits::<14>(4);
+        self.matched.d.next = (self.valid.read_data.val())
+            .get_bit(self.line.val().get_bits::<4>(0).index())
+            & (self.tags.read_data.val() == self.reading.q.val().pc.get_bits::<18>(2));
         self.pair.d.next = self.pairs.read_data.val();
 
         self.hit.next = self.compared.q.val();
@@ -116,18 +125,21 @@ impl Logic for InstructionCache {
         self.memory_response.ready.next = self.state.q.val() == FillState::WriteSecondPair;
         self.tags.write_enable.next = false;
         self.tags.write_address.next = self.missed_line.val();
-        self.tags.write_data.next.valid = true;
-        self.tags.write_data.next.line = self.missed_line.val();
+        self.tags.write_data.next = self.missed_line.val();
+        self.valid.write_enable.next = false;
+        self.valid.write_address.next = self.line.val().get_bits::<14>(4);
+        self.valid.write_data.next = (self.valid.read_data.val())
+            .replace_bit(self.line.val().get_bits::<4>(0).index(), true);
         self.pairs.write_enable.next = false;
         self.pairs.write_address.next = bit_cast::<19, 18>(self.missed_line.val()) << 1;
         self.pairs.write_data.next = self.memory_response.payload.val().get_bits::<128>(0);
         match self.state.q.val() {
             FillState::Invalidate => {
-                self.tags.write_enable.next = true;
-                self.tags.write_address.next = self.sweep.q.val();
-                self.tags.write_data.next.valid = false;
-                self.sweep.d.next = (self.sweep.q.val() + 1) & self.last_line.val();
-                if self.sweep.q.val() == self.last_line.val() {
+                self.valid.write_enable.next = true;
+                self.valid.write_address.next = self.sweep.q.val();
+                self.valid.write_data.next = 0.into();
+                self.sweep.d.next = (self.sweep.q.val() + 1) & self.last_row.val();
+                if self.sweep.q.val() == self.last_row.val() {
                     self.state.d.next = FillState::Ready;
                 }
             }
@@ -158,6 +170,7 @@ impl Logic for InstructionCache {
                 self.pairs.write_data.next =
                     self.memory_response.payload.val().get_bits::<128>(128);
                 self.tags.write_enable.next = true;
+                self.valid.write_enable.next = true;
                 self.state.d.next = FillState::Replay;
             }
             FillState::Replay => self.state.d.next = FillState::Ready,

@@ -1,6 +1,6 @@
 //! The fetch loop: keeps two decoded instructions ready for each warp.
 //!
-//! A warp is fetched for only when its buffer is empty, and with an empty buffer it cannot branch.
+//! A warp is fetched for only when it is sure to go on past the instructions in its buffer.
 //! So nothing in this loop is ever on a wrong path, and nothing needs to be cancelled.
 //!
 //! | Cycle | Work |

@@ -24,8 +24,6 @@ pub struct Commit {
     pub sent: Signal<Out, Bit>,
     /// `issued` was meant for them, but no thread executes it.
     pub skipped: Signal<Out, Bit>,
-    /// It is sent, and reads a register.
-    pub reads: Signal<Out, Bit>,
     pub issued: Signal<Out, Issued>,
 
     pub arrival: Signal<Out, BarrierArrival>,
@@ -47,7 +45,6 @@ pub struct Commit {
     reserving: DFF<Reservation>,
     sending: DFF<Bit>,
     skipping: DFF<Bit>,
-    reading: DFF<Bit>,
     issuing: DFF<Issued>,
     arriving: DFF<BarrierArrival>,
     fencing: DFF<WarpEvent>,
@@ -77,6 +74,7 @@ pub struct Commit {
     ballot: Signal<Local, ThreadMask>,
     unplaced: Param<Location>,
     whole: Param<Part>,
+    no_sources: Param<AffineSources>,
     tag: Tag<Self>,
 }
 
@@ -94,7 +92,7 @@ impl Logic for Commit {
     #[hdl_gen]
     fn update(&mut self) {
         clock!(
-            self, clock, consuming, reserving, sending, skipping, reading, issuing
+            self, clock, consuming, reserving, sending, skipping, issuing
         );
         clock!(
             self, clock, arriving, fencing, changing, flowing, faulting, tracing
@@ -109,9 +107,6 @@ impl Logic for Commit {
 
         self.sending.d.next = self.for_unit.val() & self.executes.val();
         self.skipping.d.next = self.for_unit.val() & self.valid.val() & !self.executes.val();
-        self.reading.d.next = self.for_unit.val()
-            & self.executes.val()
-            & !(self.operands.val().a & self.operands.val().b & self.operands.val().c).all();
         self.reserving.d.next.valid = self.for_unit.val()
             & self.executes.val()
             & !(self.operands.val().dest.all() & self.operands.val().predicate_dest.all());
@@ -140,10 +135,12 @@ impl Logic for Commit {
         self.destination.next.register = self.operands.val().dest;
         self.destination.next.predicate = self.operands.val().predicate_dest;
         self.destination.next.entry = 0.into();
+        self.destination.next.spread = 0.into();
         self.destination.next.location = self.unplaced.val();
         self.operation.next.action = self.instruction.val().action;
         self.operation.next.pipe = self.instruction.val().pipe;
         self.operation.next.part = self.whole.val();
+        self.operation.next.affine = self.no_sources.val();
         self.operation.next.modifiers = self.instruction.val().modifiers;
         self.operation.next.destination = self.destination.val();
         self.operation.next.execute_mask = self.prepared.val().execute_mask;
@@ -230,7 +227,6 @@ impl Logic for Commit {
             } else if self.instruction.val().action == Action::Synchronize {
                 // Nobody needs its mask.
                 self.sending.d.next = false;
-                self.reading.d.next = false;
                 self.skipping.d.next = self.valid.val();
             }
             if self.instruction.val().action == Action::Peek {
@@ -254,7 +250,6 @@ impl Logic for Commit {
         self.reserve.next = self.reserving.q.val();
         self.sent.next = self.sending.q.val();
         self.skipped.next = self.skipping.q.val();
-        self.reads.next = self.reading.q.val();
         self.arrival.next = self.arriving.q.val();
         self.fence.next = self.fencing.q.val();
         self.changes_flow.next = self.changing.q.val();

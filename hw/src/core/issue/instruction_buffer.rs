@@ -27,12 +27,16 @@ interface! {
     /// How the issue pipeline takes an instruction.
     pub struct BufferPort <-> ToBuffer {
         pub read_warp: Signal<In, WarpId>,
+        /// Its first instruction is already on its way.
+        pub read_second: Signal<In, Bit>,
         /// That warp's next instruction, within the cycle.
         pub head: Signal<Out, Decoded>,
         pub head_pc: Signal<Out, Pc>,
         /// The second instruction of its pair.
         pub second: Signal<Out, Decoded>,
         pub consume: Signal<In, Consume>,
+        /// That takes the warp's last instruction, and does not flush.
+        pub runs_out: Signal<Out, Bit>,
     }
 }
 
@@ -45,8 +49,6 @@ pub struct InstructionBuffer {
     pub instructions: ToInstructions,
     pub state: BufferStatePort,
     pub port: BufferPort,
-    /// A consume takes the warp's last instruction, and does not flush.
-    pub refill: Signal<Out, WarpEvent>,
 
     filled: Signal<Local, WarpSet>,
     consumed: Signal<Local, WarpSet>,
@@ -121,11 +123,12 @@ impl Logic for InstructionBuffer {
         self.port.head.next = self.halves[0].read_data.val();
         self.port.head_pc.next = self.pcs.read_data.val();
         self.port.second.next = self.halves[1].read_data.val();
-        if self
-            .at_second
-            .q
-            .val()
-            .get_bit(self.port.read_warp.val().index())
+        if self.port.read_second.val()
+            | self
+                .at_second
+                .q
+                .val()
+                .get_bit(self.port.read_warp.val().index())
         {
             self.port.head.next = self.halves[1].read_data.val();
             self.port.head_pc.next = self.pcs.read_data.val() | 1;
@@ -149,8 +152,7 @@ impl Logic for InstructionBuffer {
             self.emptied.next = self.consumed.val() & self.at_second.q.val();
         }
         self.occupied.d.next = (self.occupied.q.val() & !self.emptied.val()) | self.filled.val();
-        self.refill.next.warp = self.port.consume.val().warp;
-        self.refill.next.valid = self.port.consume.val().valid
+        self.port.runs_out.next = self.port.consume.val().valid
             & !self.port.consume.val().flush
             & (self.port.consume.val().whole_pair
                 | self

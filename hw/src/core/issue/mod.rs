@@ -19,8 +19,8 @@
 //! | Block | Holds a warp from | Until |
 //! |---|---|---|
 //! | Instruction buffer | Its last instruction, or a branch | Fetch delivers another pair |
-//! | Scoreboard | The issue of an instruction that writes a register that it needs | That completes |
-//! | Read guard | The issue of an instruction that reads registers | A collector is sure of them |
+//! | Scoreboard | The issue of an instruction that writes a register that it needs | That completes, or with `early_wakeup` is about to |
+//! | Read guard | The issue of an instruction for another unit | That has its operands |
 //! | Unit queues | The time that its unit's queue fills | A collector takes an instruction |
 //! | (Block barriers) | Its arrival at a barrier | The rest of its block has arrived |
 //! | Warp tracker | A fence | It has nothing in flight |
@@ -33,7 +33,7 @@
 //! | 4 | The instruction takes effect: it enters the [`UnitQueues`], or branches, or arrives at a barrier |
 //!
 //! The pipeline never stalls. A different warp can be picked in every cycle, and the same warp again
-//! after six.
+//! after six. With [`RunAhead`], the second of an independent pair follows after two.
 
 mod commit;
 mod divergence;
@@ -42,6 +42,8 @@ mod pairing;
 mod pipeline;
 mod predicate_file;
 mod queue;
+mod run_ahead;
+pub mod scalar_path;
 mod scalar_read;
 pub mod scheduler;
 pub mod scoreboard;
@@ -62,7 +64,8 @@ pub use instruction_buffer::{
 pub use pairing::Pairing;
 pub use pipeline::IssuePipeline;
 pub use predicate_file::PredicateFile;
-pub use queue::{ISSUE_QUEUE_DEPTH, IssueQueue};
+pub use queue::IssueQueue;
+pub use run_ahead::{Follower, RunAhead};
 pub use scalar_read::{Prepared, ScalarRead};
 use scoreboard::{ReadGuard, Scoreboard, ToReserve};
 pub use second_way::SecondWay;
@@ -82,10 +85,14 @@ pub struct IssueStage {
     pub reset: Signal<In, Bit>,
     /// Which core it is in.
     pub core: Signal<In, CoreIdentity>,
+    pub setup: Signal<In, LaunchSetup>,
+    /// With a scalar path.
+    pub layout: Signal<Out, ThreadLayout>,
     pub constant_write: Signal<In, ConstantWrite>,
     pub dispatcher: ToDispatcher,
 
-    /// A warp has run out of instructions, and goes on where it left off.
+    /// A warp is about to run out of instructions, or has done so, and goes on where it left off.
+    pub early_refill: Signal<Out, WarpEvent>,
     pub refill: Signal<Out, WarpEvent>,
     /// A warp starts or has branched, and goes on from this PC.
     pub redirect: Signal<Out, WarpPc>,
@@ -95,6 +102,8 @@ pub struct IssueStage {
     pub barriers: ToBarriers,
     pub register_file: ToRegisterFile,
     pub predicate_write: Signal<In, PredicateWrite>,
+    /// From the arithmetic unit. With `early_wakeup` it frees a scoreboard entry in place of the completion.
+    pub wakeup: Signal<In, Completion>,
     /// With independent threads only: the threads that a `__syncwarp` waits for.
     pub member_mask: Signal<In, MemberMask>,
     /// For the scheduling policy.
@@ -112,6 +121,9 @@ pub struct IssueStage {
     divergence: DivergenceUnit,
     queues: UnitQueues,
     tracker: WarpTracker,
+    completion: Signal<Local, Completion>,
+    written: Signal<Local, Destination>,
+    wakes_early: Param<Bit>,
     tag: Tag<Self>,
 }
 
@@ -128,6 +140,7 @@ impl IssueStage {
             divergence: DivergenceUnit::new(config),
             queues: UnitQueues::new(config),
             tracker: WarpTracker::new(config),
+            wakes_early: Param::new(config.wakes_early()),
             ..Self::default()
         }
     }
@@ -156,7 +169,8 @@ impl Logic for IssueStage {
 
         // It asks for instructions, and they arrive.
         self.redirect.next = self.divergence.redirect.val();
-        self.refill.next = self.buffer.refill.val();
+        self.early_refill.next = self.pipeline.early_refill.val();
+        self.refill.next = self.pipeline.refill.val();
         ToInstructions::link(&mut self.instructions, &mut self.buffer.instructions);
         ToInstructions::link(&mut self.instructions, &mut self.scoreboard.port.instructions);
         ToInstructions::link(&mut self.instructions, &mut self.pipeline.instructions);
@@ -166,7 +180,11 @@ impl Logic for IssueStage {
         // Cycle 0: the selector hears of all that can hold a warp back.
         ToBufferState::join(&mut self.selector.buffer, &mut self.buffer.state);
         self.selector.scoreboard_clear.next = self.scoreboard.port.clear.val();
-        self.selector.reading.next = self.read_guard.reading.val();
+        for unit in 0..self.read_guard.held.len() {
+            self.selector.held[unit].next = self.read_guard.held[unit].val();
+            self.pipeline.held[unit].next = self.read_guard.held[unit].val();
+        }
+        self.selector.follower.next = self.pipeline.follower.val();
         self.selector.at_barrier.next = self.barriers.waiting.val() | self.tracker.fenced.val();
         self.selector.full_queues.next = self.queues.full.val();
         self.selector.issued.next = self.pipeline.issued.val();
@@ -178,10 +196,13 @@ impl Logic for IssueStage {
 
         // Cycles 1 to 3: the pipeline reads all that the instruction needs, but for its registers.
         self.pipeline.selected.next = self.selector.selected.val();
+        self.pipeline.follows.next = self.selector.follows.val();
         ToBuffer::join(&mut self.pipeline.buffer, &mut self.buffer.port);
         ToDivergence::join(&mut self.pipeline.divergence, &mut self.divergence.port);
         self.pipeline.constant_write.next = self.constant_write.val();
         self.pipeline.core.next = self.core.val();
+        self.pipeline.setup.next = self.setup.val();
+        self.layout.next = self.pipeline.layout.val();
         // The tally is the result of `__syncthreads_count`.
         self.barriers.tally_reader.next = self.pipeline.tally_reader.val();
         self.pipeline.tally.next = self.barriers.tally.val();
@@ -189,21 +210,27 @@ impl Logic for IssueStage {
         // Cycle 4: the instruction takes effect.
         ToReserve::join(&mut self.pipeline.scoreboard, &mut self.scoreboard.port.reserve);
         ToQueues::join(&mut self.pipeline.queues, &mut self.queues.port);
-        self.read_guard.will_read.next = self.pipeline.will_read.val();
         self.tracker.fence.next = self.pipeline.fence.val();
         self.barriers.arrival.next = self.divergence.arrival.val();
         for unit in 0..self.queues.entered.len() {
             self.tracker.entered[unit].next = self.queues.entered[unit].val();
+            self.read_guard.entered[unit].next = self.queues.entered[unit].val();
         }
 
         // It leaves for its unit, reads its operands, and completes.
         for unit in 0..self.queues.leaving.len() {
             Sender::<Issued>::link(&mut self.register_file.issued[unit], &mut self.queues.leaving[unit]);
-            self.scoreboard.port.completions[unit].next = self.register_file.completions[unit].val();
-            self.tracker.completions[unit].next = self.register_file.completions[unit].val();
+            self.read_guard.collected[unit].next = self.register_file.collected[unit].val();
+            self.completion.next = self.register_file.completions[unit].val();
+            self.tracker.completions[unit].next = self.completion.val();
+            self.written.next = self.completion.val().destination;
+            if (unit == 1) & self.wakes_early.val() & self.written.val().predicate.all() {
+                self.completion.next.valid = false;
+            }
+            self.scoreboard.port.completions[unit].next = self.completion.val();
         }
-        for collector in 0..self.read_guard.collected.len() {
-            self.read_guard.collected[collector].next = self.register_file.collected[collector].val();
+        for early in self.queues.leaving.len()..self.scoreboard.port.completions.len() {
+            self.scoreboard.port.completions[early].next = self.wakeup.val();
         }
         // Two kinds of result come back here, rather than to the register file.
         self.pipeline.predicate_write.next = self.predicate_write.val();

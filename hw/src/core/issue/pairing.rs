@@ -1,8 +1,9 @@
 use super::scoreboard::{FootprintOf, Overlap};
 use crate::common::Delay;
 use crate::prelude::*;
+use crate::units::Unit;
 
-/// Decides whether the second instruction of a warp's pair issues along with the first.
+/// Decides whether the second instruction of a warp's pair may issue without waiting for the first.
 ///
 /// A pair is examined once, as it enters the buffer. Both must be for a unit, and neither may touch
 /// what the other writes, since collectors and units finish in any order.
@@ -20,6 +21,9 @@ pub struct Pairing {
     /// From the scoreboard. It counts two cycles later, as it does for the first instruction, since
     /// a unit announces a result before it has written it.
     pub both_clear: Signal<In, WarpSet>,
+    /// The unit of the second instruction, and the warps that the read guard keeps from each unit.
+    pub second_unit: Signal<In, UnitSet>,
+    pub held: Bundle<Unit, Signal<In, WarpSet>>,
     /// The warps that may leave their path after the first.
     pub interleaving: Signal<In, WarpSet>,
     /// Within the cycle.
@@ -39,6 +43,7 @@ pub struct Pairing {
 impl Pairing {
     pub fn new(config: &Config) -> Self {
         Self {
+            held: Interface::new(config),
             independent: LutRam::new(config.warps() as usize),
             ..Self::default()
         }
@@ -80,5 +85,14 @@ impl Logic for Pairing {
             & ((self.selected.val().pc | 1) != self.reconvergence_pc.val())
             & (self.clear.late.val() & !self.interleaving.val())
                 .get_bit(self.selected.val().warp.index());
+        for unit in 0..self.held.len() {
+            if self.second_unit.val().get_bit(unit)
+                & self.held[unit]
+                    .val()
+                    .get_bit(self.selected.val().warp.index())
+            {
+                self.goes.next = false;
+            }
+        }
     }
 }

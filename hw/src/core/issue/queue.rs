@@ -1,13 +1,9 @@
 use crate::common::Fifo;
 use crate::prelude::*;
 
-/// The most instructions for one unit that have been selected and have not left its queue.
-/// With `issue_width=2` it is twice as many.
-pub const ISSUE_QUEUE_DEPTH: u32 = 4;
-
 /// The instructions that wait for one unit's collectors. It takes `issue_width` of them in a cycle.
 ///
-/// A RAM has one write port, so with a width of two there are two queues, filled and emptied in turn.
+/// A RAM has one write port, so with a width of two there are two queues of `depth` each, filled and emptied in turn.
 #[derive(LogicBlock, Default)]
 pub struct IssueQueue {
     pub clock: Signal<In, Clock>,
@@ -27,12 +23,12 @@ pub struct IssueQueue {
 }
 
 impl IssueQueue {
-    pub fn new(config: &Config) -> Self {
+    pub fn new(config: &Config, depth: u32) -> Self {
         let ways = config.issue_width();
         Self {
             pushes: many(ways),
             issued: many(ways),
-            banks: each(ways, |_| Fifo::new(ISSUE_QUEUE_DEPTH)),
+            banks: each(ways, |_| Fifo::new(depth)),
             is_dual: Param::new(ways > 1),
             ..Self::default()
         }

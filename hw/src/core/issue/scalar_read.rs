@@ -2,6 +2,7 @@ use heddle_isa::abi::CONSTANT_BANK_BYTES;
 
 use super::PredicateFile;
 use super::simt_stack::StackEntry;
+use crate::common::RegisteredRam;
 use crate::prelude::*;
 
 /// A selected instruction, and all that it needs but its registers.
@@ -49,7 +50,7 @@ pub struct ScalarRead {
     predicates: PredicateFile,
     /// A bank for each stream.
     constants: BlockRam<Word, 14>,
-    contexts: LutRam<WarpContext, 6>,
+    contexts: RegisteredRam<WarpContext>,
     reading: DFF<Prepared>,
     decoded: Signal<Local, Decoded>,
     modifiers: Signal<Local, Modifiers>,
@@ -69,7 +70,7 @@ impl ScalarRead {
             constants: BlockRam::new(
                 (config.concurrent_launches() * CONSTANT_BANK_BYTES / 4) as usize,
             ),
-            contexts: LutRam::new(config.warps() as usize),
+            contexts: RegisteredRam::new(config.warps()),
             cores: Param::number(config.cores()),
             ..Self::default()
         }
@@ -89,7 +90,7 @@ impl Logic for ScalarRead {
             | bit_cast::<14, 11>(self.constant_write.val().index);
         self.constants.write_data.next = self.constant_write.val().data;
         self.contexts.write_enable.next = self.new_warp.val().valid;
-        self.contexts.write_address.next = self.new_warp.val().warp;
+        self.contexts.write_address.next = bit_cast::<9, 6>(self.new_warp.val().warp);
         self.contexts.write_data.next = self.new_warp.val().context;
 
         // First cycle: address the RAMs.
@@ -100,7 +101,7 @@ impl Logic for ScalarRead {
         self.predicates.conditions[2].next = self.operands.val().predicate_b;
         self.constants.read_address.next = (bit_cast::<14, 3>(self.core.val().stream) << 11)
             | (self.instruction.val().immediate.get_bits::<14>(0) & 0x7ff);
-        self.contexts.read_address.next = self.selected.val().warp;
+        self.contexts.read_address.next = bit_cast::<9, 6>(self.selected.val().warp);
         self.advanced.next = self.top.val();
         self.advanced.next.next_pc = self.selected.val().pc + 1;
         self.reading.d.next.valid = self.selected.val().valid;
@@ -108,15 +109,15 @@ impl Logic for ScalarRead {
         self.reading.d.next.pc = self.selected.val().pc;
         self.reading.d.next.instruction = self.instruction.val();
         self.reading.d.next.top = self.advanced.val();
-        self.reading.d.next.context = self.contexts.read_data.val();
 
         // Second cycle: combine what they hold.
         self.decoded.next = self.reading.q.val().instruction;
         self.modifiers.next = self.decoded.val().modifiers;
-        self.context.next = self.reading.q.val().context;
+        self.context.next = self.contexts.read_data.val();
         self.block.next = self.context.val().block;
         self.active.next = self.reading.q.val().top;
         self.done.d.next = self.reading.q.val();
+        self.done.d.next.context = self.context.val();
         self.done.d.next.execute_mask = self.active.val().mask & self.predicates.holds[0].val();
         match self.decoded.val().action {
             Action::PredicateOr => {

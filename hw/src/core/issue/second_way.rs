@@ -1,12 +1,12 @@
 use super::scoreboard::Reservation;
 use super::simt_stack::{FlowEvent, StackEntry};
 use super::unit_queues::ToQueueWay;
-use super::{Commit, Consume, Pairing, ScalarRead};
+use super::{Commit, Consume, Prepared, ScalarRead};
 use crate::prelude::*;
 
 /// Dual issue: a second copy of cycles 1 to 3, for the second instruction of the selected warp's pair.
 ///
-/// That instruction goes if [`Pairing`] allows it and its queue has a place. It is always for a
+/// That instruction goes if [`Pairing`](super::Pairing) allows it and its queue has a place. It is always for a
 /// unit, so it can change the warp's flow only by reaching a reconvergence PC.
 #[derive(LogicBlock, Default)]
 pub struct SecondWay {
@@ -17,7 +17,6 @@ pub struct SecondWay {
     pub constant_write: Signal<In, ConstantWrite>,
     pub new_warp: Signal<In, WarpLaunch>,
     pub predicate_write: Signal<In, PredicateWrite>,
-    pub instructions: ToInstructions,
 
     /// The selected warp, and the PC of the instruction that the first way takes.
     pub first: Signal<In, WarpPc>,
@@ -26,20 +25,21 @@ pub struct SecondWay {
     pub top: Signal<In, StackEntry>,
     pub split: Signal<In, WarpSet>,
     pub interleaving: Signal<In, WarpSet>,
-    pub both_clear: Signal<In, WarpSet>,
+    pub may_go: Signal<In, Bit>,
     pub spare_queues: Signal<In, UnitSet>,
+    /// It does go, in cycle 1.
+    pub goes: Signal<Out, Bit>,
+    pub prepared: Signal<Out, Prepared>,
 
     /// The rest are as for [`Commit`].
     pub consume: Signal<Out, Consume>,
     pub reserve: Signal<Out, Reservation>,
     pub entry: Signal<In, EntryId>,
     pub queue: ToQueueWay,
-    pub reads: Signal<Out, Bit>,
     pub changes_flow: Signal<Out, Bit>,
     pub flow: Signal<Out, FlowEvent>,
     pub trace: Signal<Out, IssueTrace>,
 
-    pairing: Pairing,
     scalar_read: ScalarRead,
     commit: Commit,
     place: Signal<Local, WarpPc>,
@@ -49,8 +49,6 @@ pub struct SecondWay {
 impl SecondWay {
     pub fn new(config: &Config) -> Self {
         Self {
-            instructions: Interface::new(config),
-            pairing: Pairing::new(config),
             scalar_read: ScalarRead::new(config),
             commit: Commit::new(config),
             ..Self::default()
@@ -61,17 +59,10 @@ impl SecondWay {
 impl Logic for SecondWay {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, pairing, scalar_read, commit);
-        self.pairing.fill.next = self.instructions.fetched.val();
-        for half in 0..2 {
-            self.pairing.pair[half].next = self.instructions.pair[half].val();
-        }
-        self.pairing.selected.next = self.first.val();
-        self.pairing.reconvergence_pc.next = self.top.val().reconvergence_pc;
-        self.pairing.both_clear.next = self.both_clear.val();
-        self.pairing.interleaving.next = self.interleaving.val();
+        clock!(self, clock, scalar_read, commit);
         self.place.next.valid =
-            self.pairing.goes.val() & (self.instruction.val().unit & self.spare_queues.val()).any();
+            self.may_go.val() & (self.instruction.val().unit & self.spare_queues.val()).any();
+        self.goes.next = self.place.val().valid;
         self.place.next.warp = self.first.val().warp;
         self.place.next.pc = self.first.val().pc | 1;
         self.queue.booked.next = 0.into();
@@ -102,7 +93,7 @@ impl Logic for SecondWay {
         self.queue.sent.next = self.commit.sent.val();
         self.queue.skipped.next = self.commit.skipped.val();
         self.queue.issued.next = self.commit.issued.val();
-        self.reads.next = self.commit.reads.val();
+        self.prepared.next = self.scalar_read.prepared.val();
         self.changes_flow.next = self.commit.changes_flow.val();
         self.flow.next = self.commit.flow.val();
         self.trace.next = self.commit.trace.val();

@@ -44,10 +44,6 @@ impl Logic for Sequencer {
         self.part.next.index = self.index.q.val() & self.modifiers.val().span;
         self.part.next.expects = self.is_swap.val() & !self.has_expected.q.val();
         self.part.next.more = self.part.val().expects | !self.ends_run.val();
-        self.part.next.more_reads = self.part.val().more
-            & (!(self.issued.val().a & self.issued.val().c).all()
-                | (!self.issued.val().b.all()
-                    & (!self.is_swap.val() | (self.part.val().expects & !self.ends_run.val()))));
 
         // `rz` is all ones, and so stays what it is.
         self.issued.next.c = self.issued.val().c | bit_cast::<7, 2>(self.part.val().index);
@@ -69,7 +65,6 @@ impl Logic for Sequencer {
                 self.operation.next.action = Action::Stage;
                 self.operation.next.execute_mask = 0xffff_ffff_u64.into();
                 self.part.next.more = true;
-                self.part.next.more_reads = !self.issued.val().b.all();
                 self.issued.next.c = self.issued.val().a;
                 self.issued.next.b = 127.into();
             }

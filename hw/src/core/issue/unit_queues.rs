@@ -1,5 +1,4 @@
-use super::{ISSUE_QUEUE_DEPTH, IssueQueue, Sequencer};
-use crate::common::PipelineRegister;
+use super::{IssueQueue, Sequencer};
 use crate::prelude::*;
 use crate::units::Unit;
 
@@ -38,40 +37,47 @@ pub struct UnitQueues {
     pub entered: Bundle<Unit, Signal<Out, WarpCount>>,
     pub leaving: Bundle<Unit, Sender<Issued>>,
 
-    /// These four are by unit.
+    /// These three are by unit.
     queues: Vec<IssueQueue>,
-    /// The collectors are far away, so what goes to them and what comes back is registered.
-    heads: Vec<PipelineRegister<Issued>>,
+    /// The collectors are far away, so what comes back from them is registered.
     freed: Vec<DFF<Bits<3>>>,
     /// How many places are booked or taken.
-    backlogs: Vec<DFF<Bits<3>>>,
+    backlogs: Vec<DFF<Bits<6>>>,
     sequencer: Sequencer,
 
     instruction: Signal<Local, Issued>,
     operation: Signal<Local, Operation>,
     destination: Signal<Local, Destination>,
     entering: Signal<Local, WarpCount>,
+    released: Signal<Local, Bits<3>>,
     freeing: Signal<Local, Bits<3>>,
-    backlog: Signal<Local, Bits<3>>,
-    limit: Param<Bits<3>>,
+    backlog: Signal<Local, Bits<6>>,
+    /// These two are by unit.
+    limits: Vec<Param<Bits<6>>>,
+    masks: Vec<Param<Bits<6>>>,
     tag: Tag<Self>,
 }
 
 impl UnitQueues {
     pub fn new(config: &Config) -> Self {
         let units = Unit::count(config);
+        let depth = |unit| Unit::queue_depth(unit, config);
         Self {
             port: Interface::new(config),
             entered: Interface::new(config),
             leaving: Interface::new(config),
-            queues: each(units, |_| IssueQueue::new(config)),
-            heads: many(units),
+            queues: each(units, |unit| IssueQueue::new(config, depth(unit))),
+            masks: each(units, |unit| {
+                Param::number(2 * depth(unit) * config.issue_width() - 1)
+            }),
             freed: many(units),
             backlogs: many(units),
             // A backlog does not yet include the instructions that were selected in the last cycle.
-            limit: Param::number(match config.issue_width() {
-                1 => ISSUE_QUEUE_DEPTH - 1,
-                _ => 2 * ISSUE_QUEUE_DEPTH - 4,
+            limits: each(units, |unit| {
+                Param::number(match config.issue_width() {
+                    1 => depth(unit) - 1,
+                    _ => 2 * depth(unit) - 4,
+                })
             }),
             ..Self::default()
         }
@@ -92,23 +98,21 @@ impl Logic for UnitQueues {
         for unit in 0..self.queues.len() {
             self.queues[unit].clock.next = self.clock.val();
             self.queues[unit].reset.next = self.reset.val();
-            self.heads[unit].clock.next = self.clock.val();
-            self.heads[unit].reset.next = self.reset.val();
             // Only the load/store unit takes an instruction in parts.
             if unit == 0 {
                 Sender::<Issued>::join(&mut self.queues[unit].pop, &mut self.sequencer.instruction);
-                Sender::<Issued>::join(&mut self.sequencer.parts, &mut self.heads[unit].push);
+                Sender::<Issued>::link(&mut self.leaving[unit], &mut self.sequencer.parts);
                 self.freeing.next = bits::<3>(0)
                     + (self.queues[unit].pop.valid.val() & self.sequencer.instruction.ready.val());
             } else {
-                Sender::<Issued>::join(&mut self.queues[unit].pop, &mut self.heads[unit].push);
+                Sender::<Issued>::link(&mut self.leaving[unit], &mut self.queues[unit].pop);
                 self.freeing.next = bits::<3>(0)
-                    + (self.queues[unit].pop.valid.val() & self.heads[unit].push.ready.val());
+                    + (self.queues[unit].pop.valid.val() & self.leaving[unit].ready.val());
             }
-            Sender::<Issued>::link(&mut self.leaving[unit], &mut self.heads[unit].pop);
 
             self.entering.next.count = 0.into();
-            self.backlog.next = self.backlogs[unit].q.val() - self.freed[unit].q.val();
+            self.released.next = self.freed[unit].q.val();
+            self.backlog.next = self.backlogs[unit].q.val() - bit_cast::<6, 3>(self.released.val());
             for way in 0..self.port.ways.len() {
                 self.backlog.next =
                     self.backlog.val() + self.port.ways[way].booked.val().get_bit(unit);
@@ -126,16 +130,18 @@ impl Logic for UnitQueues {
             self.freed[unit].clock.next = self.clock.val();
             self.freed[unit].d.next = self.freeing.val();
             self.backlogs[unit].clock.next = self.clock.val();
-            self.backlogs[unit].d.next = self.backlog.val();
+            self.backlogs[unit].d.next = self.backlog.val() & self.masks[unit].val();
             if self.reset.val() {
                 self.freed[unit].d.next = 0.into();
                 self.backlogs[unit].d.next = 0.into();
             }
 
             self.full.next = (self.full.val())
-                .replace_bit(unit, self.backlogs[unit].q.val() >= self.limit.val());
-            self.port.spare.next = (self.port.spare.val())
-                .replace_bit(unit, self.backlogs[unit].q.val() <= self.limit.val() + 1);
+                .replace_bit(unit, self.backlogs[unit].q.val() >= self.limits[unit].val());
+            self.port.spare.next = (self.port.spare.val()).replace_bit(
+                unit,
+                self.backlogs[unit].q.val() <= self.limits[unit].val() + 1,
+            );
         }
     }
 }

@@ -1,7 +1,8 @@
 use super::scheduler::{WarpScheduler, WarpWaits};
-use super::{StallClassifier, ToBufferState};
+use super::{Follower, StallClassifier, ToBufferState};
 use crate::core::register_file::Congestion;
 use crate::prelude::*;
+use crate::units::Unit;
 
 /// Works out which warps could issue, and lets the scheduler pick one in each cycle.
 ///
@@ -15,14 +16,19 @@ pub struct WarpSelector {
     pub buffer: ToBufferState,
     /// The warps that the scoreboard lets go.
     pub scoreboard_clear: Signal<In, WarpSet>,
-    /// The warps that the write-after-read guard holds.
-    pub reading: Signal<In, WarpSet>,
+    /// The warps that the read guard keeps from each unit.
+    pub held: Bundle<Unit, Signal<In, WarpSet>>,
     /// The warps that a barrier or a fence holds.
     pub at_barrier: Signal<In, WarpSet>,
     pub full_queues: Signal<In, UnitSet>,
 
     /// The previous cycle's choice. The warp is not chosen again until it has `issued`.
     pub selected: Signal<Out, WarpEvent>,
+    /// The exception: the choice of two cycles ago has a second instruction that can go. It is then the
+    /// only choice, unless its queue is full, and the warp has `issued` twice before it is chosen again.
+    pub follower: Signal<In, Follower>,
+    /// `selected` is such a one.
+    pub follows: Signal<Out, Bit>,
     /// The other inputs show this instruction's effects from the next cycle on.
     pub issued: Signal<In, WarpEvent>,
 
@@ -39,8 +45,13 @@ pub struct WarpSelector {
     chosen: DFF<WarpEvent>,
     issuing: DFF<WarpSet>,
     in_pipeline: Signal<Local, WarpSet>,
-    /// The warps whose next instruction is for any unit, one with a full queue, and one that is working.
-    for_any_unit: Signal<Local, WarpSet>,
+    takes_follower: Signal<Local, Bit>,
+    following: DFF<Bit>,
+    /// `issued` is an instruction that has a follower.
+    is_followed: DFF<Bit>,
+    /// The warps whose next instruction is for a unit that the read guard keeps them from, one with a full
+    /// queue, and one that is working.
+    reading: Signal<Local, WarpSet>,
     for_full_queue: Signal<Local, WarpSet>,
     for_busy_unit: Signal<Local, WarpSet>,
     /// Each of these four is a part of the one before. First, the warps that have an instruction
@@ -62,6 +73,7 @@ pub struct WarpSelector {
 impl WarpSelector {
     pub fn new(config: &Config) -> Self {
         Self {
+            held: Interface::new(config),
             buffer: Interface::new(config),
             scheduler: WarpScheduler::new(config),
             all_warps: Param::new(low_bits(config.warps())),
@@ -73,6 +85,7 @@ impl WarpSelector {
 impl Logic for WarpSelector {
     #[hdl_gen]
     fn update(&mut self) {
+        clock!(self, clock, following, is_followed);
         dff_setup!(self, clock, chosen, issuing, hazard_free);
         self.selected.next = self.chosen.q.val();
         self.in_pipeline.next = self.issuing.q.val();
@@ -81,16 +94,22 @@ impl Logic for WarpSelector {
                 & (self.issuing.q.val()).replace_bit(self.chosen.q.val().warp.index(), true);
         }
         self.issuing.d.next = self.in_pipeline.val();
-        if self.issued.val().valid {
+        self.takes_follower.next =
+            self.follower.val().valid & !(self.follower.val().unit & self.full_queues.val()).any();
+        self.following.d.next = self.takes_follower.val();
+        self.follows.next = self.following.q.val();
+        self.is_followed.d.next = self.following.q.val();
+        if self.issued.val().valid & !self.is_followed.q.val() {
             self.issuing.d.next = self.all_warps.val()
                 & (self.in_pipeline.val()).replace_bit(self.issued.val().warp.index(), false);
         }
 
-        self.for_any_unit.next = 0.into();
+        self.reading.next = 0.into();
         self.for_full_queue.next = 0.into();
         self.for_busy_unit.next = 0.into();
         for unit in 0..self.buffer.heads.len() {
-            self.for_any_unit.next = self.for_any_unit.val() | self.buffer.heads[unit].val();
+            self.reading.next =
+                self.reading.val() | (self.buffer.heads[unit].val() & self.held[unit].val());
             if self.full_queues.val().get_bit(unit) {
                 self.for_full_queue.next =
                     self.for_full_queue.val() | self.buffer.heads[unit].val();
@@ -100,11 +119,10 @@ impl Logic for WarpSelector {
             }
         }
 
-        // A control instruction touches no register, so it need not wait for the read guard.
         self.willing.next = self.buffer.occupied.val() & !self.at_barrier.val();
         self.hazard_free.d.next = self.willing.val()
             & self.scoreboard_clear.val()
-            & !(self.reading.val() & self.for_any_unit.val())
+            & !self.reading.val()
             & !self.in_pipeline.val();
         self.unblocked.next = self.hazard_free.q.val() & !self.in_pipeline.val();
         self.ready.next = self.unblocked.val() & !self.for_full_queue.val();
@@ -121,6 +139,9 @@ impl Logic for WarpSelector {
         self.waits.next.for_instruction =
             self.running.val() & !(self.buffer.occupied.val() | self.at_barrier.val());
 
+        if self.takes_follower.val() {
+            self.ready.next = self.all_warps.val() & (bits::<64>(1) << self.follower.val().warp);
+        }
         self.scheduler.port.clock.next = self.clock.val();
         self.scheduler.port.reset.next = self.reset.val();
         self.scheduler.port.new_warp.next = self.new_warp.val();

@@ -1,4 +1,4 @@
-use crate::common::PriorityEncoder;
+use crate::common::{PriorityEncoder, WarpCounters};
 use crate::prelude::*;
 use crate::units::Unit;
 
@@ -34,37 +34,32 @@ pub struct WarpTracker {
     exited: DFF<WarpSet>,
     at_fence: DFF<WarpSet>,
     held: Signal<Local, WarpSet>,
-    /// By unit and warp. A unit's queues hold fewer than 128 instructions in all.
-    in_flight: Vec<Vec<DFF<Bits<10>>>>,
-    sending: Signal<Local, WarpCount>,
-    up: Signal<Local, Bit>,
-    down: Signal<Local, Bit>,
-    step: Signal<Local, Bits<10>>,
-    busy: Signal<Local, WarpSet>,
+    /// By unit.
+    in_flight: Vec<WarpCounters>,
     completion: Signal<Local, Completion>,
     written: Signal<Local, Destination>,
+    leaves: Signal<Local, WarpEvent>,
     /// The warps with nothing in flight, and all but the one that retires.
     quiet: Signal<Local, WarpSet>,
     staying: Signal<Local, WarpSet>,
     drained: PriorityEncoder,
     retiring: DFF<WarpEvent>,
-    /// Enough bits for all that the queues of a unit can hold.
-    count_mask: Param<Bits<10>>,
     all_warps: Param<WarpSet>,
     tag: Tag<Self>,
-    _warps: usize,
 }
 
 impl WarpTracker {
     pub fn new(config: &Config) -> Self {
+        // More than all the queues of a unit can hold.
+        let most = 2 * max_in_flight(config).max(64);
         Self {
             completions: Interface::new(config),
             entered: Interface::new(config),
-            in_flight: each(Unit::count(config), |_| many(config.warps())),
+            in_flight: each(Unit::count(config), |_| {
+                WarpCounters::new(config.warps(), most)
+            }),
             drained: PriorityEncoder::new(config.warps()),
-            count_mask: Param::number(2 * max_in_flight(config).max(64) - 1),
             all_warps: Param::new(low_bits(config.warps())),
-            _warps: config.warps() as usize,
             ..Self::default()
         }
     }
@@ -80,41 +75,18 @@ impl Logic for WarpTracker {
 
         self.computing.next = 0.into();
         for unit in 0..self.completions.len() {
-            self.sending.next = self.entered[unit].val();
             self.completion.next = self.completions[unit].val();
             self.written.next = self.completion.val().destination;
-            self.busy.next = 0.into();
-            for warp in 0..self._warps {
-                self.up.next =
-                    self.sending.val().count.any() & (self.sending.val().warp.index() == warp);
-                self.down.next =
-                    self.completion.val().valid & (self.written.val().warp.index() == warp);
-                self.step.next = bit_cast::<10, 2>(self.sending.val().count);
-                if self.down.val() {
-                    self.step.next = 0x3ff.into();
-                    if self.up.val() {
-                        self.step.next = bit_cast::<10, 2>(self.sending.val().count >> 1);
-                    }
-                }
-                self.in_flight[unit][warp].clock.next = self.clock.val();
-                self.in_flight[unit][warp].d.next = self.in_flight[unit][warp].q.val();
-                if self.up.val() | self.down.val() {
-                    self.in_flight[unit][warp].d.next = (self.in_flight[unit][warp].q.val()
-                        + self.step.val())
-                        & self.count_mask.val();
-                }
-                if self.reset.val() {
-                    self.in_flight[unit][warp].d.next = 0.into();
-                }
-                self.busy.next = self
-                    .busy
-                    .val()
-                    .replace_bit(warp, self.in_flight[unit][warp].q.val().any());
-            }
+            self.in_flight[unit].clock.next = self.clock.val();
+            self.in_flight[unit].reset.next = self.reset.val();
+            self.in_flight[unit].enter.next = self.entered[unit].val();
+            self.leaves.next.valid = self.completion.val().valid;
+            self.leaves.next.warp = self.written.val().warp;
+            self.in_flight[unit].leaves.next = self.leaves.val();
             if unit == 0 {
-                self.accessing.next = self.busy.val();
+                self.accessing.next = self.in_flight[unit].any.val();
             } else {
-                self.computing.next = self.computing.val() | self.busy.val();
+                self.computing.next = self.computing.val() | self.in_flight[unit].any.val();
             }
         }
         self.quiet.next = self.all_warps.val() & !(self.accessing.val() | self.computing.val());

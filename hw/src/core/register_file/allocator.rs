@@ -1,10 +1,10 @@
 use super::Task;
-use crate::common::{PriorityEncoder, RoundRobin};
+use crate::common::RoundRobin;
 use crate::prelude::*;
 use crate::units::Unit;
 
 /// A bit for each collector that takes instructions for the unit at this position in the table.
-pub(super) fn collectors_for(unit: u32, config: &Config) -> u32 {
+pub fn collectors_for(unit: u32, config: &Config) -> u32 {
     let last = 1 << (config.collectors() - 1);
     if unit == 0 { last } else { (last - 1).max(1) }
 }
@@ -16,11 +16,12 @@ pub(super) fn is_shared(collector: u32, config: &Config) -> bool {
     served.count() > 1
 }
 
-/// Gives issued instructions to free collectors. Combinational but for whose turn it is, when units
+/// Gives issued instructions to their collectors. Combinational but for whose turn it is, when units
 /// that share their collectors have an instruction in the same cycle.
 ///
 /// The last collector takes every load and store, which keeps them in order, and keeps a stalled
 /// load/store unit from tying up the others. It takes nothing else unless it is the only one.
+/// Each warp uses one of the others, so its instructions for a unit never overtake each other.
 #[derive(LogicBlock, Default)]
 pub struct CollectorAllocator {
     pub clock: Signal<In, Clock>,
@@ -28,14 +29,15 @@ pub struct CollectorAllocator {
     pub tasks: Bundle<Unit, Receiver<Task>>,
     /// `valid` is high only with `ready`.
     pub collectors: Vec<Sender<Task>>,
-    /// An empty collector is preferred to one that still has an instruction to dispatch.
-    pub empty: Vec<Signal<In, Bit>>,
 
     free: Signal<Local, Bits<64>>,
-    idle: Signal<Local, Bits<64>>,
-    /// These seven are by unit.
-    first_free: Vec<PriorityEncoder>,
-    first_idle: Vec<PriorityEncoder>,
+    task: Signal<Local, Task>,
+    operation: Signal<Local, Operation>,
+    destination: Signal<Local, Destination>,
+    /// By warp: its collector for any unit but the load/store unit.
+    own_collectors: Vec<Param<Bits<6>>>,
+    last_collector: Param<Bits<6>>,
+    /// These five are by unit.
     choices: Vec<Signal<Local, Bits<6>>>,
     goes: Vec<Signal<Local, Bit>>,
     usable: Vec<Param<Bits<64>>>,
@@ -46,6 +48,7 @@ pub struct CollectorAllocator {
     rivals: Signal<Local, Bits<64>>,
     is_contended: Signal<Local, Bit>,
     turn: RoundRobin,
+    takes_turn: Signal<Local, Bit>,
     has_payload: Signal<Local, Bit>,
     is_chosen: Signal<Local, Bit>,
     tag: Tag<Self>,
@@ -58,9 +61,10 @@ impl CollectorAllocator {
         Self {
             tasks: Interface::new(config),
             collectors: many(collectors),
-            empty: many(collectors),
-            first_free: each(units, |_| PriorityEncoder::new(collectors)),
-            first_idle: each(units, |_| PriorityEncoder::new(collectors)),
+            own_collectors: each(config.warps(), |warp| {
+                Param::number(warp % usable(1).count_ones())
+            }),
+            last_collector: Param::number(collectors - 1),
             choices: many(units),
             goes: many(units),
             usable: each(units, |unit| Param::number(usable(unit))),
@@ -79,11 +83,9 @@ impl Logic for CollectorAllocator {
     fn update(&mut self) {
         clock!(self, clock, turn);
         self.free.next = 0.into();
-        self.idle.next = 0.into();
         for collector in 0..self.collectors.len() {
             self.free.next =
                 (self.free.val()).replace_bit(collector, self.collectors[collector].ready.val());
-            self.idle.next = (self.idle.val()).replace_bit(collector, self.empty[collector].val());
         }
 
         self.rivals.next = 0.into();
@@ -97,24 +99,30 @@ impl Logic for CollectorAllocator {
         }
         self.turn.reset.next = self.reset.val();
         self.turn.requests.next = self.rivals.val();
-        self.turn.take.next = false;
+        self.takes_turn.next = false;
 
         for unit in 0..self.tasks.len() {
-            self.first_free[unit].requests.next = self.free.val() & self.usable[unit].val();
-            self.first_idle[unit].requests.next =
-                self.free.val() & self.idle.val() & self.usable[unit].val();
-            self.choices[unit].next = self.first_free[unit].lowest.val();
-            if self.first_idle[unit].any.val() {
-                self.choices[unit].next = self.first_idle[unit].lowest.val();
+            self.task.next = self.tasks[unit].payload.val();
+            self.operation.next = self.task.val().operation;
+            self.destination.next = self.operation.val().destination;
+            self.choices[unit].next = 0.into();
+            for slot in 0..self.own_collectors.len() {
+                if self.destination.val().warp.index() == slot {
+                    self.choices[unit].next = self.own_collectors[slot].val();
+                }
             }
-            self.tasks[unit].ready.next = self.first_free[unit].any.val();
+            if unit == 0 {
+                self.choices[unit].next = self.last_collector.val();
+            }
+            self.tasks[unit].ready.next = self.free.val().get_bit(self.choices[unit].val().index());
             if self.shares[unit].val() & self.is_contended.val() {
-                self.turn.take.next = self.first_free[unit].any.val();
-                self.tasks[unit].ready.next = self.first_free[unit].any.val()
+                self.tasks[unit].ready.next = self.tasks[unit].ready.val()
                     & (self.turn.choice.val() == self.ranks[unit].val());
+                self.takes_turn.next = self.takes_turn.val() | self.tasks[unit].ready.val();
             }
             self.goes[unit].next = self.tasks[unit].valid.val() & self.tasks[unit].ready.val();
         }
+        self.turn.take.next = self.takes_turn.val();
 
         for collector in 0..self.collectors.len() {
             self.collectors[collector].valid.next = false;

@@ -12,29 +12,23 @@ pub struct RowRequest {
     pub first_thread: ThreadId,
 }
 
-/// Decides who uses each bank. Grants follow requests within the cycle.
+/// Decides who reads each bank. Grants follow requests within the cycle.
 ///
-/// Reads queue for a bank in the order in which their operands were started, and the first in the
-/// queue keeps the bank for all of its beats. Of several writes to a bank, the lowest port's goes
-/// first. A single-ported bank does no read in a cycle in which it writes.
+/// Of the readers that want a bank, the one that started its operand first gets it. A single-ported bank
+/// does no read in a cycle in which it writes.
 #[derive(LogicBlock, Default)]
 pub struct BankArbiter {
     pub clock: Signal<In, Clock>,
-    /// By collector.
+    /// By reader.
     pub reads: Vec<Signal<In, RowRequest>>,
-    /// In the next cycle this collector's read is for a new operand, and joins the back of a queue.
+    /// In the next cycle this reader's read is for a new operand, and joins the back of a queue.
     pub next_operand: Vec<Signal<In, Bit>>,
     pub read_granted: Vec<Signal<Out, Bit>>,
-    /// By write port.
-    pub writes: Vec<Signal<In, RowRequest>>,
-    /// No lower port writes to the same bank. It does not depend on this port's `valid`.
-    pub write_granted: Vec<Signal<Out, Bit>>,
+    /// A bit for each bank.
+    pub writing: Signal<In, Bits<4>>,
 
     /// By bank: what it reads.
     pub bank_read: Vec<Signal<Out, RowRequest>>,
-    /// By bank: whether it writes, and for which port.
-    pub bank_writes: Vec<Signal<Out, Bit>>,
-    pub bank_writer: Vec<Signal<Out, Bits<2>>>,
     /// A read has to wait.
     pub conflict: Signal<Out, Bit>,
 
@@ -42,8 +36,7 @@ pub struct BankArbiter {
     renewed: Signal<Local, Bits<64>>,
     request: Signal<Local, RowRequest>,
     location: Signal<Local, Location>,
-    wanted: Signal<Local, Bits<2>>,
-    /// By bank: the collectors that want it.
+    /// By bank: the readers that want it.
     waiting: Vec<Signal<Local, Bits<64>>>,
     first: Signal<Local, Bit>,
     blocked: Signal<Local, Bit>,
@@ -53,19 +46,14 @@ pub struct BankArbiter {
 }
 
 impl BankArbiter {
-    /// `write_ports` is at most 4.
-    pub fn new(config: &Config, write_ports: u32) -> Self {
-        let collectors = config.collectors();
+    pub fn new(config: &Config) -> Self {
+        let readers = config.collectors() * config.collector_ports();
         Self {
-            reads: many(collectors),
-            next_operand: many(collectors),
-            read_granted: many(collectors),
-            writes: many(write_ports),
-            write_granted: many(write_ports),
+            reads: many(readers),
+            next_operand: many(readers),
+            read_granted: many(readers),
             bank_read: many(BANKS),
-            bank_writes: many(BANKS),
-            bank_writer: many(BANKS),
-            queue: AgeMatrix::new(collectors),
+            queue: AgeMatrix::new(readers),
             waiting: many(BANKS),
             single_ported: Param::new(config.bank_ports() == BankPorts::Single),
             ..Self::default()
@@ -78,38 +66,21 @@ impl Logic for BankArbiter {
     fn update(&mut self) {
         clock!(self, clock, queue);
         for bank in 0..self.waiting.len() {
-            self.bank_writes[bank].next = false;
-            self.bank_writer[bank].next = 0.into();
             self.bank_read[bank].next = self.no_read.val();
             self.waiting[bank].next = 0.into();
         }
 
-        for port in 0..self.writes.len() {
-            self.request.next = self.writes[port].val();
-            self.location.next = self.request.val().location;
-            self.wanted.next = self.location.val().bank;
-            self.write_granted[port].next = !self.bank_writes[self.wanted.val().index()].val();
-            for bank in 0..self.waiting.len() {
-                // An unclaimed bank listens to the last port, so no `valid` selects that one's data.
-                if !self.bank_writes[bank].val() {
-                    self.bank_writer[bank].next = port.to_bits();
-                    self.bank_writes[bank].next =
-                        self.request.val().valid & (self.wanted.val().index() == bank);
-                }
-            }
-        }
-
         self.renewed.next = 0.into();
-        for collector in 0..self.reads.len() {
+        for reader in 0..self.reads.len() {
             self.renewed.next = self
                 .renewed
                 .val()
-                .replace_bit(collector, self.next_operand[collector].val());
-            self.request.next = self.reads[collector].val();
+                .replace_bit(reader, self.next_operand[reader].val());
+            self.request.next = self.reads[reader].val();
             self.location.next = self.request.val().location;
             for bank in 0..self.waiting.len() {
                 self.waiting[bank].next = self.waiting[bank].val().replace_bit(
-                    collector,
+                    reader,
                     self.request.val().valid & (self.location.val().bank.index() == bank),
                 );
             }
@@ -117,23 +88,23 @@ impl Logic for BankArbiter {
         self.queue.renew.next = self.renewed.val();
 
         self.conflict.next = false;
-        for collector in 0..self.reads.len() {
-            self.read_granted[collector].next = false;
-            self.request.next = self.reads[collector].val();
+        for reader in 0..self.reads.len() {
+            self.read_granted[reader].next = false;
+            self.request.next = self.reads[reader].val();
             for bank in 0..self.waiting.len() {
-                self.first.next = self.waiting[bank].val().get_bit(collector)
-                    & !(self.waiting[bank].val() & self.queue.older[collector].val()).any();
-                self.blocked.next = self.single_ported.val() & self.bank_writes[bank].val();
+                self.first.next = self.waiting[bank].val().get_bit(reader)
+                    & !(self.waiting[bank].val() & self.queue.older[reader].val()).any();
+                self.blocked.next = self.single_ported.val() & self.writing.val().get_bit(bank);
                 self.request.next.valid = !self.blocked.val();
                 if self.first.val() {
                     self.bank_read[bank].next = self.request.val();
                 }
-                self.read_granted[collector].next =
-                    self.read_granted[collector].val() | (self.first.val() & !self.blocked.val());
+                self.read_granted[reader].next =
+                    self.read_granted[reader].val() | (self.first.val() & !self.blocked.val());
             }
-            self.request.next = self.reads[collector].val();
-            self.conflict.next = self.conflict.val()
-                | (self.request.val().valid & !self.read_granted[collector].val());
+            self.request.next = self.reads[reader].val();
+            self.conflict.next =
+                self.conflict.val() | (self.request.val().valid & !self.read_granted[reader].val());
         }
     }
 }

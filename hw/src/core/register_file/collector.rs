@@ -1,49 +1,74 @@
-use heddle_isa::BankPorts;
-
-use super::{OperandStore, RowRequest, StoredRow};
+use super::allocator::is_shared;
+use super::{BeatPicker, OperandReader, RowQueue, RowRequest};
+use crate::common::FifoPointers;
 use crate::prelude::*;
+
+/// The instructions that a collector holds, apart from one whose last beat it is showing.
+pub const COLLECTOR_SLOTS: u32 = 4;
+
+/// Which of a collector's `ports` reads each of `a`, `b` and `c`.
+///
+/// Few accesses have registers for both `b` and `c`, so the load/store unit's collector leaves one
+/// port idle, and saves its part of the crossbar.
+pub fn readers_of(collector: u32, collectors: u32, ports: u32) -> [u32; 3] {
+    match ports {
+        1 => [0; 3],
+        _ if collector > 0 && collector + 1 == collectors => [0, 2, 2],
+        _ => [0, 1, 2],
+    }
+}
+
+/// The rows that an instruction reads.
+#[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
+pub struct Sources {
+    /// Which of `a`, `b` and `c`, from bit 0, come from the banks. The others are zero, but for `b`.
+    pub reads: Bits<3>,
+    pub a: Location,
+    pub b: Location,
+    pub c: Location,
+    /// The first thread of each beat that it has.
+    pub beats: ThreadMask,
+}
 
 /// An instruction, and where its operands are.
 #[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
 pub struct Task {
     pub operation: Operation,
     pub unit: UnitSet,
-    /// Which of `a`, `b` and `c`, from bit 0, come from the banks. The others are zero, but for `b`.
-    pub reads: Bits<3>,
-    pub a: Location,
-    pub b: Location,
-    pub c: Location,
+    pub sources: Sources,
     /// Every thread's `b` if that is not read, and otherwise zero.
     pub scalar: Word,
 }
 
-/// One of a collector's two slots, and the unit of the instruction in it.
+/// One of a collector's slots, and the unit of the instruction in it.
 #[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
 pub struct Slot {
     pub valid: Bit,
-    pub index: Bit,
+    pub index: Bits<2>,
     pub unit: UnitSet,
 }
 
+/// A beat whose rows a collector has.
 #[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
-struct SlotState {
-    occupied: Bit,
-    /// Its rows are assured, and the instruction has not been started.
-    complete: Bit,
-    unit: UnitSet,
-    reads: Bits<3>,
+pub struct Offer {
+    pub slot: Slot,
+    pub first_thread: ThreadId,
+    pub last: Bit,
 }
 
-/// A collector unit: gathers an instruction's operands from the banks, a row each cycle, and then
-/// shows them to a unit a beat at a time.
+/// What a slot holds. The rest of the instruction waits in its unit's [`DispatchPort`](super::DispatchPort).
+#[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
+struct Held {
+    unit: UnitSet,
+    reads: Bits<3>,
+    beats: ThreadMask,
+}
+
+/// A collector unit: gathers instructions' operands from the banks, and shows them to a unit a beat at
+/// a time, in order.
 ///
-/// With two slots, it collects one instruction while the one before waits for its unit.
-/// The rest of the instruction waits in that unit's [`DispatchPort`](super::DispatchPort).
-///
-/// A dual-ported bank never interrupts an operand, so once the last operand's first row is granted
-/// the rest are *assured*. The collector then *streams*: it shows the first beat while it still
-/// reads the others, and accepts the next instruction along with the last row. Otherwise the rows
-/// are assured only when the last is granted.
+/// It has one [`OperandReader`], or with `parallel_reads` one for each operand. A beat can go as soon
+/// as its own rows have come, and meanwhile the readers go on to later beats and instructions.
 #[derive(LogicBlock, Default)]
 pub struct Collector {
     pub clock: Signal<In, Clock>,
@@ -52,62 +77,46 @@ pub struct Collector {
     pub accept: Receiver<Task>,
     /// Where the instruction goes that is accepted in this cycle.
     pub filled: Signal<Out, Slot>,
-    /// It holds no instruction.
-    pub empty: Signal<Out, Bit>,
 
-    /// Reads `a`, `b` and `c` in turn, from the cycle after `accept`.
-    pub read: Signal<Out, RowRequest>,
-    pub granted: Signal<In, Bit>,
-    /// In the next cycle `read` moves on to a new operand.
-    pub next_operand: Signal<Out, Bit>,
+    /// These four are by reader, and as for an [`OperandReader`].
+    pub reads: Vec<Signal<Out, RowRequest>>,
+    pub granted: Vec<Signal<In, Bit>>,
+    pub next_operand: Vec<Signal<Out, Bit>>,
     /// The row that was granted in the previous cycle.
-    pub row: Vec<Signal<In, Word>>,
-    /// In the previous cycle an instruction's rows were assured. One that reads nothing is not
-    /// announced.
-    pub collected: Signal<Out, WarpEvent>,
+    pub rows: Vec<Vec<Signal<In, Word>>>,
 
-    /// The oldest instruction that has not been started, from the cycle after its rows are
-    /// assured. It is held back while another unit is shown beats.
-    pub offer: Signal<Out, Slot>,
-    /// Shows the offer's first beat from the next cycle on. It comes no sooner than the previous
-    /// instruction's last `taken`.
+    /// The next beat, from the cycle after its last row is granted. It is held back while another unit
+    /// is shown a beat.
+    pub offer: Signal<Out, Offer>,
+    /// Shows the offer from the next cycle on. It comes no sooner than the previous beat's `taken`.
     pub start: Signal<In, Bit>,
     /// The unit takes the beat that is shown.
     pub taken: Signal<In, Bit>,
-    /// That beat of `a`, `b` and `c`. Zeros for one that is not read, and between instructions.
+    /// That beat of `a`, `b` and `c`. Zeros for one that is not read, and between beats.
     pub operands: [Vec<Signal<Out, Word>>; 3],
 
-    slots: [DFF<SlotState>; 2],
-    state: Signal<Local, SlotState>,
-    oldest: Signal<Local, SlotState>,
-    next_to_fill: DFF<Bit>,
-    next_to_start: DFF<Bit>,
+    readers: Vec<OperandReader>,
+    /// By operand.
+    queues: Vec<RowQueue>,
+    order: FifoPointers,
+    slots: LutRam<Held, 9>,
+    picker: BeatPicker,
+    /// The oldest instruction's beats before this thread have started.
+    from: DFF<ThreadId>,
+    /// Whose beat is shown, if any, and which operands it has.
+    shown_unit: DFF<UnitSet>,
+    shown: DFF<Bits<3>>,
 
     accepted: Signal<Local, Bit>,
-    /// The instruction being collected. `reads` loses a bit as each operand is started.
-    collecting: DFF<Task>,
-    task: Signal<Local, Task>,
-    operation: Signal<Local, Operation>,
-    destination: Signal<Local, Destination>,
-    part: Signal<Local, Part>,
-    request: DFF<RowRequest>,
-    current: DFF<Bits<3>>,
-    operand_ends: Signal<Local, Bit>,
-    in_last_operand: Signal<Local, Bit>,
-    assured: Signal<Local, Bit>,
-    /// A stream's last row is granted in this cycle.
-    finishing: DFF<Bit>,
-    /// No row is left to read after this cycle.
-    free: Signal<Local, Bit>,
-    arriving: DFF<StoredRow>,
-    announced: DFF<WarpEvent>,
-
-    showing: DFF<Bit>,
-    shown: DFF<StoredRow>,
-    leaves: Signal<Local, Bit>,
-    store: OperandStore,
-    streams: Param<Bit>,
-    has_two_slots: Param<Bit>,
+    sources: Signal<Local, Sources>,
+    oldest: Signal<Local, Held>,
+    slot: Signal<Local, Slot>,
+    /// These three have a bit for each operand.
+    room: Signal<Local, Bits<3>>,
+    pushed: Signal<Local, Bits<3>>,
+    present: Signal<Local, Bits<3>>,
+    /// By operand: its reader.
+    sources_of: Vec<Param<Bits<2>>>,
     /// It serves several units.
     shared: Param<Bit>,
     geometry: Param<Geometry>,
@@ -115,15 +124,24 @@ pub struct Collector {
 }
 
 impl Collector {
-    /// `is_shared` says that it serves several units.
-    pub fn new(config: &Config, is_shared: bool) -> Self {
+    /// `index` is its place among the core's collectors.
+    pub fn new(config: &Config, index: u32) -> Self {
+        let ports = config.collector_ports();
+        let readers = readers_of(index, config.collectors(), ports);
+        let served = |port| (0..3).map(|it| u32::from(readers[it] == port) << it).sum();
         Self {
-            row: many(config.lanes()),
+            reads: many(ports),
+            granted: many(ports),
+            next_operand: many(ports),
+            rows: each(ports, |_| many(config.lanes())),
             operands: std::array::from_fn(|_| many(config.lanes())),
-            store: OperandStore::new(config),
-            streams: Param::new(config.bank_ports() == BankPorts::Dual && config.beats() > 1),
-            has_two_slots: Param::new(config.slots_in_collector() == 2),
-            shared: Param::new(is_shared),
+            readers: each(ports, |port| OperandReader::new(config, served(port))),
+            queues: each(3, |_| RowQueue::new(config)),
+            order: FifoPointers::new(COLLECTOR_SLOTS),
+            slots: LutRam::new(COLLECTOR_SLOTS as usize),
+            picker: BeatPicker::new(config),
+            shared: Param::new(is_shared(index, config)),
+            sources_of: each(3, |operand| Param::number(readers[operand as usize])),
             geometry: Geometry::param(config),
             ..Self::default()
         }
@@ -133,146 +151,92 @@ impl Collector {
 impl Logic for Collector {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, store, arriving, announced, finishing);
-        dff_setup!(self, clock, next_to_fill, next_to_start);
-        dff_setup!(self, clock, collecting, request, current, showing, shown);
+        clock!(self, clock, order, slots);
+        dff_setup!(self, clock, from, shown_unit, shown);
 
-        // Accept. The slots are filled in turn.
-        self.empty.next = !self.slots[0].q.val().occupied & !self.slots[1].q.val().occupied;
-        self.free.next = !self.request.q.val().valid | self.finishing.q.val();
-        self.accept.ready.next = self.free.val()
-            & !(self.slots[0].q.val().occupied & self.slots[1].q.val().occupied)
-            & (self.has_two_slots.val() | self.empty.val());
-        self.accepted.next = self.accept.valid.val() & self.accept.ready.val();
-        self.filled.next.valid = self.accepted.val();
-        self.filled.next.index = self.next_to_fill.q.val();
-        self.filled.next.unit = self.accept.payload.val().unit;
-        self.next_to_fill.d.next = self.next_to_fill.q.val() ^ self.accepted.val();
-        self.task.next = self.collecting.q.val();
-        if self.free.val() {
-            self.task.next = self.accept.payload.val();
-            self.collecting.d.next = self.accept.payload.val();
+        // Accept.
+        self.accept.ready.next = self.order.has_room.val();
+        for port in 0..self.readers.len() {
+            self.accept.ready.next = self.accept.ready.val() & self.readers[port].ready.val();
         }
+        self.accepted.next = self.accept.valid.val() & self.accept.ready.val();
+        self.sources.next = self.accept.payload.val().sources;
+        self.filled.next.valid = self.accepted.val();
+        self.filled.next.index = self.order.tail.val().get_bits::<2>(0);
+        self.filled.next.unit = self.accept.payload.val().unit;
+        self.order.reset.next = self.reset.val();
+        self.order.push.next = self.accepted.val();
+        self.slots.write_enable.next = self.order.has_room.val();
+        self.slots.write_address.next = self.order.tail.val();
+        self.slots.write_data.next.unit = self.accept.payload.val().unit;
+        self.slots.write_data.next.reads = self.sources.val().reads;
+        self.slots.write_data.next.beats = self.sources.val().beats;
 
         // Read.
-        self.read.next = self.request.q.val();
-        self.operand_ends.next = self.granted.val()
-            & (self.request.q.val().first_thread == self.geometry.val().last_beat);
-        self.in_last_operand.next = self.granted.val() & !self.collecting.q.val().reads.any();
-        self.assured.next = self.in_last_operand.val() & self.operand_ends.val();
-        self.finishing.d.next = false;
-        if self.streams.val() {
-            self.assured.next =
-                self.in_last_operand.val() & !self.request.q.val().first_thread.any();
-            self.finishing.d.next = self.in_last_operand.val()
-                & (self.request.q.val().first_thread
-                    == self.geometry.val().last_beat - self.geometry.val().step);
+        self.room.next = 0.into();
+        self.present.next = 0.into();
+        for operand in 0..3 {
+            self.room.next =
+                (self.room.val()).replace_bit(operand, self.queues[operand].has_room.val());
+            self.present.next =
+                (self.present.val()).replace_bit(operand, self.queues[operand].has_next.val());
         }
-        if self.granted.val() {
-            self.request.d.next.first_thread = (self.request.q.val().first_thread
-                + self.geometry.val().step)
-                & self.geometry.val().last_beat;
-        }
-        self.next_operand.next = self.accepted.val() | self.operand_ends.val();
-        if self.next_operand.val() {
-            self.request.d.next.valid =
-                self.task.val().reads.any() & (self.accepted.val() | !self.free.val());
-            if self.task.val().reads.get_bit(0) {
-                self.current.d.next = 0b001.into();
-                self.request.d.next.location = self.task.val().a;
-                self.collecting.d.next.reads = self.task.val().reads & 0b110;
-            } else if self.task.val().reads.get_bit(1) {
-                self.current.d.next = 0b010.into();
-                self.request.d.next.location = self.task.val().b;
-                self.collecting.d.next.reads = self.task.val().reads & 0b100;
-            } else {
-                self.current.d.next = 0b100.into();
-                self.request.d.next.location = self.task.val().c;
-                self.collecting.d.next.reads = 0.into();
+        self.pushed.next = 0.into();
+        for port in 0..self.readers.len() {
+            self.readers[port].clock.next = self.clock.val();
+            self.readers[port].reset.next = self.reset.val();
+            self.readers[port].accept.next = self.accepted.val();
+            self.readers[port].sources.next = self.sources.val();
+            self.readers[port].room.next = self.room.val();
+            self.readers[port].granted.next = self.granted[port].val();
+            self.reads[port].next = self.readers[port].read.val();
+            self.next_operand[port].next = self.readers[port].next_operand.val();
+            if self.granted[port].val() {
+                self.pushed.next = self.pushed.val() | self.readers[port].operand.val();
             }
         }
-        self.arriving.d.next.operands = 0.into();
-        if self.granted.val() {
-            self.arriving.d.next.operands = self.current.q.val();
-        }
-        self.arriving.d.next.slot = !self.next_to_fill.q.val();
-        self.arriving.d.next.first_thread = self.request.q.val().first_thread;
-        self.operation.next = self.collecting.q.val().operation;
-        self.destination.next = self.operation.val().destination;
-        self.part.next = self.operation.val().part;
-        self.announced.d.next.valid = self.assured.val() & !self.part.val().more_reads;
-        self.announced.d.next.warp = self.destination.val().warp;
-        self.collected.next = self.announced.q.val();
-
-        // Show.
-        self.oldest.next = self.slots[0].q.val();
-        if self.next_to_start.q.val() {
-            self.oldest.next = self.slots[1].q.val();
-        }
-        self.offer.next.index = self.next_to_start.q.val();
-        self.offer.next.unit = self.oldest.val().unit;
-        self.offer.next.valid = self.oldest.val().complete
-            & !(self.shared.val()
-                & self.showing.q.val()
-                & (self.slots[0].q.val().unit != self.slots[1].q.val().unit));
-        self.leaves.next = false;
-        if self.taken.val() {
-            self.shown.d.next.first_thread = (self.shown.q.val().first_thread
-                + self.geometry.val().step)
-                & self.geometry.val().last_beat;
-            self.leaves.next = self.shown.q.val().first_thread == self.geometry.val().last_beat;
-        }
-        if self.start.val() {
-            self.showing.d.next = true;
-            self.shown.d.next.operands = self.oldest.val().reads;
-            self.shown.d.next.slot = self.next_to_start.q.val();
-            self.next_to_start.d.next = !self.next_to_start.q.val();
-        } else if self.leaves.val() {
-            self.showing.d.next = false;
-            self.shown.d.next.operands = 0.into();
-        }
-
-        for slot in 0..2 {
-            self.state.next = self.slots[slot].q.val();
-            if self.next_to_fill.q.val() == (slot == 1) {
-                if self.accepted.val() {
-                    self.state.next.occupied = true;
-                    self.state.next.complete = !self.accept.payload.val().reads.any();
-                    self.state.next.unit = self.accept.payload.val().unit;
-                    self.state.next.reads = self.accept.payload.val().reads;
+        for operand in 0..3 {
+            self.queues[operand].clock.next = self.clock.val();
+            self.queues[operand].reset.next = self.reset.val();
+            self.queues[operand].push.next = self.pushed.val().get_bit(operand);
+            self.queues[operand].shown.next = self.shown.q.val().get_bit(operand);
+            self.queues[operand].taken.next = self.taken.val();
+            for lane in 0..self.operands[0].len() {
+                self.queues[operand].arriving[lane].next = self.rows[0][lane].val();
+                for port in 1..self.readers.len() {
+                    if self.sources_of[operand].val().index() == port {
+                        self.queues[operand].arriving[lane].next = self.rows[port][lane].val();
+                    }
                 }
-            } else if self.assured.val() {
-                self.state.next.complete = true;
-            }
-            if self.reset.val() | (self.start.val() & (self.next_to_start.q.val() == (slot == 1))) {
-                self.state.next.complete = false;
-            }
-            if self.reset.val() | (self.leaves.val() & (self.shown.q.val().slot == (slot == 1))) {
-                self.state.next.occupied = false;
-            }
-            self.slots[slot].clock.next = self.clock.val();
-            self.slots[slot].d.next = self.state.val();
-        }
-
-        self.store.write.next = self.arriving.q.val();
-        self.store.read.next = self.shown.q.val();
-        for lane in 0..self.row.len() {
-            self.store.write_data[lane].next = self.row[lane].val();
-            for operand in 0..3 {
-                self.operands[operand][lane].next = self.store.read_data[operand][lane].val();
+                self.operands[operand][lane].next = self.queues[operand].row[lane].val();
             }
         }
 
-        if self.reset.val() {
-            self.next_to_fill.d.next = false;
-            self.next_to_start.d.next = false;
-            self.request.d.next.valid = false;
-            self.request.d.next.first_thread = 0.into();
-            self.finishing.d.next = false;
-            self.announced.d.next.valid = false;
-            self.showing.d.next = false;
-            self.shown.d.next.operands = 0.into();
-            self.shown.d.next.first_thread = 0.into();
+        // Offer, and show.
+        self.slots.read_address.next = self.order.head.val();
+        self.oldest.next = self.slots.read_data.val();
+        self.picker.beats.next = self.oldest.val().beats;
+        self.picker.from.next = self.from.q.val();
+        self.slot.next.valid = self.order.has_item.val()
+            & !(self.oldest.val().reads & !self.present.val()).any()
+            & !(self.shared.val() & (self.shown_unit.q.val() & !self.oldest.val().unit).any());
+        self.slot.next.index = self.order.head.val().get_bits::<2>(0);
+        self.slot.next.unit = self.oldest.val().unit;
+        self.offer.next.slot = self.slot.val();
+        self.offer.next.first_thread = self.picker.first_thread.val();
+        self.offer.next.last = self.picker.last.val();
+        self.order.pop.next = self.start.val() & self.picker.last.val();
+        if self.start.val() {
+            self.shown_unit.d.next = self.oldest.val().unit;
+            self.shown.d.next = self.oldest.val().reads;
+            self.from.d.next = self.picker.first_thread.val() + self.geometry.val().step;
+        }
+        if self.reset.val() | (self.start.val() & self.picker.last.val()) {
+            self.from.d.next = 0.into();
+        }
+        if self.reset.val() | (self.taken.val() & !self.start.val()) {
+            self.shown_unit.d.next = 0.into();
+            self.shown.d.next = 0.into();
         }
     }
 }

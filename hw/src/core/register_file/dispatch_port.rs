@@ -1,9 +1,9 @@
 use super::allocator::{collectors_for, is_shared};
-use super::{Slot, Task};
+use super::{COLLECTOR_SLOTS, Offer, Slot, Task};
 use crate::common::RoundRobin;
 use crate::prelude::*;
 
-/// Feeds one unit from the collectors that serve it, in turn, with no gap between instructions.
+/// Feeds one unit from the collectors that serve it, an instruction from each in turn.
 ///
 /// It keeps each instruction while its operands are gathered: one RAM here is cheaper than a queue
 /// in every collector and a multiplexer behind them.
@@ -15,7 +15,7 @@ pub struct DispatchPort {
     pub task: Signal<In, Task>,
     /// To and from every [`Collector`](super::Collector). Those of other units are ignored.
     pub filled: Vec<Signal<In, Slot>>,
-    pub offers: Vec<Signal<In, Slot>>,
+    pub offers: Vec<Signal<In, Offer>>,
     pub start: Vec<Signal<Out, Bit>>,
     pub taken: Vec<Signal<Out, Bit>>,
     /// By collector, operand and lane.
@@ -26,21 +26,21 @@ pub struct DispatchPort {
     /// The rows of `a`, `b` and `c`, with `rz` and scalars filled in.
     pub operands: [Vec<Signal<Out, Word>>; 3],
 
-    /// By collector and slot. If there is only one of each, the register serves instead.
-    tasks: LutRam<Task, 4>,
-    newest: DFF<Task>,
-    is_single: Param<Bit>,
+    /// By collector and slot.
+    tasks: LutRam<Task, 5>,
+    /// By collector: the address of its first slot.
+    bases: Vec<Param<Bits<5>>>,
     chosen: Signal<Local, Task>,
     slot: Signal<Local, Slot>,
-    place: Signal<Local, Bits<4>>,
-    /// These two have a bit for each collector.
+    offer: Signal<Local, Offer>,
+    /// A bit for each collector.
     wanting: Signal<Local, Bits<64>>,
-    slots: Signal<Local, Bits<64>>,
     picker: RoundRobin,
-    /// The port is free for another instruction in the next cycle.
+    /// The port is free for another beat in the next cycle.
     free: Signal<Local, Bit>,
     operation: Signal<Local, Operation>,
-    next_thread: Signal<Local, ThreadId>,
+    /// The instruction of `source` has more beats to start.
+    midway: DFF<Bit>,
     valid: DFF<Bit>,
     source: DFF<Bits<3>>,
     held: DFF<Beat>,
@@ -65,7 +65,8 @@ impl DispatchPort {
     /// `served` has a bit for each of the unit's collectors, which may be `shared` with other units.
     pub fn serving(config: &Config, unit: u32, served: u32, shared: bool) -> Self {
         let collectors = config.collectors();
-        let is_single = served.count_ones() * config.slots_in_collector() == 1;
+        let slots_below =
+            |collector: u32| (served & ((1 << collector) - 1)).count_ones() * COLLECTOR_SLOTS;
         let rows = || std::array::from_fn(|_| many(config.lanes()));
         Self {
             filled: many(collectors),
@@ -74,8 +75,8 @@ impl DispatchPort {
             taken: many(collectors),
             collected: each(collectors, |_| rows()),
             operands: std::array::from_fn(|_| many(config.lanes())),
-            tasks: LutRam::new(2 * collectors as usize),
-            is_single: Param::new(is_single),
+            tasks: LutRam::new(slots_below(collectors) as usize),
+            bases: each(collectors, |it| Param::number(slots_below(it))),
             picker: RoundRobin::new(collectors),
             unit: Param::number(1 << unit),
             served: Param::number(served),
@@ -91,13 +92,12 @@ impl Logic for DispatchPort {
     #[hdl_gen]
     fn update(&mut self) {
         clock!(self, clock, tasks, picker);
-        dff_setup!(self, clock, valid, source, held, scalar, newest);
+        dff_setup!(self, clock, valid, source, held, scalar, midway);
 
         self.tasks.write_enable.next = false;
         self.tasks.write_address.next = 0.into();
         self.tasks.write_data.next = self.task.val();
         self.wanting.next = 0.into();
-        self.slots.next = 0.into();
         for collector in 0..self.offers.len() {
             if self.served.val().get_bit(collector) {
                 self.slot.next = self.filled[collector].val();
@@ -105,34 +105,37 @@ impl Logic for DispatchPort {
                     & (!self.shared.val() | (self.slot.val().unit == self.unit.val()))
                 {
                     self.tasks.write_enable.next = true;
-                    self.newest.d.next = self.task.val();
-                    self.place.next = collector.to_bits();
                     self.tasks.write_address.next =
-                        (self.place.val() << 1).replace_bit(0, self.slot.val().index);
+                        self.bases[collector].val() | bit_cast::<5, 2>(self.slot.val().index);
                 }
-                self.slot.next = self.offers[collector].val();
-                self.slots.next = self
-                    .slots
-                    .val()
-                    .replace_bit(collector, self.slot.val().index);
+                self.offer.next = self.offers[collector].val();
+                self.slot.next = self.offer.val().slot;
                 self.wanting.next = self.wanting.val().replace_bit(
                     collector,
                     self.slot.val().valid
-                        & (!self.shared.val() | (self.slot.val().unit == self.unit.val())),
+                        & (!self.shared.val() | (self.slot.val().unit == self.unit.val()))
+                        & (!self.midway.q.val() | (self.source.q.val().index() == collector)),
                 );
             }
         }
 
-        self.free.next = !self.valid.q.val() | (self.beat.ready.val() & self.held.q.val().last);
+        self.free.next = !self.valid.q.val() | self.beat.ready.val();
         self.picker.reset.next = self.reset.val();
         self.picker.requests.next = self.wanting.val();
         self.picker.take.next = self.free.val();
-        self.tasks.read_address.next = (self.picker.choice.val().get_bits::<4>(0) << 1)
-            .replace_bit(
-                0,
-                self.slots.val().get_bit(self.picker.choice.val().index()),
-            );
+        self.tasks.read_address.next = 0.into();
+        self.offer.next = self.offers[0].val();
         for collector in 0..self.offers.len() {
+            // The first collector that it serves is the default, so a lone one needs no multiplexer.
+            if self.served.val().get_bit(collector)
+                & (!self.bases[collector].val().any()
+                    | (self.picker.choice.val().index() == collector))
+            {
+                self.offer.next = self.offers[collector].val();
+                self.slot.next = self.offer.val().slot;
+                self.tasks.read_address.next =
+                    self.bases[collector].val() | bit_cast::<5, 2>(self.slot.val().index);
+            }
             self.start[collector].next = self.free.val()
                 & self.wanting.val().get_bit(collector)
                 & (self.picker.choice.val().index() == collector);
@@ -143,30 +146,23 @@ impl Logic for DispatchPort {
         }
 
         self.chosen.next = self.tasks.read_data.val();
-        if self.is_single.val() {
-            self.chosen.next = self.newest.q.val();
-        }
-        self.operation.next = self.held.q.val().operation;
-        self.next_thread.next = (self.held.q.val().first_thread + self.geometry.val().step)
-            & self.geometry.val().last_beat;
-        if !self.valid.q.val() | self.held.q.val().last {
-            self.operation.next = self.chosen.val().operation;
-            self.next_thread.next = 0.into();
-        }
-        if !self.valid.q.val() | self.beat.ready.val() {
-            self.held.d.next.first_thread = self.next_thread.val();
-            self.held.d.next.last = self.next_thread.val() == self.geometry.val().last_beat;
-            self.held.d.next.lanes = self.geometry.val().all_lanes
-                & (self.operation.val().execute_mask >> self.next_thread.val());
-        }
+        self.operation.next = self.chosen.val().operation;
         if self.free.val() {
             self.valid.d.next = self.picker.any.val();
-            self.source.d.next = self.picker.choice.val().get_bits::<3>(0);
-            self.held.d.next.operation = self.chosen.val().operation;
+            self.held.d.next.operation = self.operation.val();
+            self.held.d.next.first_thread = self.offer.val().first_thread;
+            self.held.d.next.last = self.offer.val().last;
+            self.held.d.next.lanes = self.geometry.val().all_lanes
+                & (self.operation.val().execute_mask >> self.offer.val().first_thread);
             self.scalar.d.next = self.chosen.val().scalar;
+            if self.picker.any.val() {
+                self.source.d.next = self.picker.choice.val().get_bits::<3>(0);
+                self.midway.d.next = !self.offer.val().last;
+            }
         }
         if self.reset.val() {
             self.valid.d.next = false;
+            self.midway.d.next = false;
         }
         self.beat.valid.next = self.valid.q.val();
         self.beat.payload.next = self.held.q.val();

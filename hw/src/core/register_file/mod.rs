@@ -4,30 +4,35 @@
 //! | Cycle | Work |
 //! |---|---|
 //! | 0 | The [`CollectorAllocator`] gives the instruction to a [`Collector`] |
-//! | 1 on | The [`BankArbiter`] grants it a row each cycle, unless that bank is taken |
+//! | 1 on | The [`BankArbiter`] grants each of its readers a row in each cycle, unless that bank is taken |
 //! | a cycle later | The row passes from the [`RegisterBank`] through the [`ReadCrossbar`] |
 //! | once a whole beat is there | A [`DispatchPort`] sends the unit a beat each cycle |
 
 mod allocator;
 mod arbiter;
 mod bank;
+mod beat_picker;
 mod collector;
 mod dispatch_port;
-mod operand_store;
+mod operand_reader;
 mod port;
 mod read_crossbar;
 mod register_map;
+mod row_queue;
+mod write_arbiter;
 
-pub use allocator::CollectorAllocator;
-use allocator::is_shared;
+pub use allocator::{CollectorAllocator, collectors_for};
 pub use arbiter::{BankArbiter, RowRequest};
 pub use bank::RegisterBank;
-pub use collector::{Collector, Slot, Task};
+pub use beat_picker::BeatPicker;
+pub use collector::{COLLECTOR_SLOTS, Collector, Offer, Slot, Sources, Task, readers_of};
 pub use dispatch_port::DispatchPort;
-pub use operand_store::{OperandStore, StoredRow};
+pub use operand_reader::OperandReader;
 pub use port::{Congestion, RegisterFilePort, ToRegisterFile};
 pub use read_crossbar::ReadCrossbar;
 pub use register_map::RegisterMap;
+pub use row_queue::RowQueue;
+pub use write_arbiter::WriteArbiter;
 
 use crate::common::Crossbar;
 use crate::ports::by::BANKS;
@@ -40,8 +45,10 @@ pub struct RegisterFile {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub port: RegisterFilePort,
-    /// Each bank takes one write a cycle, from the first unit that has one for it.
+    /// Each bank takes one write a cycle. The arithmetic unit's never waits.
     pub units: Bundle<Unit, ToUnit>,
+    /// What each bank adds to the row that it writes. Only the scalar path makes that other than zero.
+    pub offsets: Bundle<by::Bank, Signal<In, Word>>,
     pub counts: Signal<Out, Counts>,
     /// What each bank reads and writes in this cycle.
     pub bank_reads: Bundle<by::Bank, Signal<Out, RowRequest>>,
@@ -52,6 +59,7 @@ pub struct RegisterFile {
     allocator: CollectorAllocator,
     collectors: Vec<Collector>,
     arbiter: BankArbiter,
+    write_arbiter: WriteArbiter,
     banks: Vec<RegisterBank>,
     read_crossbar: ReadCrossbar,
     write_crossbar: Crossbar,
@@ -61,9 +69,15 @@ pub struct RegisterFile {
     write: Signal<Local, RowWrite>,
     destination: Signal<Local, Destination>,
     request: Signal<Local, RowRequest>,
+    /// By reader of one collector.
+    reads: Vec<Signal<Local, RowRequest>>,
     location: Signal<Local, Location>,
     write_trace: Signal<Local, WriteTrace>,
-    writer: Signal<Local, Bits<2>>,
+    word: Signal<Local, Word>,
+    operation: Signal<Local, Operation>,
+    part: Signal<Local, Part>,
+    beat: Signal<Local, Beat>,
+    collected: Signal<Local, WarpEvent>,
     busy_units: Signal<Local, UnitSet>,
     fed_units: Signal<Local, UnitSet>,
     congestion: DFF<Congestion>,
@@ -79,18 +93,19 @@ impl RegisterFile {
         Self {
             port: RegisterFilePort::new(config),
             units: Interface::new(config),
+            offsets: Interface::new(config),
             bank_reads: Interface::new(config),
             trace: Interface::new(config),
             maps: each(units, |_| RegisterMap::new(config)),
             allocator: CollectorAllocator::new(config),
-            collectors: each(collectors, |index| {
-                Collector::new(config, is_shared(index, config))
-            }),
-            arbiter: BankArbiter::new(config, units),
+            collectors: each(collectors, |index| Collector::new(config, index)),
+            arbiter: BankArbiter::new(config),
+            write_arbiter: WriteArbiter::new(config, units),
             banks: each(BANKS, |_| RegisterBank::new(config)),
             read_crossbar: ReadCrossbar::new(config),
             write_crossbar: Crossbar::new(units, BANKS, lanes),
             ports: each(units, |unit| DispatchPort::new(config, unit)),
+            reads: many(config.collector_ports()),
             _lanes: lanes as usize,
             ..Self::default()
         }
@@ -100,7 +115,15 @@ impl RegisterFile {
 impl Logic for RegisterFile {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, read_crossbar, allocator, arbiter, congestion);
+        clock!(
+            self,
+            clock,
+            read_crossbar,
+            allocator,
+            arbiter,
+            write_arbiter,
+            congestion
+        );
 
         // From issue to the collectors.
         self.allocator.reset.next = self.reset.val();
@@ -120,18 +143,22 @@ impl Logic for RegisterFile {
                 &mut self.allocator.collectors[index],
                 &mut self.collectors[index].accept,
             );
-            self.allocator.empty[index].next = self.collectors[index].empty.val();
-            self.port.collected[index].next = self.collectors[index].collected.val();
 
-            self.request.next = self.collectors[index].read.val();
-            self.location.next = self.request.val().location;
-            self.arbiter.reads[index].next = self.request.val();
-            self.arbiter.next_operand[index].next = self.collectors[index].next_operand.val();
-            self.collectors[index].granted.next = self.arbiter.read_granted[index].val();
-            self.read_crossbar.select[index].next = self.location.val().bank;
-            for lane in 0..self._lanes {
-                self.collectors[index].row[lane].next =
-                    self.read_crossbar.outputs[index][lane].val();
+            for port in 0..self.reads.len() {
+                self.reads[port].next = self.collectors[index].reads[port].val();
+                self.request.next = self.reads[port].val();
+                self.location.next = self.request.val().location;
+                self.arbiter.reads[index * self.reads.len() + port].next = self.request.val();
+                self.arbiter.next_operand[index * self.reads.len() + port].next =
+                    self.collectors[index].next_operand[port].val();
+                self.collectors[index].granted[port].next =
+                    self.arbiter.read_granted[index * self.reads.len() + port].val();
+                self.read_crossbar.select[index * self.reads.len() + port].next =
+                    self.location.val().bank;
+                for lane in 0..self._lanes {
+                    self.collectors[index].rows[port][lane].next =
+                        self.read_crossbar.outputs[index * self.reads.len() + port][lane].val();
+                }
             }
         }
 
@@ -167,25 +194,23 @@ impl Logic for RegisterFile {
         }
 
         // From the units to the banks.
+        self.write_arbiter.reset.next = self.reset.val();
+        self.arbiter.writing.next = self.write_arbiter.writing.val();
         for unit in 0..self.units.len() {
-            self.write.next = self.units[unit].write.payload.val();
-            self.destination.next = self.write.val().destination;
-            self.request.next.valid = self.units[unit].write.valid.val();
-            self.request.next.location = self.destination.val().location;
-            self.request.next.first_thread = self.write.val().first_thread;
-            self.arbiter.writes[unit].next = self.request.val();
-            self.units[unit].write.ready.next = self.arbiter.write_granted[unit].val();
+            Receiver::<RowWrite>::link(
+                &mut self.units[unit].write,
+                &mut self.write_arbiter.ports[unit],
+            );
             for lane in 0..self._lanes {
                 self.write_crossbar.inputs[unit][lane].next =
                     self.units[unit].write_data[lane].val();
             }
         }
         for bank in 0..self.banks.len() {
-            self.writer.next = self.arbiter.bank_writer[bank].val();
-            self.write_crossbar.select[bank].next = self.writer.val();
-            self.write.next = self.units[self.writer.val().index()].write.payload.val();
+            self.write_crossbar.select[bank].next = self.write_arbiter.writers[bank].val();
+            self.write.next = self.write_arbiter.rows[bank].val();
             self.destination.next = self.write.val().destination;
-            self.request.next.valid = self.arbiter.bank_writes[bank].val();
+            self.request.next.valid = self.write_arbiter.writing.val().get_bit(bank);
             self.request.next.location = self.destination.val().location;
             self.request.next.first_thread = self.write.val().first_thread;
 
@@ -194,10 +219,11 @@ impl Logic for RegisterFile {
             self.banks[bank].write.next = self.request.val();
             self.banks[bank].write_lanes.next = self.write.val().lanes;
             for lane in 0..self._lanes {
-                self.banks[bank].write_data[lane].next =
-                    self.write_crossbar.outputs[bank][lane].val();
+                self.word.next =
+                    self.write_crossbar.outputs[bank][lane].val() + self.offsets[bank].val();
+                self.banks[bank].write_data[lane].next = self.word.val();
                 self.read_crossbar.inputs[bank][lane].next = self.banks[bank].read_data[lane].val();
-                self.trace[bank].data[lane].next = self.write_crossbar.outputs[bank][lane].val();
+                self.trace[bank].data[lane].next = self.word.val();
             }
 
             self.write_trace.next.valid = self.request.val().valid;
@@ -214,6 +240,16 @@ impl Logic for RegisterFile {
         self.fed_units.next = 0.into();
         for unit in 0..self.units.len() {
             self.port.completions[unit].next = self.units[unit].completion.val();
+            self.beat.next = self.ports[unit].beat.payload.val();
+            self.operation.next = self.beat.val().operation;
+            self.destination.next = self.operation.val().destination;
+            self.part.next = self.operation.val().part;
+            self.collected.next.warp = self.destination.val().warp;
+            self.collected.next.valid = self.ports[unit].beat.valid.val()
+                & self.units[unit].beat.ready.val()
+                & self.beat.val().last
+                & !self.part.val().more;
+            self.port.collected[unit].next = self.collected.val();
             self.busy_units.next =
                 (self.busy_units.val()).replace_bit(unit, self.ports[unit].beat.valid.val());
             self.fed_units.next = (self.fed_units.val()).replace_bit(

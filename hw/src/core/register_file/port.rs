@@ -16,8 +16,8 @@ interface! {
     /// Takes issued instructions, and tells the issue stage how far they have come.
     pub struct RegisterFilePort <-> ToRegisterFile {
         pub issued: Bundle<Unit, Receiver<Issued>>,
-        /// Nothing can come between an instruction and its last read any more.
-        pub collected: Bundle<by::Collector, Signal<Out, WarpEvent>>,
+        /// The unit takes an instruction's last beat, so all of its operands have been read.
+        pub collected: Bundle<Unit, Signal<Out, WarpEvent>>,
         pub completions: Bundle<Unit, Signal<Out, Completion>>,
         pub congestion: Signal<Out, Congestion>,
     }

@@ -7,11 +7,11 @@ use crate::prelude::*;
 #[derive(LogicBlock, Default)]
 pub struct ReadCrossbar {
     pub clock: Signal<In, Clock>,
-    /// By collector: the bank that it is to show in the next cycle.
+    /// By reader: the bank that it is to show in the next cycle.
     pub select: Vec<Signal<In, Bits<2>>>,
     /// By bank and lane.
     pub inputs: [Vec<Signal<In, Word>>; 4],
-    /// These two are by collector and lane.
+    /// These two are by reader and lane.
     pub outputs: Vec<Vec<Signal<Out, Word>>>,
 
     pickers: Vec<Vec<Multiplexer<32>>>,
@@ -21,12 +21,15 @@ pub struct ReadCrossbar {
 
 impl ReadCrossbar {
     pub fn new(config: &Config) -> Self {
-        let (collectors, lanes) = (config.collectors(), config.lanes());
+        let (readers, lanes) = (
+            config.collectors() * config.collector_ports(),
+            config.lanes(),
+        );
         Self {
-            select: many(collectors),
+            select: many(readers),
             inputs: std::array::from_fn(|_| many(lanes)),
-            outputs: each(collectors, |_| many(lanes)),
-            pickers: each(collectors, |_| each(lanes, |_| Multiplexer::new(BANKS))),
+            outputs: each(readers, |_| many(lanes)),
+            pickers: each(readers, |_| each(lanes, |_| Multiplexer::new(BANKS))),
             ..Self::default()
         }
     }
@@ -35,15 +38,15 @@ impl ReadCrossbar {
 impl Logic for ReadCrossbar {
     #[hdl_gen]
     fn update(&mut self) {
-        for collector in 0..self.select.len() {
-            self.chosen.next = self.select[collector].val();
+        for reader in 0..self.select.len() {
+            self.chosen.next = self.select[reader].val();
             for lane in 0..self.inputs[0].len() {
-                self.pickers[collector][lane].clock.next = self.clock.val();
-                self.pickers[collector][lane].choice.next = bit_cast::<5, 2>(self.chosen.val());
+                self.pickers[reader][lane].clock.next = self.clock.val();
+                self.pickers[reader][lane].choice.next = bit_cast::<5, 2>(self.chosen.val());
                 for bank in 0..4 {
-                    self.pickers[collector][lane].inputs[bank].next = self.inputs[bank][lane].val();
+                    self.pickers[reader][lane].inputs[bank].next = self.inputs[bank][lane].val();
                 }
-                self.outputs[collector][lane].next = self.pickers[collector][lane].picked.val();
+                self.outputs[reader][lane].next = self.pickers[reader][lane].picked.val();
             }
         }
     }

@@ -1,13 +1,14 @@
 use heddle_isa::BankLayout;
 
-use super::Task;
+use super::{Sources, Task};
 use crate::prelude::*;
 
 /// Finds where an instruction's registers live. Combinational.
 ///
 /// Registers 4n to 4n + 3 of a warp fill group n of its share, one in each bank. With the naive
 /// layout every warp keeps a register in the same bank, so warps that run the same code collide.
-/// The swizzled layout rotates the banks by the warp's number.
+/// The swizzled layout rotates the banks by the warp's number. The skewed one also rotates them from
+/// row to row, so two readers that have met at a bank are clear of each other after one has waited a cycle.
 #[derive(LogicBlock, Default)]
 pub struct RegisterMap {
     pub issued: Signal<In, Issued>,
@@ -21,14 +22,22 @@ pub struct RegisterMap {
     locations: [Signal<Local, Location>; 4],
     /// The bits of the warp's number that rotate the banks.
     swizzle: Param<Bits<2>>,
+    sources: Signal<Local, Sources>,
+    /// The beats' first threads.
+    starts: Vec<Param<ThreadId>>,
+    skips: Param<Bit>,
+    geometry: Param<Geometry>,
     tag: Tag<Self>,
 }
 
 impl RegisterMap {
     pub fn new(config: &Config) -> Self {
-        let swizzled = config.bank_layout() == BankLayout::Swizzled;
+        let swizzled = config.bank_layout() != BankLayout::Naive;
         Self {
             swizzle: Param::number(if swizzled { 3 } else { 0 }),
+            starts: each(config.beats(), |beat| Param::number(beat * config.lanes())),
+            skips: Param::new(config.skips_empty_beats()),
+            geometry: Geometry::param(config),
             ..Self::default()
         }
     }
@@ -52,17 +61,25 @@ impl Logic for RegisterMap {
             self.locations[operand].next = self.location.val();
         }
 
-        self.task.next.reads = 0.into();
+        self.sources.next.reads = 0.into();
         for operand in 0..3 {
-            self.task.next.reads = self
-                .task
-                .val()
-                .reads
+            self.sources.next.reads = (self.sources.val().reads)
                 .replace_bit(operand, !self.registers[operand].val().all());
         }
-        self.task.next.a = self.locations[0].val();
-        self.task.next.b = self.locations[1].val();
-        self.task.next.c = self.locations[2].val();
+        self.sources.next.a = self.locations[0].val();
+        self.sources.next.b = self.locations[1].val();
+        self.sources.next.c = self.locations[2].val();
+        self.sources.next.beats = 0.into();
+        for beat in 0..self.starts.len() {
+            self.sources.next.beats = self.sources.val().beats.replace_bit(
+                self.starts[beat].val().index(),
+                !(self.skips.val() | self.destination.val().spread.any())
+                    | ((self.operation.val().execute_mask >> self.starts[beat].val())
+                        & self.geometry.val().all_lanes)
+                        .any(),
+            );
+        }
+        self.task.next.sources = self.sources.val();
         self.destination.next.location = self.locations[3].val();
         self.operation.next.destination = self.destination.val();
         self.task.next.operation = self.operation.val();

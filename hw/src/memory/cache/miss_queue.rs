@@ -1,5 +1,5 @@
 use super::{Shape, Slot};
-use crate::common::Fifo;
+use crate::common::{Fifo, LongFifo};
 use crate::prelude::*;
 
 /// A request that could not be answered at once.
@@ -48,7 +48,8 @@ pub struct MissQueue<P: Synth> {
     pub passenger: Signal<Out, P>,
 
     queue: Fifo<Pending>,
-    passengers: Fifo<P>,
+    /// It is a cycle behind `queue`, so it says whether there is a head.
+    passengers: LongFifo<P>,
     head: Signal<Local, Pending>,
     /// The head's write-back has been answered.
     evicted: DFF<Bit>,
@@ -67,7 +68,7 @@ impl<P: Synth> MissQueue<P> {
     pub fn new(shape: &Shape) -> Self {
         Self {
             queue: Fifo::new(shape.depth),
-            passengers: Fifo::new(shape.depth),
+            passengers: LongFifo::new(shape.depth),
             slot_mask: Param::number((shape.all_sets() * shape.ways).next_power_of_two() - 1),
             ..Self::default()
         }
@@ -91,9 +92,9 @@ impl<P: Synth> Logic for MissQueue<P> {
 
         // A slot is not filled while the request ahead has yet to read it.
         self.awaits_eviction.next =
-            self.queue.pop.valid.val() & self.head.val().evicts & !self.evicted.q.val();
+            self.passengers.pop.valid.val() & self.head.val().evicts & !self.evicted.q.val();
         self.is_open.next = !self.has_turn.q.val() | self.turn.ready.val();
-        self.may_move.next = self.queue.pop.valid.val()
+        self.may_move.next = self.passengers.pop.valid.val()
             & !self.awaits_eviction.val()
             & self.is_open.val()
             & (!self.head.val().fills

@@ -1,5 +1,5 @@
 use super::{CacheRequest, Plan, Shape, Slot};
-use crate::common::{Fifo, Occupancy};
+use crate::common::{LongFifo, Occupancy};
 use crate::prelude::*;
 
 /// What one request needs of the level below: a write-back, a request of its own, or both.
@@ -46,7 +46,7 @@ pub struct Requester {
     pub victim_slot: Signal<Out, Slot>,
     pub victim_line: Signal<In, Line>,
 
-    queue: Fifo<Outbound>,
+    queue: LongFifo<Outbound>,
     head: Signal<Local, Outbound>,
     /// The head's victim is coming from the RAM, or has done so.
     reading: DFF<Bit>,
@@ -65,7 +65,7 @@ pub struct Requester {
 impl Requester {
     pub fn new(shape: &Shape) -> Self {
         Self {
-            queue: Fifo::new(shape.depth),
+            queue: LongFifo::new(shape.depth),
             mshrs: Occupancy::new(shape.mshrs),
             unanswered: Occupancy::new(2 * shape.depth),
             line_mask: Param::number(shape.line_mask),

@@ -216,6 +216,8 @@ impl Logic for L1 {
                     .replace_bit(15, self.passenger.val().upper_half & self.has_halves.val());
                 self.operand.next.enables = 0.into();
             }
+            // The outer test is decided when the block is lowered, and keeps the bit ranges within the line.
+            #[allow(clippy::collapsible_if)]
             if column < 8 {
                 if !self.is_shared.val() {
                     self.operand.next.enables =

@@ -36,6 +36,8 @@ pub struct ArithmeticLane {
     pub special_register: Signal<In, Bits<10>>,
     pub due: Signal<In, Due>,
     pub result: Signal<Out, LaneResult>,
+    /// What the operands of two cycles ago multiply `a` by.
+    pub multiplier_of_a: Signal<Out, Word>,
 
     classifier: OperandClassifier,
     factor_stage: FactorStage,
@@ -73,6 +75,8 @@ impl Logic for ArithmeticLane {
         }
         self.multiplier.x.next = self.factor_stage.x.val();
         self.multiplier.y.next = self.factor_stage.y.val();
+
+        self.multiplier_of_a.next = self.factor_stage.y.val().get_bits::<32>(0);
 
         self.integer.control.next = self.integer_control.val();
         self.integer.words.next = self.classifier.words.val();

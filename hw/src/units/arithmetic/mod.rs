@@ -9,6 +9,7 @@ mod lane;
 mod member_reader;
 mod operands;
 pub mod special;
+pub mod strides;
 mod wide_multiplier;
 
 pub use classifier::OperandClassifier;
@@ -19,7 +20,8 @@ use integer::{IntegerControl, IntegerDecoder, ThreadTable};
 pub use lane::{ArithmeticLane, Due};
 pub use member_reader::MemberReader;
 pub use operands::{LaneOperands, Order, Shift};
-use special::SpecialPipe;
+use special::{SpecialPipe, SpecialQueue};
+use strides::StrideUnit;
 pub use wide_multiplier::WideMultiplier;
 
 use super::WriteBack;
@@ -52,22 +54,42 @@ const STAGES: usize = 9;
 /// A float or special result is offered to the banks eleven cycles after its beat was taken. An
 /// integer result is offered after five, unless an older beat is still in the later stages: then
 /// it follows that beat through them. So no pipe stalls, and no two results arrive together.
+///
+/// With `special_queue`, a special function's beat is taken at once, and waits. It takes its place among
+/// the results when its last part enters the special pipe, and no other beat can go in that cycle.
 #[derive(LogicBlock, Default)]
 pub struct ArithmeticUnit {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub numbering: Signal<In, ThreadNumbering>,
+    pub layout: Signal<In, ThreadLayout>,
+    /// The banks must take each write at once.
     pub port: UnitPort,
+    /// With a scalar path: what each bank is to add to that write.
+    pub offsets: Bundle<by::Bank, Signal<Out, Word>>,
+    /// An instruction that writes only a register will have done so in seven cycles, or sooner. The next
+    /// instruction needs eight to get from the scoreboard to the banks.
+    pub wakeup: Signal<Out, Completion>,
     pub predicate_write: Signal<Out, PredicateWrite>,
     /// With `divergence=its`.
     pub member_mask: Signal<Out, MemberMask>,
     pub counts: Signal<Out, Counts>,
 
-    /// That of the beat on offer, and that of the beat that leaves the long pipes.
+    /// That of the beat on offer, and that of a beat in a later stage.
     operation: Signal<Local, Operation>,
     late_operation: Signal<Local, Operation>,
     modifiers: Signal<Local, Modifiers>,
+    destination: Signal<Local, Destination>,
+    location: Signal<Local, Location>,
+    is_special: Signal<Local, Bit>,
+    /// The integer or float lanes take the beat on offer.
     taken: Signal<Local, Bit>,
+    /// The special pipe has a beat, and it takes that beat's last part.
+    has_special: Signal<Local, Bit>,
+    special_beat: Signal<Local, Beat>,
+    special_ends: Signal<Local, Bit>,
+    goes_early: Signal<Local, Bit>,
+    beat: Signal<Local, Beat>,
     predicates: Signal<Local, LaneMask>,
     lane_operands: Signal<Local, LaneOperands>,
     /// Each action is decoded once, and the lanes take their control from these registers.
@@ -80,15 +102,16 @@ pub struct ArithmeticUnit {
     threads: ThreadTable,
     lanes: Vec<ArithmeticLane>,
     special: SpecialPipe,
+    special_queue: Vec<SpecialQueue>,
+    strides: Vec<StrideUnit>,
 
-    /// A bit for each stage that holds a beat.
-    valid: DFF<Bits<STAGES>>,
-    advanced: Signal<Local, Bits<STAGES>>,
+    /// A bit for each stage that holds an early beat, and for each that holds a late one.
+    early: DFF<Bits<3>>,
+    late: DFF<Bits<STAGES>>,
+    /// The beats of three, four and nine cycles ago.
     early_beat: Delay<Beat, 3>,
-    late_beat: Delay<Beat, 6>,
-    is_integer: Delay<Bit, 2>,
-    /// The beat of three cycles ago is an integer one, and no older beat is left.
-    leaves_early: DFF<Bit>,
+    waking_beat: Delay<Beat, 1>,
+    late_beat: Delay<Beat, 5>,
     due: Signal<Local, Due>,
     result: Signal<Local, LaneResult>,
     write_back: WriteBack,
@@ -102,6 +125,9 @@ impl ArithmeticUnit {
     pub fn new(config: &Config) -> Self {
         Self {
             port: UnitPort::new(config),
+            offsets: Interface::new(config),
+            special_queue: only_if(config.has_special_queue(), || SpecialQueue::new(config)),
+            strides: only_if(config.has_scalar_path(), || StrideUnit::new(config)),
             member_reader: only_if(config.has_independent_threads(), || {
                 MemberReader::new(config)
             }),
@@ -126,20 +152,54 @@ impl Logic for ArithmeticUnit {
             threads,
             special
         );
-        clock!(self, clock, valid, early_beat, late_beat, write_back);
-        clock!(self, clock, is_integer, leaves_early);
+        clock!(
+            self,
+            clock,
+            early,
+            late,
+            early_beat,
+            waking_beat,
+            late_beat,
+            write_back
+        );
+
+        // Which beat goes.
         self.operation.next = self.port.beat.payload.val().operation;
-        self.port.beat.ready.next = self.write_back.has_room.val()
-            & ((self.operation.val().pipe != Pipe::Special) | self.special.last_part.val());
-        self.taken.next = self.port.beat.valid.val() & self.port.beat.ready.val();
+        self.is_special.next = self.operation.val().pipe == Pipe::Special;
+        self.has_special.next = self.port.beat.valid.val() & self.is_special.val();
+        self.special_beat.next = self.port.beat.payload.val();
+        self.port.beat.ready.next = !self.is_special.val() | self.special.last_part.val();
+        for lane in 0..self.lanes.len() {
+            self.special.operands[lane].next = self.port.operands[0][lane].val();
+        }
+        for built in 0..self.special_queue.len() {
+            self.special_queue[built].clock.next = self.clock.val();
+            self.special_queue[built].reset.next = self.reset.val();
+            self.special_queue[built].push.valid.next = self.has_special.val();
+            self.special_queue[built].push.payload.next = self.port.beat.payload.val();
+            self.special_queue[built].pop.ready.next = self.special.last_part.val();
+            self.has_special.next = self.special_queue[built].pop.valid.val();
+            self.special_beat.next = self.special_queue[built].pop.payload.val();
+            self.port.beat.ready.next = !(self.has_special.val() & self.special.last_part.val());
+            if self.is_special.val() {
+                self.port.beat.ready.next = self.special_queue[built].push.ready.val();
+            }
+            for lane in 0..self.lanes.len() {
+                self.special_queue[built].pushed_row[lane].next = self.port.operands[0][lane].val();
+                self.special.operands[lane].next = self.special_queue[built].row[lane].val();
+            }
+        }
+        self.special_ends.next = self.has_special.val() & self.special.last_part.val();
+        self.taken.next =
+            self.port.beat.valid.val() & self.port.beat.ready.val() & !self.is_special.val();
         self.counts.next = self.no_counts.val();
         self.counts.next.integer_beats =
             self.taken.val() & (self.operation.val().pipe == Pipe::Integer);
         self.counts.next.float_beats =
             self.taken.val() & (self.operation.val().pipe == Pipe::Float);
-        self.counts.next.special_beats =
-            self.taken.val() & (self.operation.val().pipe == Pipe::Special);
+        self.counts.next.special_beats = self.special_ends.val();
 
+        // What the pipes are to do with it.
         self.modifiers.next = self.operation.val().modifiers;
         self.factor_decoder.action.next = self.operation.val().action;
         self.factor_decoder.modifiers.next = self.modifiers.val();
@@ -155,40 +215,78 @@ impl Logic for ArithmeticUnit {
         self.threads.first_thread.next = self.port.beat.payload.val().first_thread;
         self.threads.special.next = self.modifiers.val().special;
         self.special.reset.next = self.reset.val();
-        self.special.action.next = self.operation.val().action;
-        self.special.take.next = self.port.beat.valid.val()
-            & self.write_back.has_room.val()
-            & (self.operation.val().pipe == Pipe::Special);
+        self.late_operation.next = self.special_beat.val().operation;
+        self.special.action.next = self.late_operation.val().action;
+        self.special.take.next = self.has_special.val();
         self.predicates.next =
             self.operation.val().predicate >> self.port.beat.payload.val().first_thread;
 
+        // When its results are due. An integer beat is early if no late one has gone in the last six cycles.
         self.early_beat.early.next = self.port.beat.payload.val();
-        self.late_beat.early.next = self.early_beat.late.val();
-        self.is_integer.early.next = self.operation.val().pipe == Pipe::Integer;
-        self.due.next.early_integer = self.leaves_early.q.val();
+        if self.special_ends.val() {
+            self.early_beat.early.next = self.special_beat.val();
+        }
+        self.waking_beat.early.next = self.early_beat.late.val();
+        self.late_beat.early.next = self.waking_beat.late.val();
+        self.goes_early.next = self.taken.val()
+            & (self.operation.val().pipe == Pipe::Integer)
+            & !self.late.q.val().get_bits::<6>(0).any();
+        self.early.d.next = (self.early.q.val() << 1).replace_bit(0, self.goes_early.val());
+        self.late.d.next = (self.late.q.val() << 1).replace_bit(
+            0,
+            self.special_ends.val() | (self.taken.val() & !self.goes_early.val()),
+        );
+        if self.reset.val() {
+            self.early.d.next = 0.into();
+            self.late.d.next = 0.into();
+        }
+        self.due.next.early_integer = self.early.q.val().get_bit(2);
         self.late_operation.next = self.late_beat.late.val().operation;
         self.due.next.late_integer =
-            self.valid.q.val().get_bit(8) & (self.late_operation.val().pipe == Pipe::Integer);
+            self.late.q.val().get_bit(8) & (self.late_operation.val().pipe == Pipe::Integer);
         self.due.next.float =
-            self.valid.q.val().get_bit(8) & (self.late_operation.val().pipe == Pipe::Float);
-        self.advanced.next = (self.valid.q.val() << 1)
-            .replace_bit(0, self.taken.val())
-            .replace_bit(
-                3,
-                self.valid.q.val().get_bit(2) & !self.leaves_early.q.val(),
-            );
-        self.valid.d.next = self.advanced.val();
-        self.leaves_early.d.next = self.is_integer.late.val() & ((self.advanced.val() >> 2) == 1);
-        if self.reset.val() {
-            self.valid.d.next = 0.into();
-            self.leaves_early.d.next = false;
-        }
+            self.late.q.val().get_bit(8) & (self.late_operation.val().pipe == Pipe::Float);
 
+        self.beat.next = self.port.beat.payload.val();
+        if self.late.q.val().get_bit(3) {
+            self.beat.next = self.waking_beat.late.val();
+        }
+        self.late_operation.next = self.beat.val().operation;
+        self.destination.next = self.late_operation.val().destination;
+        self.wakeup.next.destination = self.destination.val();
+        self.wakeup.next.valid = (self.goes_early.val() | self.late.q.val().get_bit(3))
+            & self.beat.val().last
+            & self.destination.val().predicate.all();
+
+        self.beat.next = self.early_beat.late.val();
+        if self.late.q.val().get_bit(8) {
+            self.beat.next = self.late_beat.late.val();
+        }
         self.write_back.reset.next = self.reset.val();
-        self.write_back.valid.next = self.leaves_early.q.val() | self.valid.q.val().get_bit(8);
-        self.write_back.beat.next = self.early_beat.late.val();
-        if self.valid.q.val().get_bit(8) {
-            self.write_back.beat.next = self.late_beat.late.val();
+        self.write_back.valid.next = self.early.q.val().get_bit(2) | self.late.q.val().get_bit(8);
+        self.write_back.beat.next = self.beat.val();
+
+        self.late_operation.next = self.beat.val().operation;
+        self.destination.next = self.late_operation.val().destination;
+        self.location.next = self.destination.val().location;
+        for bank in 0..self.offsets.len() {
+            self.offsets[bank].next = 0.into();
+        }
+        for built in 0..self.strides.len() {
+            self.strides[built].clock.next = self.clock.val();
+            self.strides[built].layout.next = self.layout.val();
+            self.strides[built].taken.next = self.taken.val();
+            self.strides[built].operation.next = self.operation.val();
+            self.strides[built].multiplier.next = self.lanes[0].multiplier_of_a.val();
+            // A result for `rz` is not written, so another unit may have its banks.
+            self.strides[built].early.next =
+                self.due.val().early_integer & !self.destination.val().register.all();
+            self.strides[built].late.next =
+                self.due.val().late_integer & !self.destination.val().register.all();
+            self.strides[built].first_bank.next = self.location.val().bank;
+            for bank in 0..self.offsets.len() {
+                self.offsets[bank].next = self.strides[built].offsets[bank].val();
+            }
         }
 
         for lane in 0..self.lanes.len() {
@@ -204,7 +302,6 @@ impl Logic for ArithmeticUnit {
             self.lanes[lane].float_control.next = self.float_control.q.val();
             self.lanes[lane].special_register.next = self.threads.values[lane].val();
             self.lanes[lane].due.next = self.due.val();
-            self.special.operands[lane].next = self.port.operands[0][lane].val();
 
             // Whichever of the two has no result gives zero.
             self.result.next = self.lanes[lane].result.val();

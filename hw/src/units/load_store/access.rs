@@ -69,5 +69,7 @@ pub struct Permits {
 /// `config` for the stages that take `shared_banks` threads in a beat, however many lanes there are.
 pub fn widened(config: &Config) -> Config {
     let lanes = format!("lanes={}", config.access_threads());
-    (config.clone().with([lanes])).expect("`shared_banks` takes the values of `lanes`")
+    let skips = format!("skip_empty_beats={}", config.skips_empty_beats());
+    (config.clone().with([&lanes, &skips, "scalar_path=false"]))
+        .expect("`shared_banks` takes the values of `lanes`")
 }

@@ -11,6 +11,7 @@ pub struct AccessCounter {
     pub counts: Signal<Out, Counts>,
 
     words: PopulationCount,
+    loaded: Signal<Local, Bits<8>>,
     atomic: Signal<Local, Bit>,
     loads: Signal<Local, Bit>,
     stores: Signal<Local, Bit>,
@@ -22,6 +23,12 @@ impl Logic for AccessCounter {
     #[hdl_gen]
     fn update(&mut self) {
         self.words.word.next = self.columns.val();
+        self.loaded.next = bit_cast::<8, 6>(self.words.ones.val());
+        for bit in 0..2 {
+            if self.access.val().spread.get_bit(bit) {
+                self.loaded.next = self.loaded.val() << 1;
+            }
+        }
         self.atomic.next = self.access.val().kind == AccessKind::Atomic;
         self.loads.next = self.access.val().kind == AccessKind::Load;
         self.stores.next = self.access.val().kind == AccessKind::Store;
@@ -38,7 +45,7 @@ impl Logic for AccessCounter {
             if self.access.val().space == Space::Shared {
                 self.counts.next.shared_replays = self.access.val().replay & !self.atomic.val();
                 if self.loads.val() {
-                    self.counts.next.shared_loads = self.words.ones.val();
+                    self.counts.next.shared_loads = self.loaded.val();
                 } else if self.stores.val() {
                     self.counts.next.shared_stores = self.words.ones.val();
                 }
@@ -46,7 +53,7 @@ impl Logic for AccessCounter {
                 self.counts.next.load_requests = self.loads.val() | self.atomic.val();
                 self.counts.next.store_requests = self.stores.val() | self.atomic.val();
                 if self.loads.val() {
-                    self.counts.next.thread_loads = self.words.ones.val();
+                    self.counts.next.thread_loads = self.loaded.val();
                 } else if self.stores.val() {
                     self.counts.next.thread_stores = self.words.ones.val();
                 }

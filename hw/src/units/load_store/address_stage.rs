@@ -51,6 +51,9 @@ pub struct AddressStage {
     value: Signal<Local, Word>,
     own: Signal<Local, LaneAccess>,
     thread: Signal<Local, ThreadId>,
+    /// A shuffle's `b`, and the thread that far up or down. Its top bit says that there is none.
+    distance: Signal<Local, ThreadId>,
+    neighbour: Signal<Local, Bits<6>>,
     page: Signal<Local, Bits<20>>,
     limit: Signal<Local, Bits<16>>,
     outside: Signal<Local, Bit>,
@@ -188,9 +191,22 @@ impl Logic for AddressStage {
         }
         for lane in 0..self.lanes.len() {
             self.value.next = self.operands[0][lane].val() + self.operands[1][lane].val();
-            self.thread.next = self.operands[1][lane].val().get_bits::<5>(0);
-            if self.action.val() == Action::Stage {
-                self.thread.next = self.incoming.val().first_thread | lane.to_bits();
+            self.thread.next = self.incoming.val().first_thread | lane.to_bits();
+            self.distance.next = self.operands[1][lane].val().get_bits::<5>(0);
+            self.neighbour.next =
+                bit_cast::<6, 5>(self.thread.val()) + bit_cast::<6, 5>(self.distance.val());
+            if self.modifiers.val().shift.get_bit(0) {
+                self.neighbour.next =
+                    bit_cast::<6, 5>(self.thread.val()) - bit_cast::<6, 5>(self.distance.val());
+            }
+            if self.action.val() != Action::Stage {
+                if self.modifiers.val().shift.get_bits::<2>(0).all() {
+                    self.thread.next = self.thread.val() ^ self.distance.val();
+                } else if !self.modifiers.val().shift.get_bits::<2>(0).any() {
+                    self.thread.next = self.distance.val();
+                } else if !self.neighbour.val().get_bit(5) {
+                    self.thread.next = self.neighbour.val().get_bits::<5>(0);
+                }
             }
             if self.incoming.val().shuffle {
                 self.value.next =

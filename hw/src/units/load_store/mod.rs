@@ -9,7 +9,8 @@
 //! | a cycle later | It makes a request of the L1 |
 //! | with the answer | The [`ResponseStage`] takes three cycles to write each lane's value |
 //!
-//! The stages up to the coalescer all move together, or all wait. Those after it never wait.
+//! The stages up to the coalescer all move together, or all wait. Those after it never wait, but
+//! a row that finds its bank busy does, in the response stage.
 //!
 //! Between the [`BeatWidener`] and the response stage, a beat has `shared_banks` lanes. From the
 //! request stage on, data moves in *columns* of one word each. There are as many as those lanes, and at
@@ -67,7 +68,6 @@ pub struct LoadStoreUnit {
     pub windows: Signal<In, Windows>,
     /// Says where a warp's shared memory is.
     pub new_warp: Signal<In, WarpLaunch>,
-    /// The banks must take each `write` at once.
     pub port: UnitPort,
     pub cache: ToCache,
     /// Stays until reset.
@@ -156,8 +156,7 @@ impl Logic for LoadStoreUnit {
         self.cache.has_room.next = self.responses.has_room.val();
         self.responses.answers.next = self.cache.answers.val();
         self.responses.answered.next = self.cache.answered.val();
-        self.port.write.valid.next = self.responses.writes.val();
-        self.port.write.payload.next = self.responses.write.val();
+        Sender::<RowWrite>::link(&mut self.port.write, &mut self.responses.write);
         self.port.completion.next = self.responses.completion.val();
 
         // The rows that go with all of that.

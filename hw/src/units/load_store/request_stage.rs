@@ -172,6 +172,7 @@ impl Logic for RequestStage {
         self.held_trace.d.next.kind = self.group.val().kind;
         self.held_trace.d.next.space = self.group.val().space;
         self.held_trace.d.next.replay = self.group.val().replay;
+        self.held_trace.d.next.spread = self.destination.val().spread;
         self.held_trace.d.next.first_thread = self.group.val().first_thread;
         self.held_trace.d.next.lanes = self.group.val().lanes;
 

@@ -2,11 +2,11 @@ use super::ResultQueue;
 use crate::common::Multiplexer;
 use crate::prelude::*;
 
-/// Writes each lane's part of an answer to its register. It never stalls.
+/// Writes each lane's part of an answer to its register. It takes every answer at once.
 ///
 /// In the cycle after an answer each column picks its word, and in the next it cuts out and extends
 /// its bytes. Then the row is written, or else it passes through the [`ResultQueue`]. It does that if
-/// it is not one row, and so as to stay behind whatever is there.
+/// it is not one row, if the last row still waits for its bank, and so as to stay behind whatever is there.
 #[derive(LogicBlock, Default)]
 pub struct ResponseStage {
     pub clock: Signal<In, Clock>,
@@ -17,9 +17,7 @@ pub struct ResponseStage {
     pub answered: Signal<In, Reply>,
     pub words: Vec<Signal<In, Word>>,
 
-    /// The banks take `write` at once.
-    pub writes: Signal<Out, Bit>,
-    pub write: Signal<Out, RowWrite>,
+    pub write: Sender<RowWrite>,
     pub write_data: Vec<Signal<Out, Word>>,
     /// A cycle after an instruction's last write would be.
     pub completion: Signal<Out, Completion>,
@@ -40,6 +38,7 @@ pub struct ResponseStage {
     answer: Signal<Local, Reply>,
     value: Signal<Local, Word>,
     destination: Signal<Local, Destination>,
+    advances: Signal<Local, Bit>,
     is_direct: Signal<Local, Bit>,
     is_widened: Param<Bit>,
     geometry: Param<Geometry>,
@@ -69,8 +68,8 @@ impl ResponseStage {
 impl Logic for ResponseStage {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, queue, writing, completing);
-        dff_setup!(self, clock, held, completed);
+        clock!(self, clock, queue);
+        dff_setup!(self, clock, held, completed, writing, completing);
         for age in 0..2 {
             self.valid[age].clock.next = self.clock.val();
             self.replies[age].clock.next = self.clock.val();
@@ -116,19 +115,23 @@ impl Logic for ResponseStage {
         }
 
         self.destination.next = self.answer.val().destination;
+        self.advances.next = !self.writing.q.val() | self.write.ready.val();
+        self.queue.advance.next = self.advances.val();
         self.is_direct.next =
             !self.is_widened.val() & !self.answer.val().span.any() & self.queue.empty.val();
         self.queue.reset.next = self.reset.val();
-        self.queue.push.next = self.valid[1].q.val() & !self.is_direct.val();
+        self.queue.push.next =
+            self.valid[1].q.val() & !(self.is_direct.val() & self.advances.val());
         self.queue.reply.next = self.answer.val();
         self.has_room.next = self.queue.has_room.val();
         for column in 0..self.words.len() {
             self.queue.words[column].next = self.extended[column].val();
         }
-        self.writing.d.next = self.queue.writes.val();
-        self.completing.d.next = self.queue.completes.val();
-        self.held.d.next = self.queue.write.val();
-        if self.is_direct.val() {
+        if self.advances.val() & !self.is_direct.val() {
+            self.writing.d.next = self.queue.writes.val();
+            self.completing.d.next = self.queue.completes.val();
+            self.held.d.next = self.queue.write.val();
+        } else if self.advances.val() {
             self.writing.d.next = self.valid[1].q.val() & !self.destination.val().register.all();
             self.completing.d.next = self.valid[1].q.val() & self.answer.val().last;
             self.held.d.next.destination = self.destination.val();
@@ -142,16 +145,21 @@ impl Logic for ResponseStage {
         }
         for lane in 0..self.values.len() {
             self.values[lane].clock.next = self.clock.val();
-            self.values[lane].d.next = self.queue.row[lane].val();
+            self.value.next = self.queue.row[lane].val();
             if self.is_direct.val() {
-                self.values[lane].d.next = self.extended[lane].val();
+                self.value.next = self.extended[lane].val();
+            }
+            self.values[lane].d.next = self.values[lane].q.val();
+            if self.advances.val() {
+                self.values[lane].d.next = self.value.val();
             }
             self.write_data[lane].next = self.values[lane].q.val();
         }
 
-        self.writes.next = self.writing.q.val();
-        self.write.next = self.held.q.val();
-        self.completed.d.next.valid = self.completing.q.val() & !self.reset.val();
+        self.write.valid.next = self.writing.q.val();
+        self.write.payload.next = self.held.q.val();
+        self.completed.d.next.valid =
+            self.completing.q.val() & self.advances.val() & !self.reset.val();
         self.completed.d.next.destination = self.held.q.val().destination;
         self.completion.next = self.completed.q.val();
     }

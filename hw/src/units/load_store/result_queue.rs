@@ -39,12 +39,16 @@ pub struct ResultQueue {
     pub completes: Signal<Out, Bit>,
     pub write: Signal<Out, RowWrite>,
     pub row: Vec<Signal<Out, Word>>,
+    /// Those four are taken. Otherwise they stay.
+    pub advance: Signal<In, Bit>,
 
     batches: LutRam<Batch, 4>,
     /// By column. One of these two is built, since a short queue is not worth block RAMs.
     long_columns: Vec<BlockRam<Word, 6>>,
     short_columns: Vec<LutRam<Word, 6>>,
     short_words: Vec<DFF<Word>>,
+    /// Where `row` came from. A block RAM keeps its output by reading that again.
+    long_addresses: Vec<DFF<Bits<6>>>,
     /// The oldest batch, and the one after the last that is complete. Each has a bit to spare.
     head: DFF<Bits<5>>,
     tail: DFF<Bits<5>>,
@@ -110,6 +114,7 @@ impl ResultQueue {
             long_columns: each(columns - short, |_| BlockRam::new(depth)),
             short_columns: each(short, |_| LutRam::new(depth)),
             short_words: many(short),
+            long_addresses: many(columns - short),
             read_addresses: many(columns),
             read_words: many(columns),
             quarters: each(columns, |column| Param::number(4 * column / columns)),
@@ -122,7 +127,7 @@ impl ResultQueue {
             row_mask: Param::number(rows - 1),
             last_column: Param::number(columns - 1),
             pointer_mask: Param::number(2 * batches - 1),
-            most_waiting: Param::number(batches - MARGIN),
+            most_waiting: Param::number(batches - MARGIN - u32::from(!is_short)),
             all_lanes: Param::new(low_bits(lanes)),
             wide: Geometry::param(&widened(config)),
             ..Self::default()
@@ -133,15 +138,8 @@ impl ResultQueue {
 impl Logic for ResultQueue {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(
-            self,
-            clock,
-            batches,
-            room,
-            writing,
-            completing,
-            first_column
-        );
+        clock!(self, clock, batches, room);
+        dff_setup!(self, clock, writing, completing, first_column);
         dff_setup!(
             self, clock, head, tail, is_open, newest, part, written, held
         );
@@ -209,7 +207,7 @@ impl Logic for ResultQueue {
         self.ends_beat.next = (self.part.q.val() == self.batch.val().span) | !self.left.val().any();
         self.ends.next = self.ends_beat.val()
             & !((self.left.val() >> self.beat.val()) & !self.all_lanes.val()).any();
-        if self.count.val().any() {
+        if self.count.val().any() & self.advance.val() {
             self.part.d.next = self.part.q.val() + 1;
             if self.ends_beat.val() {
                 self.part.d.next = 0.into();
@@ -227,15 +225,18 @@ impl Logic for ResultQueue {
         self.destination.next.location = self.location.val();
         self.destination.next.register =
             self.destination.val().register | bit_cast::<7, 2>(self.part.q.val());
-        self.writing.d.next = self.count.val().any() & self.left.val().any() & !self.reset.val();
-        self.completing.d.next =
-            self.count.val().any() & self.ends.val() & self.batch.val().last & !self.reset.val();
-        self.held.d.next.destination = self.destination.val();
-        self.held.d.next.first_thread =
-            (self.batch.val().first_thread & self.wide.val().last_beat) | self.beat.val();
-        self.held.d.next.lanes = (self.left.val() >> self.beat.val()) & self.all_lanes.val();
-        self.first_column.d.next = self.last_column.val()
-            & (self.beat.val() + (bit_cast::<5, 2>(self.turn.val()) << self.quarter_shift.val()));
+        if self.advance.val() {
+            self.writing.d.next = self.count.val().any() & self.left.val().any();
+            self.completing.d.next =
+                self.count.val().any() & self.ends.val() & self.batch.val().last;
+            self.held.d.next.destination = self.destination.val();
+            self.held.d.next.first_thread =
+                (self.batch.val().first_thread & self.wide.val().last_beat) | self.beat.val();
+            self.held.d.next.lanes = (self.left.val() >> self.beat.val()) & self.all_lanes.val();
+            self.first_column.d.next = self.last_column.val()
+                & (self.beat.val()
+                    + (bit_cast::<5, 2>(self.turn.val()) << self.quarter_shift.val()));
+        }
 
         for column in 0..self.words.len() {
             self.turn_row.next = (self.quarters[column].val() - self.turn.val())
@@ -251,6 +252,11 @@ impl Logic for ResultQueue {
                 self.takes.val() & self.reply.val().columns.get_bit(column);
             self.long_columns[column].write_address.next = self.write_address.val();
             self.long_columns[column].write_data.next = self.words[column].val();
+            if !self.advance.val() {
+                self.read_addresses[column].next = self.long_addresses[column].q.val();
+            }
+            self.long_addresses[column].clock.next = self.clock.val();
+            self.long_addresses[column].d.next = self.read_addresses[column].val();
             self.long_columns[column].read_address.next = self.read_addresses[column].val();
             self.read_words[column].next = self.long_columns[column].read_data.val();
         }
@@ -262,7 +268,10 @@ impl Logic for ResultQueue {
             self.short_columns[column].write_data.next = self.words[column].val();
             self.short_columns[column].read_address.next = self.read_addresses[column].val();
             self.short_words[column].clock.next = self.clock.val();
-            self.short_words[column].d.next = self.short_columns[column].read_data.val();
+            self.short_words[column].d.next = self.short_words[column].q.val();
+            if self.advance.val() {
+                self.short_words[column].d.next = self.short_columns[column].read_data.val();
+            }
             self.read_words[column].next = self.short_words[column].q.val();
         }
         for lane in 0..self.row.len() {
@@ -277,6 +286,8 @@ impl Logic for ResultQueue {
         }
 
         if self.reset.val() {
+            self.writing.d.next = false;
+            self.completing.d.next = false;
             self.head.d.next = 0.into();
             self.tail.d.next = 0.into();
             self.is_open.d.next = false;

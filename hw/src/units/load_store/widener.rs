@@ -16,10 +16,14 @@ pub struct BeatWidener {
     /// By thread: its beat's first thread.
     beats: Vec<Param<ThreadId>>,
     operation: Signal<Local, Operation>,
+    destination: Signal<Local, Destination>,
     /// The beat's place among those that are gathered.
     place: Signal<Local, ThreadId>,
     is_final: Signal<Local, Bit>,
     final_place: Param<ThreadId>,
+    skips: Param<Bit>,
+    /// The threads after a narrow beat's.
+    later_lanes: Param<LaneMask>,
     geometry: Param<Geometry>,
     tag: Tag<Self>,
 }
@@ -33,6 +37,8 @@ impl BeatWidener {
             gathered: std::array::from_fn(|_| many(threads - lanes)),
             beats: each(threads, |thread| Param::number(thread / lanes * lanes)),
             final_place: Param::number(threads - lanes),
+            skips: Param::new(config.skips_empty_beats()),
+            later_lanes: Param::new(!low_bits(lanes)),
             geometry: Geometry::param(&widened(config)),
             ..Self::default()
         }
@@ -43,17 +49,22 @@ impl Logic for BeatWidener {
     #[hdl_gen]
     fn update(&mut self) {
         self.place.next = self.narrow.payload.val().first_thread & self.final_place.val();
-        self.is_final.next = self.place.val() == self.final_place.val();
-        self.wide.valid.next = self.narrow.valid.val() & self.is_final.val();
-        self.narrow.ready.next = self.wide.ready.val() | !self.is_final.val();
-        self.wide.payload.next = self.narrow.payload.val();
         self.operation.next = self.narrow.payload.val().operation;
+        self.destination.next = self.operation.val().destination;
+        self.wide.payload.next = self.narrow.payload.val();
         if self.final_place.val().any() {
             self.wide.payload.next.first_thread =
                 self.narrow.payload.val().first_thread & self.geometry.val().last_beat;
             self.wide.payload.next.lanes = self.geometry.val().all_lanes
                 & (self.operation.val().execute_mask >> self.wide.payload.val().first_thread);
         }
+        self.is_final.next = (self.place.val() == self.final_place.val())
+            | self.narrow.payload.val().last
+            | ((self.skips.val() | self.destination.val().spread.any())
+                & !((self.wide.payload.val().lanes >> self.place.val()) & self.later_lanes.val())
+                    .any());
+        self.wide.valid.next = self.narrow.valid.val() & self.is_final.val();
+        self.narrow.ready.next = self.wide.ready.val() | !self.is_final.val();
 
         for operand in 0..3 {
             for thread in 0..self.beats.len() {
@@ -67,7 +78,10 @@ impl Logic for BeatWidener {
                     self.gathered[operand][thread].d.next =
                         self.wide_operands[operand][thread].val();
                 }
-                self.wide_operands[operand][thread].next = self.gathered[operand][thread].q.val();
+                if self.place.val() != self.beats[thread].val() {
+                    self.wide_operands[operand][thread].next =
+                        self.gathered[operand][thread].q.val();
+                }
             }
         }
     }

@@ -1,16 +1,23 @@
 //! The instructions in which a thread sees the registers or predicates of others.
 
-use heddle_isa::Opcode;
 use heddle_isa::abi::WARP_SIZE;
+use heddle_isa::{Opcode, ShuffleMode};
 
 use super::registers::{Cell, Flags, Vector};
 use crate::lanes::{self, LANES};
 
-pub(super) fn shuffle(a: &Vector, b: &Vector) -> Vector {
+pub(super) fn shuffle(mode: ShuffleMode, a: &Vector, b: &Vector) -> Vector {
     let mut result = Vector::known([0; LANES]);
     result.set_each(u32::MAX, |lane| {
         let source = b.cell(lane).map(|word| word % WARP_SIZE);
-        let cell = a.cell(source.value as usize);
+        let distance = source.value as usize;
+        let other = match mode {
+            ShuffleMode::Index => Some(distance),
+            ShuffleMode::Up => lane.checked_sub(distance),
+            ShuffleMode::Down => Some(lane + distance).filter(|&it| it < LANES),
+            ShuffleMode::Butterfly => Some(lane ^ distance),
+        };
+        let cell = a.cell(other.unwrap_or(lane));
         match source.unknown {
             0 => cell,
             _ => Cell::from_all_of(cell.value, &[source]),

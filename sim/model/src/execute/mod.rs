@@ -30,7 +30,7 @@ pub use atomic::Cells;
 pub use block::Block;
 pub use latitude::Latitude;
 pub use program::Program;
-pub use registers::Cell;
+pub use registers::{Cell, Vector};
 pub use run::{Totals, run};
 pub use storage::{GlobalMemory, LineCopy};
 pub use threads::groups;

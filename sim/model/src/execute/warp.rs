@@ -311,7 +311,11 @@ impl Warp {
                 let live = Flags::known(self.paths.parked().1);
                 Vector::filled(collective::ballot(live, pa()))
             }
-            Opcode::Shuffle => collective::shuffle(self.registers.get(instruction.a), self.b()),
+            Opcode::Shuffle => collective::shuffle(
+                instruction.shuffle,
+                self.registers.get(instruction.a),
+                self.b(),
+            ),
             _ => return self.compute(instruction, executes),
         };
         self.registers.write(instruction.dest, executes, &vector);

@@ -48,11 +48,12 @@ impl Atomic {
 
 pub(super) struct Accesses {
     first_slot: usize,
-    access: Record<5>,
+    access: Record<6>,
     addresses: Row,
     columns: Vec<Record<3>>,
     result: Record<1>,
     result_words: Row,
+    lanes: usize,
     sector_words: usize,
     has_peers: bool,
     /// The atomics that the cache is to do, those on shared memory, and those on their way to the L2.
@@ -68,7 +69,7 @@ impl Accesses {
             let path = path(&format!("load_store.columns[{index}]"));
             Record::new(ports, &path, ["lane", "part", "data"])
         };
-        let fields = ["warp", "pc", "kind", "space", "first_thread"];
+        let fields = ["warp", "pc", "kind", "space", "spread", "first_thread"];
         let columns = by::Column::count(config);
         Ok(Self {
             first_slot: (core * config.warps()) as usize,
@@ -81,6 +82,7 @@ impl Accesses {
             columns: (0..columns).map(column).collect::<Result<_, _>>()?,
             result: Record::new(ports, &path("atomic"), ["shared"])?,
             result_words: Row::new(ports, &path("atomic_words"), columns)?,
+            lanes: config.lanes() as usize,
             sector_words: sector_words(config) as usize,
             has_peers: config.cores() > 1,
             cached: VecDeque::new(),
@@ -112,7 +114,7 @@ impl Accesses {
                 atomic.store(&self.result_words.read(ports, 0)[..width], events);
             }
         }
-        let Some([warp, pc, kind, space, first_thread]) = self.access.read(ports) else {
+        let Some([warp, pc, kind, space, spread, first_thread]) = self.access.read(ports) else {
             return;
         };
         let mut parts: [(u32, Words); 4] = [(0, [0; LANES]); 4];
@@ -125,6 +127,8 @@ impl Accesses {
             words[thread] = data;
         }
         let (addresses, start) = (self.addresses.read(ports, first_thread), events.len());
+        // On the scalar path, a thread stands for those whose numbers differ only in some bits.
+        let proxy = |thread: usize| thread & !(spread as usize * self.lanes);
         let atomic = kind == AccessKind::Atomic as u32;
         for (part, &(mask, data)) in (0..).zip(&parts).filter(|(_, it)| it.0 != 0) {
             events.push(Event::Access {
@@ -133,9 +137,9 @@ impl Accesses {
                 store: kind == AccessKind::Store as u32,
                 atomic,
                 part,
-                mask,
+                mask: (0..LANES).map(|it| (mask >> proxy(it) & 1) << it).sum(),
                 addresses: lanes::words(|thread| {
-                    addresses[thread].wrapping_add(4 * u32::from(part))
+                    addresses[proxy(thread)].wrapping_add(4 * u32::from(part))
                 }),
                 data,
             });

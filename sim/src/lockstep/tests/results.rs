@@ -101,9 +101,9 @@ fn wrong_launches() {
     );
     assert_mismatch(inserting(25, launch(1, 0xf)), None, &["none is left"]);
     assert_mismatch(
-        inserting(1, Cycle::Trace(Event::Retire { slot: 16 })),
+        inserting(1, Cycle::Trace(Event::Retire { slot: 32 })),
         None,
-        &["16 slots"],
+        &["32 slots"],
     );
     assert_mismatch(
         check(KERNEL, 2, &right()),
@@ -138,8 +138,13 @@ fn wrong_issues() {
 
 #[test]
 fn an_instruction_may_not_issue_before_what_it_reads_or_writes() {
+    // An arithmetic result may come one cycle after the issue, and no later.
+    edited(|trace| trace.swap(3, 4)).unwrap();
     assert_mismatch(
-        edited(|trace| trace.swap(3, 4)),
+        edited(|trace| {
+            trace.swap(3, 4);
+            trace.insert(4, Cycle::Port(DATA, 10));
+        }),
         Some(1),
         &["waits for r0 from PC 0"],
     );
@@ -149,7 +154,12 @@ fn an_instruction_may_not_issue_before_what_it_reads_or_writes() {
         Some(5),
         &["waits for r2 from PC 2", "lanes 0-1"],
     );
-    let overwrite = [&right()[..3], &[issue(1, 0xf, 0xf)]].concat();
+    let late = [
+        issue(1, 0xf, 0xf),
+        Cycle::Port(DATA, 10),
+        write(0, 0xf, &[1; 4]),
+    ];
+    let overwrite = [&right()[..3], &late].concat();
     assert_mismatch(
         check("mov r0, 1\nmov r0, 2\nexit", 1, &overwrite),
         Some(1),

@@ -10,7 +10,7 @@ use std::collections::VecDeque;
 use std::fmt;
 use std::rc::Rc;
 
-use heddle_isa::{Opcode, Register};
+use heddle_isa::{Opcode, Register, Unit};
 
 use self::accesses::DueAccess;
 pub(super) use self::accesses::Piece;
@@ -19,10 +19,9 @@ use self::targets::Target;
 use super::place::Place;
 use crate::{Error, Event, Fault, Site, StackEntry};
 use heddle_model::job::{Job, WarpId};
-use heddle_model::{Access, Block, Effect, Notes, Program, Warp, has_side_effects};
+use heddle_model::{Access, Block, Effect, Notes, Program, Vector, Warp, has_side_effects};
 
-/// A result that is due. No other instruction may write its target meanwhile, so the model's
-/// register holds the value to expect.
+/// A result that is due. Until it is `overtaken`, the model's register holds the value to expect.
 struct DueWrite {
     target: Target,
     pc: u32,
@@ -31,6 +30,24 @@ struct DueWrite {
     ready: u32,
     /// If it is a load or an atomic that acquires: the cycle in which the L2 last served it.
     acquired: u64,
+    /// With `early_wakeup`, an instruction that names it may issue a cycle before it is written.
+    wakes_early: bool,
+    overtaken: Option<Box<Overtaken>>,
+}
+
+/// An instruction has issued that names a register which is still to be written.
+struct Overtaken {
+    cycle: u64,
+    pc: u32,
+    expected: Vector,
+}
+
+impl DueWrite {
+    /// The mismatch for an instruction that did not wait for it.
+    fn not_awaited(&self, at: Place) -> Error {
+        let model = format!("it waits for {} from PC {}", self.target, self.pc);
+        at.differ("whether it may issue", self.lanes, "it issues", model)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -115,7 +132,7 @@ impl Shadow {
                 mask,
                 ref values,
                 ..
-            } => self.register_write(at, register, mask, values),
+            } => self.register_write(at, cycle, register, mask, values),
             Event::PredicateWrite {
                 predicate,
                 mask,
@@ -148,14 +165,15 @@ impl Shadow {
 
     /// Checks that this is the instruction that comes next, and that it need not wait.
     fn check_issue(
-        &self,
+        &mut self,
         job: &Job,
         cycle: u64,
         pc: u32,
         active: u32,
         named: Named,
     ) -> Result<(), Error> {
-        let at = |pc| Place::new(job, self.id(), pc, cycle);
+        let id = self.id();
+        let at = |pc| Place::new(job, id, pc, cycle);
         let paths = &self.model.paths;
         if paths.is_done() || pc != paths.pc() {
             let model = match paths.is_done() {
@@ -178,13 +196,25 @@ impl Shadow {
         if self.fenced.is_some() && self.owes_results() {
             return Err(self.unfinished(job, cycle, "the warp goes on past a `fence`"));
         }
-        match self.writes.iter().find(|due| named.contains(due.target)) {
-            Some(due) => {
-                let model = format!("it waits for {} from PC {}", due.target, due.pc);
-                Err(at(pc).differ("whether it may issue", due.lanes, "it issues", model))
+        for due in self
+            .writes
+            .iter_mut()
+            .filter(|due| named.contains(due.target))
+        {
+            match due.target {
+                Target::Register(index) if due.wakes_early => {
+                    let register = Register::new(index).unwrap_or(Register::ZERO);
+                    let expected = self.model.registers.get(register).clone();
+                    due.overtaken.get_or_insert(Box::new(Overtaken {
+                        cycle,
+                        pc,
+                        expected,
+                    }));
+                }
+                _ => return Err(due.not_awaited(at(pc))),
             }
-            None => Ok(()),
         }
+        Ok(())
     }
 
     /// Executes the next instruction on the model, and notes what the RTL now has to do.
@@ -241,6 +271,8 @@ impl Shadow {
                 lanes: execute,
                 ready,
                 acquired: 0,
+                wakes_early: job.config.wakes_early() && opcode.unit() != Unit::Memory,
+                overtaken: None,
             };
             for index in instruction.writes().filter_map(Register::index) {
                 self.writes.push(due(Target::Register(index)));

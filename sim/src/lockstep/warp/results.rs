@@ -14,16 +14,25 @@ impl Shadow {
     pub(super) fn register_write<'a>(
         &mut self,
         at: impl Fn(u32) -> Place<'a>,
+        cycle: u64,
         index: usize,
         mask: u32,
         values: &Words,
     ) -> Result<(), Error> {
         let target = Target::Register(index);
-        let pc = self.take_write(&at, target, mask)?;
-        let model = (self.model.registers).get(Register::new(index).unwrap_or(Register::ZERO));
+        let due = self.find_write(&at, target, mask)?;
+        let model = match &self.writes[due].overtaken {
+            Some(early) if cycle > early.cycle + 1 => {
+                return Err(self.writes[due].not_awaited(at(early.pc)));
+            }
+            Some(early) => &early.expected,
+            None => (self.model.registers).get(Register::new(index).unwrap_or(Register::ZERO)),
+        };
         let known = |lane| !model.unknown_bits(lane);
         let what = fmt::from_fn(move |f| write!(f, "the value of {target}"));
-        at(pc).compare_words(what, mask, [values, &model.values], known)
+        at(self.writes[due].pc).compare_words(what, mask, [values, &model.values], known)?;
+        self.cross_off(due, mask);
+        Ok(())
     }
 
     pub(super) fn predicate_write<'a>(
@@ -34,7 +43,9 @@ impl Shadow {
         values: u32,
     ) -> Result<(), Error> {
         let target = Target::Predicate(index);
-        let pc = self.take_write(&at, target, mask)?;
+        let due = self.find_write(&at, target, mask)?;
+        let pc = self.writes[due].pc;
+        self.cross_off(due, mask);
         let predicate = Predicate::new(index).unwrap_or(Predicate::TRUE);
         let model = self.model.registers.predicate(predicate);
         match (values ^ model.values) & mask & !model.unknown {
@@ -46,14 +57,14 @@ impl Shadow {
         }
     }
 
-    /// Crosses the lanes of `mask` off the write that is due, and gives its instruction's PC.
+    /// The place in `writes` of the one that may write the lanes of `mask` now.
     #[inline(always)]
-    fn take_write<'a>(
-        &mut self,
+    fn find_write<'a>(
+        &self,
         at: impl Fn(u32) -> Place<'a>,
         target: Target,
         mask: u32,
-    ) -> Result<u32, Error> {
+    ) -> Result<usize, Error> {
         let differ = |pc, lanes, model: &str| {
             let rtl = format!("it writes {}", List(mask));
             Err(at(pc).differ(format!("a write to {target}"), lanes, rtl, model))
@@ -65,7 +76,7 @@ impl Shadow {
                 None => differ(self.last_pc, mask, "no write is due"),
             };
         };
-        let due = &mut self.writes[index];
+        let due = &self.writes[index];
         let pc = due.pc;
         if mask & !due.lanes != 0 {
             let model = format!("what is still due is {}", List(due.lanes));
@@ -74,10 +85,13 @@ impl Shadow {
         if mask & !due.ready != 0 {
             return differ(pc, mask & !due.ready, "memory has not served them yet");
         }
-        due.lanes &= !mask;
-        if due.lanes == 0 {
+        Ok(index)
+    }
+
+    fn cross_off(&mut self, index: usize, mask: u32) {
+        self.writes[index].lanes &= !mask;
+        if self.writes[index].lanes == 0 {
             self.horizon = self.horizon.max(self.writes.remove(index).acquired);
         }
-        Ok(pc)
     }
 }

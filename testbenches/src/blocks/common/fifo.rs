@@ -1,4 +1,4 @@
-use heddle_hw::common::{Fifo, FifoPointers};
+use heddle_hw::common::{Fifo, FifoPointers, LongFifo, RegisteredRam};
 
 use crate::blocks::support::*;
 
@@ -6,6 +6,18 @@ pub const FIFO: Testbench = Testbench {
     name: "fifo",
     summary: "Keeps its items in order, and holds exactly its depth",
     run: |options| each_size(options, &[3, 2], fifo),
+};
+
+pub const LONG_FIFO: Testbench = Testbench {
+    name: "long-fifo",
+    summary: "Gives each item out in order, from two cycles after it came",
+    run: |options| each_size(options, &[1, 4, 32], long_fifo),
+};
+
+pub const REGISTERED_RAM: Testbench = Testbench {
+    name: "registered-ram",
+    summary: "Shows a word a cycle after its address, whichever kind of RAM it is built from",
+    run: |options| each_size(options, &[16, 32], registered_ram),
 };
 
 pub const POINTERS: Testbench = Testbench {
@@ -40,6 +52,57 @@ fn fifo(depth: u32, options: &Options) -> Result<()> {
         pulse(&mut bench, |dut| &mut dut.reset)?;
     }
     coverage.complete()
+}
+
+fn long_fifo(depth: u32, options: &Options) -> Result<()> {
+    let mut bench = Bench::clocked(LongFifo::<Word>::new(depth), options, |dut| &mut dut.clock)?;
+    let (mut random, mut coverage) = (Random::default(), Coverage::default());
+    let capacity = depth.max(2) as usize;
+    for mut round in rounds(2) {
+        let (mut source, mut sink) = (Source::new(&mut random), Sink::new(&mut random));
+        (0..200).for_each(|_| source.push(random.bits(), ()));
+        let (mut queue, mut newest) = (VecDeque::new(), None);
+        while round.goes_on(!source.is_empty() || !queue.is_empty() || newest.is_some())? {
+            source.drive(&mut bench.push);
+            sink.drive(&mut bench.pop);
+            bench.settle()?;
+
+            let is_full = queue.len() + newest.iter().len() == capacity;
+            expect_eq!(
+                bench,
+                [bench.push.ready.val(), bench.pop.valid.val()],
+                [!is_full, !queue.is_empty()]
+            );
+            coverage.note("a full queue", is_full);
+            if let Some(item) = sink.taken(&bench.pop)? {
+                expect_eq!(bench, Some(item), queue.pop_front());
+            }
+            queue.extend(newest);
+            newest = source.taken(&bench.push).map(|(item, ())| item);
+            bench.tick()?;
+        }
+        pulse(&mut bench, |dut| &mut dut.reset)?;
+    }
+    coverage.complete()
+}
+
+fn registered_ram(depth: u32, options: &Options) -> Result<()> {
+    let mut bench = Bench::clocked(RegisteredRam::<Word>::new(depth), options, |dut| {
+        &mut dut.clock
+    })?;
+    let (mut random, mut words) = (Random::default(), vec![0; depth as usize]);
+    for _ in 0..300 {
+        let (read, written) = (random.below(depth) as usize, random.below(depth) as usize);
+        let (writes, word) = (read != written && random.chance(70), random.word());
+        (bench.read_address.next, bench.write_address.next) = (read.to_bits(), written.to_bits());
+        (bench.write_enable.next, bench.write_data.next) = (writes, word.to_bits());
+        bench.tick()?;
+        expect_eq!(bench, bench.read_data.val().to_u32(), words[read]);
+        if writes {
+            words[written] = word;
+        }
+    }
+    Ok(())
 }
 
 fn pointers(depth: u32, options: &Options) -> Result<()> {

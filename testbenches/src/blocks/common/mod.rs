@@ -13,6 +13,7 @@ mod reorder_buffer;
 mod round_robin;
 mod shift_queue;
 mod turns;
+mod warp_counters;
 
 use crate::bench::Testbench;
 
@@ -23,6 +24,8 @@ pub const ALL: &[Testbench] = &[
     delay::TESTBENCH,
     gated_register::TESTBENCH,
     fifo::FIFO,
+    fifo::LONG_FIFO,
+    fifo::REGISTERED_RAM,
     fifo::POINTERS,
     multiplexer::TESTBENCH,
     pipeline_register::TESTBENCH,
@@ -33,4 +36,5 @@ pub const ALL: &[Testbench] = &[
     shift_queue::TESTBENCH,
     round_robin::TESTBENCH,
     turns::TESTBENCH,
+    warp_counters::TESTBENCH,
 ];

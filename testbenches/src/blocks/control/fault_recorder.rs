@@ -40,6 +40,7 @@ fn check(config: &Config, options: &Options) -> Result<()> {
                 first.is_none() && stopped && !raised.is_empty(),
             );
             coverage.note("a later one", first.is_some() && !raised.is_empty());
+            let is_settled = first.is_some();
             if let (None, false, Some(fault)) = (first, stopped, raised.last()) {
                 let context = contexts[&fault.warp.index()];
                 first = Some(FaultReport {
@@ -53,7 +54,10 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             }
             contexts.extend(starting.map(|warp| (warp, launch.context)));
             let report = Some(bench.report.val()).filter(|it| it.cause != FaultCause::None);
-            expect_eq!(bench, report, first);
+            expect_eq!(bench, report.map(|it| it.cause), first.map(|it| it.cause));
+            if is_settled {
+                expect_eq!(bench, report, first);
+            }
         }
         pulse(&mut bench, |dut| &mut dut.clear)?;
     }

@@ -33,7 +33,16 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             (bench.unit.beat.ready.next, bench.unit.write.valid.next) = (random.chance(70), writes);
             bench.unit.write.payload.next.destination = written;
             bench.unit.completion.next = random.completion(completes.then_some(done));
+            let free = random.set(config.schedulers());
+            for (partition, port) in bench.ports.iter_mut().enumerate() {
+                port.write.ready.next = has(free, partition);
+            }
             bench.settle()?;
+            expect_eq!(
+                bench,
+                bench.unit.write.ready.val(),
+                free == ones(config.schedulers())
+            );
 
             let mut passed = None;
             for (partition, source) in sources.iter_mut().enumerate() {

@@ -204,7 +204,7 @@ pub fn decode(word: u64) -> Result<Decoded> {
             signed: instruction.signed,
             compare: bits(instruction.compare as u64),
             combine_or: instruction.combine == heddle_isa::Combine::Or,
-            shift: (instruction.shift | instruction.barrier).to_bits(),
+            shift: (instruction.shift | instruction.barrier | instruction.shuffle as u8).to_bits(),
             special: SPECIALS[instruction.special as usize],
             rounding: ROUNDINGS[instruction.rounding as usize],
             flush: instruction.flush,
@@ -252,7 +252,9 @@ pub fn meaningful(mut decoded: Decoded, word: u64) -> Decoded {
     keep(&mut decoded.modifiers.combine_or, opcode.has(Slot::Combine));
     keep(
         &mut decoded.modifiers.shift,
-        opcode.has(Slot::Shift) || opcode.has(Slot::Barrier),
+        [Slot::Shift, Slot::Barrier, Slot::ShuffleMode]
+            .iter()
+            .any(|&it| opcode.has(it)),
     );
     keep(&mut decoded.modifiers.special, opcode.has(Slot::Special));
     keep(&mut decoded.modifiers.rounding, opcode.has(Slot::Rounding));

@@ -77,6 +77,7 @@ pub fn number_threads<B: Block>(
         input(bench).next = ThreadNumbering {
             valid: true,
             index: index.to_bits(),
+            whole_beat: false,
             position: coordinates(position(index, block)),
         };
         bench.tick()?;

@@ -32,14 +32,24 @@ pub fn position(index: u32, [x, y, _]: [u32; 3]) -> [u32; 3] {
     [index % x, index / x % y, index / (x * y)]
 }
 
+/// The first thread of each beat that an operation has.
+pub fn first_threads(operation: &Operation, config: &Config) -> Vec<u32> {
+    let skips = config.skips_empty_beats() || operation.destination.spread.any();
+    let is_busy =
+        |first: &u32| operation.execute_mask.to_u64() >> first & ones(config.lanes()) != 0;
+    let all = (0..32).step_by(config.lanes() as usize);
+    all.filter(|first| !skips || is_busy(first)).collect()
+}
+
 /// The beats in which an operation passes through the lanes.
 pub fn beats_of(operation: Operation, config: &Config) -> impl Iterator<Item = Beat> + use<> {
-    let lanes = config.lanes();
-    (0..32).step_by(lanes as usize).map(move |first: u32| Beat {
+    let (lanes, firsts) = (config.lanes(), first_threads(&operation, config));
+    let last = firsts.last().copied();
+    firsts.into_iter().map(move |first| Beat {
         operation,
         first_thread: first.to_bits(),
         lanes: bits(operation.execute_mask.to_u64() >> first & ones(lanes)),
-        last: first + lanes == 32,
+        last: Some(first) == last,
     })
 }
 
@@ -125,6 +135,7 @@ impl Random {
                 self.bits()
             },
             entry: self.bits(),
+            spread: bits(0),
             location: self.location(),
         }
     }
@@ -156,6 +167,7 @@ impl Random {
             part: Part::default(),
             modifiers: self.modifiers(),
             destination: self.destination(config.warps()),
+            affine: AffineSources::default(),
             execute_mask: self.some_of(u32::MAX).to_bits(),
             predicate: self.bits(),
             warp_in_block: self.below(config.warps().min(32)).to_bits(),

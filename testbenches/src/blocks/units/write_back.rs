@@ -49,12 +49,17 @@ impl Owed {
                 last,
             ));
         }
-        self.flags |=
-            (set_of(members(lanes).filter(|&lane| results[lane].1)) as u32) << first_thread.index();
+        let sets_predicate = destination.predicate != PT;
+        let flags = set_of(members(lanes).filter(|&lane| sets_predicate && results[lane].1));
+        self.flags |= (flags as u32) << first_thread.index();
         if last {
             let (threads, flags) = (
                 operation.execute_mask.to_u32(),
-                std::mem::take(&mut self.flags),
+                if sets_predicate {
+                    std::mem::take(&mut self.flags)
+                } else {
+                    0
+                },
             );
             self.completions.push_back((
                 destination,

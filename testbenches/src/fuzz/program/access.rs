@@ -67,7 +67,10 @@ impl Writer<'_> {
             emit!(this, "@{more} bra fill\nbar");
         });
         self.part(|this| emit!(this, "mov {space}, c[data]"));
-        for start in [shared, local] {
+        for start in [shared, local]
+            .into_iter()
+            .take(1 + usize::from(plan.local.used > 0))
+        {
             self.part(|this| emit!(this, "@{} mov {space}, {start:#x}", this.condition()));
         }
     }
@@ -126,11 +129,15 @@ impl Writer<'_> {
                 Operand::Immediate(plan.shared.start(SHARED_WINDOW)),
                 plan.shared.used,
             ),
+            Space::Local if plan.local.used == 0 => return self.access(instruction, Space::Shared),
             Space::Local => (
                 Operand::Immediate(plan.local.start(LOCAL_WINDOW)),
                 plan.local.used,
             ),
-            Space::Generic => (Operand::Register(plan.registers.space), plan.local.used),
+            Space::Generic => (
+                Operand::Register(plan.registers.space),
+                plan.local.used.max(16),
+            ),
         };
         self.offset(bytes, instruction.opcode.access_bytes().unwrap_or(1));
         instruction.a = scratch;
@@ -157,8 +164,17 @@ impl Writer<'_> {
         } = self.plan.registers;
         let mask = (bytes - 1) & !(size - 1);
         let first = self.rng.u32(..bytes);
-        match self.rng.u8(..8) {
+        let block = self.plan.launch.block;
+        let (axis, extent) = pick(&mut self.rng, &[("x", block.x), ("y", block.y)]);
+        match self.rng.u8(..11) {
             0 => emit!(self, "mov {scratch}, {}", first & mask),
+            // An affine address, which some beats may repeat.
+            8.. if extent * size <= bytes => {
+                emit!(
+                    self,
+                    "s2r {scratch}, %tid.{axis}\nmul {scratch}, {scratch}, {size}"
+                );
+            }
             // A narrow mask makes many lanes share a line, or a byte.
             1..4 => {
                 let spread = pick(&mut self.rng, &[u32::MAX, 0x7f, 0x3f, 0x1f, 7]);

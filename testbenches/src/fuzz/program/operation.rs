@@ -1,7 +1,9 @@
 //! Steps that compute. They are drawn from the instruction table, so a new opcode is covered at once.
 
 use heddle_isa::abi::{PARAMETER_OFFSET, WARP_SIZE};
-use heddle_isa::{Instruction, Opcode, Operand, Predicate, Register, Slot, Special, Unit};
+use heddle_isa::{
+    Instruction, Opcode, Operand, Predicate, Register, ShuffleMode, Slot, Special, Unit,
+};
 
 use super::SCALARS;
 use super::plan::Registers;
@@ -41,8 +43,65 @@ impl Writer<'_> {
             emit!(self, "and {scratch}, {}, 31", self.data());
             emit!(self, "min.u32 {scratch}, {scratch}, {last}");
             instruction.b = Operand::Register(scratch);
+            if instruction.shuffle != ShuffleMode::Up {
+                instruction.shuffle = ShuffleMode::Index;
+            }
         }
         emit!(self, "{instruction}");
+    }
+
+    /// Arithmetic on uniform and affine values, which can take the scalar path.
+    pub fn addressing(&mut self) {
+        use Opcode::*;
+        let registers = [(); 3].map(|()| self.data());
+        for register in registers {
+            match pick(
+                &mut self.rng,
+                &["", "", "tid.x", "tid.x", "tid.y", "tid.z", "laneid"],
+            ) {
+                "" => emit!(
+                    self,
+                    "mov {register}, {}",
+                    self.rng.u32(..) >> self.rng.u32(..32)
+                ),
+                special => emit!(self, "s2r {register}, %{special}"),
+            }
+        }
+        let linear = [
+            Add,
+            Subtract,
+            ReverseSubtract,
+            ShiftAdd,
+            ShiftLeft,
+            Multiply,
+            MultiplyAdd,
+        ];
+        let others = [
+            Move,
+            Xor,
+            Select,
+            SetPredicate,
+            AddCarry,
+            FloatMultiply,
+            PopulationCount,
+        ];
+        for _ in 0..self.rng.u32(2..12) {
+            let opcodes = pick(&mut self.rng, &[linear, linear, others]);
+            let mut instruction = self.draw(|it| opcodes.contains(&it));
+            for slot in instruction.opcode.slots() {
+                let register = pick(&mut self.rng, &registers);
+                match slot {
+                    Slot::Dest => instruction.dest = register,
+                    Slot::A => instruction.a = register,
+                    Slot::C => instruction.c = register,
+                    _ => {}
+                }
+            }
+            if let Operand::Register(b) = &mut instruction.b {
+                *b = pick(&mut self.rng, &registers);
+            }
+            emit!(self, "{instruction}");
+        }
     }
 
     pub fn refresh(&mut self) {

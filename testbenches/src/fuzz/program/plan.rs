@@ -34,7 +34,7 @@ pub struct Plan {
 #[derive(Clone, Copy)]
 pub struct Window {
     pub declared: u32,
-    /// A power of two.
+    /// A power of two, or zero.
     pub used: u32,
 }
 
@@ -95,9 +95,15 @@ impl Plan {
         let slots = config.cores().next_power_of_two() * config.warps().next_power_of_two();
         let most_local = config.memory_bytes() / 2 / (slots * WARP_SIZE) / 16 * 16;
         let used = pick(rng, &[16, 16, 32]).min(most_local);
+        // Only a kernel with no local memory has loads on the scalar path.
+        let has_local = u32::from(rng.bool());
         let local = Window {
-            declared: (used + 16 * pick(rng, &[0, 0, 1, 11])).min(most_local),
-            used,
+            declared: has_local * (used + 16 * pick(rng, &[0, 0, 1, 11])).min(most_local),
+            used: has_local * used,
+        };
+        let block = match pick(rng, &[0, 0, 0, 4, 8, 16, 16]) {
+            width if threads.is_multiple_of(width) => (width, threads / width, 1),
+            _ => shape(rng, threads),
         };
         let dynamic = 16 * rng.u32(..=declared / 16) * u32::from(rng.bool());
 
@@ -106,7 +112,7 @@ impl Plan {
         let scratch_predicate = predicates.remove(0);
         predicates.truncate(rng.usize(2..=predicates.len()));
         Ok(Self {
-            launch: Launch::new(shape(rng, blocks), shape(rng, threads)).with_shared(dynamic),
+            launch: Launch::new(shape(rng, blocks), block).with_shared(dynamic),
             registers,
             predicates,
             scratch_predicate,

@@ -15,6 +15,7 @@ enum Step {
     Store,
     Atomic,
     Shuffle,
+    Addressing,
     /// Gives a register or a predicate a new value, since long chains end in 0 or NaN.
     Refresh,
     Choice,
@@ -29,7 +30,7 @@ enum Step {
     Synchronize,
 }
 
-const STEPS: [(u32, Step); 17] = [
+const STEPS: [(u32, Step); 18] = [
     (120, Step::Compute(Unit::Integer)),
     (70, Step::Compute(Unit::Float)),
     (12, Step::Compute(Unit::Special)),
@@ -38,6 +39,7 @@ const STEPS: [(u32, Step); 17] = [
     (14, Step::Store),
     (9, Step::Atomic),
     (4, Step::Shuffle),
+    (4, Step::Addressing),
     (30, Step::Refresh),
     (14, Step::Choice),
     (1, Step::Nest),
@@ -172,6 +174,7 @@ impl<'a> Writer<'a> {
                 Step::Store => self.part(Self::store),
                 Step::Atomic => self.part(Self::atomic),
                 Step::Shuffle => self.part(Self::shuffle),
+                Step::Addressing => self.part(Self::addressing),
                 Step::Refresh => self.part(Self::refresh),
             }
         }

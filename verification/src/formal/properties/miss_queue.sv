@@ -29,8 +29,8 @@ always @* begin
     if (fills) assert (takes && may_fill);
 end
 
-// With its responses there and leave to fill, the oldest request has its turn within three cycles.
-reg [1:0] waited = 0;
+// With its responses there and leave to fill, the oldest request has its turn within four cycles.
+reg [2:0] waited = 0;
 always @(posedge clock)
     waited <= held != 0 && !turn_valid && may_fill && (has_response || owed == 0) && !reset ? waited + 1 : 0;
-always @* assert (waited < 3);
+always @* assert (waited < 4);

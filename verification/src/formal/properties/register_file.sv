@@ -16,7 +16,8 @@ function [6:0] register(input [2:0] name); register = name[2] ? RZ : name[1:0]; 
     assign port``_payload_c = register(port``_names[8:6]); \
     assign port``_payload_operation_destination_warp = 0; \
     assign port``_payload_register_base = 0; \
-    assign port``_payload_scalar = 0;
+    assign port``_payload_scalar = 0; \
+    always @* assume (port``_payload_operation_execute_mask != 0);
 `ISSUE(port_issued_0, LOAD_STORE)
 `ISSUE(port_issued_1, ARITHMETIC)
 
@@ -26,9 +27,11 @@ wire write_beat;
 assign units_0_write_payload_first_thread = {write_beat, 4'b0};
 assign units_0_write_payload_lanes = !started;
 assign units_0_write_payload_destination_location_group = 0;
+assign units_0_write_payload_destination_spread = 0;
 assign units_0_write_data_0 = 1;
+assign {offsets_0, offsets_1, offsets_2, offsets_3} = 0;
 assign units_1_write_payload_lanes = 0;
-always @* if (!started) assume (units_0_write_valid);
+always @* if (!started) assume (units_0_write_valid && units_0_write_ready);
 always @(posedge clock) if (!started) marked <= {units_0_write_payload_destination_location_bank, write_beat};
 
 `define BEAT(unit) \

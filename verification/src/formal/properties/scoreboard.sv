@@ -66,9 +66,10 @@ assign port_reserve_reservations_0_register = register(issues ? head[`DEST] : ot
 assign port_reserve_reservations_0_span = issues ? span(head[`DEST], head[`DEST_SPAN]) : 0;
 assign port_reserve_reservations_0_predicate = issues ? predicate(head[`WRITTEN]) : PT;
 
-// Write n finishes on unit n. A unit that has none of warp 0's finishes anything of warp 1's.
+// Write n finishes on unit n, or write 1 with the early wake-up. A port that has none of warp 0's
+// finishes anything of warp 1's.
 wire place;
-wire [1:0] finishes;
+wire [2:0] finishes;
 reg [1:0] flying = 0;
 reg [29:0] flight_0 = 0, flight_1 = 0;
 reg [2:0] entry_0 = 0, entry_1 = 0;
@@ -78,9 +79,10 @@ reg [2:0] entry_0 = 0, entry_1 = 0;
     assign port_completions_``unit``_destination_span = span(flight[`DEST], flight[`DEST_SPAN]); \
     assign port_completions_``unit``_destination_predicate = predicate(flight[`WRITTEN]); \
     assign port_completions_``unit``_destination_entry = entry; \
-    always @* if (finishes[unit]) assume (flying[unit] && port_completions_``unit``_valid);
+    always @* if (finishes[unit]) assume (flying[unit != 0] && port_completions_``unit``_valid);
 `COMPLETION(0, flight_0, entry_0)
 `COMPLETION(1, flight_1, entry_1)
+`COMPLETION(2, flight_1, entry_1)
 
 wire reserves = issues && port_reserve_reservations_0_valid;
 always @* begin
@@ -91,7 +93,7 @@ end
 always @(posedge clock) begin
     if (fills) {occupied, at_second, pair} <= {1'b1, fills_second, second, first};
     if (issues) {occupied, at_second} <= {!at_second && !flushes, 1'b1};
-    flying <= flying & ~finishes | reserves << place;
+    flying <= flying & ~{finishes[2] || finishes[1], finishes[0]} | reserves << place;
     if (reserves && !place) {flight_0, entry_0} <= {head, port_reserve_entries_0};
     if (reserves && place) {flight_1, entry_1} <= {head, port_reserve_entries_0};
     if (reset) {occupied, flying} <= 0;

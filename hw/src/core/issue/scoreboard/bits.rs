@@ -1,8 +1,7 @@
 //! The scoreboard with a bit for each register.
 
-use super::{Footprint, FootprintOf, Reservation, ScoreboardPort};
+use super::{Footprint, FootprintOf, Release, Reservation, ScoreboardPort};
 use crate::prelude::*;
-use crate::units::Unit;
 
 /// One warp's part of a [`BitScoreboard`], with the same signals. It acts on those that name its
 /// warp.
@@ -14,10 +13,10 @@ pub struct PendingBits {
     pub fill: Signal<In, WarpEvent>,
     pub pair: [Signal<In, Footprint>; 2],
     pub at_second: Signal<In, Bit>,
-    /// By way: that instruction may issue, and so may those before it.
-    pub clear: Bundle<by::Way, Signal<Out, Bit>>,
+    /// That the next instruction may issue, and that the second of the pair may too.
+    pub clear: Bundle<by::Pair, Signal<Out, Bit>>,
     pub reservations: Bundle<by::Way, Signal<In, Reservation>>,
-    pub completions: Bundle<Unit, Signal<In, Completion>>,
+    pub completions: Bundle<Release, Signal<In, Completion>>,
 
     is_clear: Signal<Local, Bit>,
     reservation: Signal<Local, Reservation>,
@@ -184,11 +183,9 @@ impl Logic for BitScoreboard {
             for way in 0..self.port.reserve.entries.len() {
                 self.warps[warp].reservations[way].next = self.port.reserve.reservations[way].val();
                 self.port.reserve.entries[way].next = 0.into();
-                if way == 1 {
-                    self.port.reserve.both_clear.next = (self.port.reserve.both_clear.val())
-                        .replace_bit(warp, self.warps[warp].clear[way].val());
-                }
             }
+            self.port.reserve.both_clear.next = (self.port.reserve.both_clear.val())
+                .replace_bit(warp, self.warps[warp].clear[1].val());
         }
     }
 }

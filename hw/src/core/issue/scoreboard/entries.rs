@@ -54,7 +54,9 @@ impl EntryScoreboard {
             names: each(entries, |_| LutRam::new(config.warps() as usize)),
             overlaps: std::array::from_fn(|_| many(entries)),
             warps: each(config.warps(), |_| PendingEntries::new(entries)),
-            paired: only_if(ways > 1, || PairedEntries::new(config)),
+            paired: only_if(ways > 1 || config.issues_ahead(), || {
+                PairedEntries::new(config)
+            }),
             offered: many(ways),
             numbers: each(ways, |_| PriorityEncoder::new(entries)),
             ..Self::default()
@@ -82,10 +84,12 @@ impl Logic for EntryScoreboard {
             }
             self.paired[built].warp.next = self.issuing_warp.val();
             self.port.reserve.both_clear.next = self.paired[built].both_clear.val();
-            self.offered[1].next = self.paired[built].entry.val();
-            self.reservation.next = self.port.reserve.reservations[1].val();
-            if self.reservation.val().valid {
-                self.also_taken.next = self.offered[1].val();
+            for way in 1..self.offered.len() {
+                self.offered[way].next = self.paired[built].entry.val();
+                self.reservation.next = self.port.reserve.reservations[way].val();
+                if self.reservation.val().valid {
+                    self.also_taken.next = self.offered[way].val();
+                }
             }
         }
 

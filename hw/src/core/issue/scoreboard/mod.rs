@@ -6,7 +6,6 @@ mod bits;
 mod entries;
 mod footprint;
 mod paired_entries;
-mod paired_reads;
 mod pending_entries;
 mod port;
 mod read_guard;
@@ -16,9 +15,8 @@ pub use entries::EntryScoreboard;
 pub use footprint::{Footprint, FootprintOf, Overlap};
 use heddle_isa::ScoreboardKind;
 pub use paired_entries::PairedEntries;
-pub use paired_reads::PairedReads;
 pub use pending_entries::{Dependencies, EntrySet, EntryState, PendingEntries};
-pub use port::{Reservation, ReservePort, ScoreboardPort, ToReserve, ToScoreboard};
+pub use port::{Release, Reservation, ReservePort, ScoreboardPort, ToReserve, ToScoreboard};
 pub use read_guard::ReadGuard;
 
 use crate::prelude::*;

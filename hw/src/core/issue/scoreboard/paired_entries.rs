@@ -1,8 +1,8 @@
 use super::{Dependencies, EntrySet, EntryState};
 use crate::prelude::*;
 
-/// Dual issue with scoreboard entries: which pairs are clear, and which entry the second instruction
-/// of a pair gets. Combinational.
+/// Pairs with scoreboard entries: which pairs are clear, and which entry the second instruction
+/// gets if both issue in one cycle. Combinational.
 #[derive(LogicBlock, Default)]
 pub struct PairedEntries {
     /// By warp.

@@ -1,6 +1,15 @@
 use crate::prelude::*;
 use crate::units::Unit;
 
+/// The ways in which an entry comes free: each unit's completions, and then the early wake-up if there is one.
+pub struct Release;
+
+impl Dimension for Release {
+    fn count(config: &Config) -> u32 {
+        Unit::count(config) + u32::from(config.wakes_early())
+    }
+}
+
 /// An instruction issues that will write a register, a predicate or both.
 #[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
 pub struct Reservation {
@@ -19,7 +28,7 @@ interface! {
         pub reservations: Bundle<by::Way, Signal<In, Reservation>>,
         /// The entry that each takes, within the cycle.
         pub entries: Bundle<by::Way, Signal<Out, EntryId>>,
-        /// With dual issue: the warps whose pair may issue together, if it is independent.
+        /// On a core that issues pairs: the warps whose pair may both issue, if it is independent.
         pub both_clear: Signal<Out, WarpSet>,
     }
 }
@@ -36,6 +45,6 @@ interface! {
         pub clear: Signal<Out, WarpSet>,
         pub reserve: ReservePort,
         /// One that names no register and no predicate frees nothing.
-        pub completions: Bundle<Unit, Signal<In, Completion>>,
+        pub completions: Bundle<Release, Signal<In, Completion>>,
     }
 }

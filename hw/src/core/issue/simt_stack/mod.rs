@@ -4,7 +4,7 @@ mod branch_order;
 
 pub use branch_order::SideChooser;
 
-use crate::common::Fifo;
+use crate::common::LongFifo;
 use crate::prelude::*;
 
 /// Some threads that run together.
@@ -70,7 +70,7 @@ enum StackState {
 /// block RAM.
 ///
 /// A warp stands still from its event until its `redirect`, so it has one event at a time and the
-/// queue of them never fills. A uniform branch takes three cycles here, a divergent one five, and
+/// queue of them never fills. A uniform branch takes four cycles here, a divergent one six, and
 /// each pop two more.
 #[derive(LogicBlock, Default)]
 pub struct SimtStack {
@@ -93,7 +93,7 @@ pub struct SimtStack {
     pub diverges: Signal<Out, Bit>,
     pub trace: Signal<Out, StackTrace>,
 
-    events: Fifo<FlowEvent>,
+    events: LongFifo<FlowEvent>,
     state: DFF<StackState>,
     current: DFF<FlowEvent>,
     top: DFF<StackEntry>,
@@ -124,7 +124,7 @@ impl SimtStack {
     pub fn new(config: &Config) -> Self {
         let (warps, depth) = (config.warps(), config.stack_depth().next_power_of_two());
         Self {
-            events: Fifo::new(warps),
+            events: LongFifo::new(warps),
             chooser: SideChooser::new(config),
             tops: LutRam::new(warps as usize),
             stacks: LutRam::new(warps as usize),

@@ -63,10 +63,13 @@ impl Logic for ThreadTable {
             self.thread.next =
                 self.numbering.val().index.get_bits::<5>(0) & !self.geometry.val().last_beat;
             self.position.next.x = self.numbered.val().x.get_bits::<10>(0);
+            if self.numbering.val().whole_beat {
+                self.position.next.x = self.position.val().x | lane.to_bits();
+            }
             self.position.next.y = self.numbered.val().y.get_bits::<10>(0);
             self.position.next.z = self.numbered.val().z.get_bits::<10>(0);
-            self.lanes[lane].write_enable.next =
-                self.numbering.val().valid & (self.thread.val().index() == lane);
+            self.lanes[lane].write_enable.next = self.numbering.val().valid
+                & (self.numbering.val().whole_beat | (self.thread.val().index() == lane));
             self.lanes[lane].write_address.next =
                 self.numbering.val().index >> self.geometry.val().lane_bits;
             self.lanes[lane].write_data.next = self.position.val();

@@ -4,11 +4,13 @@
 mod bit_counter;
 mod interpolator;
 mod lane;
+mod queue;
 mod reducer;
 
 pub use bit_counter::BitCounter;
 pub use interpolator::{CurveId, Interpolator, Point};
 pub use lane::SpecialLane;
+pub use queue::SpecialQueue;
 pub use reducer::{Reducer, Scaling};
 
 use crate::prelude::*;
@@ -24,8 +26,7 @@ pub struct SpecialPipe {
     pub operands: Vec<Signal<In, Word>>,
     /// The next part is a beat's last.
     pub last_part: Signal<Out, Bit>,
-    /// The whole row, ten cycles after its last part was taken. It is zero from then until the
-    /// next beat's first part arrives.
+    /// The whole row, ten cycles after its last part was taken. In other cycles it is zero.
     pub results: Vec<Signal<Out, Word>>,
 
     lanes: Vec<SpecialLane>,
@@ -35,6 +36,7 @@ pub struct SpecialPipe {
     last_parts: DFF<Bits<10>>,
     /// The results of the earlier parts. Each part enters at the top, and pushes the others down.
     gathered: Vec<DFF<Word>>,
+    row: Vec<Signal<Local, Word>>,
     final_part: Param<Bits<2>>,
     tag: Tag<Self>,
     _parts: usize,
@@ -49,6 +51,7 @@ impl SpecialPipe {
             results: many(config.lanes()),
             lanes: each(lanes, |_| SpecialLane::new()),
             gathered: many(config.lanes() - lanes),
+            row: many(config.lanes()),
             final_part: Param::number(parts - 1),
             _parts: parts as usize,
             ..Self::default()
@@ -71,8 +74,7 @@ impl Logic for SpecialPipe {
         if self.reset.val() {
             self.part.d.next = 0.into();
             self.parts.d.next = 0.into();
-            // This also empties `gathered`, in the next cycle.
-            self.last_parts.d.next = 0x200.into();
+            self.last_parts.d.next = 0.into();
         }
 
         for lane in 0..self.lanes.len() {
@@ -85,20 +87,23 @@ impl Logic for SpecialPipe {
                     self.lanes[lane].a.next = self.operands[part * self.lanes.len() + lane].val();
                 }
             }
-            self.results[self.operands.len() - self.lanes.len() + lane].next =
+            self.row[self.operands.len() - self.lanes.len() + lane].next =
                 self.lanes[lane].result.val();
         }
         for thread in 0..self.gathered.len() {
-            self.results[thread].next = self.gathered[thread].q.val();
+            self.row[thread].next = self.gathered[thread].q.val();
         }
         for thread in 0..self.gathered.len() {
             self.gathered[thread].clock.next = self.clock.val();
             self.gathered[thread].d.next = self.gathered[thread].q.val();
             if self.parts.q.val().get_bit(9) {
-                self.gathered[thread].d.next = self.results[thread + self.lanes.len()].val();
+                self.gathered[thread].d.next = self.row[thread + self.lanes.len()].val();
             }
+        }
+        for thread in 0..self.results.len() {
+            self.results[thread].next = 0.into();
             if self.last_parts.q.val().get_bit(9) {
-                self.gathered[thread].d.next = 0.into();
+                self.results[thread].next = self.row[thread].val();
             }
         }
     }

@@ -134,7 +134,17 @@ fn launch(
                 numbering.position,
                 coordinates(position(numbered, block))
             );
-            numbered += 1;
+            let is_by_beats = config.lanes() >= 4 && block[0].is_multiple_of(config.lanes());
+            require!(
+                bench,
+                is_by_beats || !numbering.whole_beat,
+                "a beat leaves its row"
+            );
+            numbered += if numbering.whole_beat {
+                config.lanes()
+            } else {
+                1
+            };
         }
         let launch = bench.cores[0].new_warp.val();
         require!(

@@ -50,8 +50,14 @@ fn check(config: &Config, options: &Options) -> Result<()> {
                 _ => None,
             });
             let refill = random.maybe(50, served);
+            let is_early = random.chance(50);
             if let Some((warp, pc)) = refill {
-                warps[warp] = needs(next_pair(pc));
+                let since = since.saturating_sub(2 * u64::from(is_early));
+                warps[warp] = Warp::Needs {
+                    pc: next_pair(pc),
+                    since,
+                    overtaken: 0,
+                };
             }
             let redirected = random.maybe(
                 40,
@@ -70,7 +76,9 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             let answer = cache.pop_front().flatten();
             let refusal = answer.filter(|_| busy && random.chance(50));
             let hit = answer.filter(|_| refusal.is_none());
-            bench.refill.next = random.event(refill.map(|(warp, _)| warp));
+            let refilled = refill.map(|(warp, _)| warp);
+            bench.refill.next = random.event(refilled.filter(|_| !is_early));
+            bench.early_refill.next = random.event(refilled.filter(|_| is_early));
             bench.redirect.next = random.warp_pc(redirect);
             bench.cache.hit.next = random.warp_pc(hit);
             bench.cache.refused.next = random.event(refusal.map(|(warp, _)| warp));

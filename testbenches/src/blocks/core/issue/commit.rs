@@ -32,9 +32,6 @@ fn run(options: &Options) -> Result<()> {
         let valid = valid && !bench.reset.val();
         let Operands {
             dest,
-            a,
-            b,
-            c,
             predicate_dest,
             ..
         } = instruction.operands;
@@ -43,7 +40,6 @@ fn run(options: &Options) -> Result<()> {
         let sent = for_a_unit && executed.is_some();
         expect_eq!(bench, bench.sent.val(), sent);
         expect_eq!(bench, bench.skipped.val(), for_a_unit && !sent);
-        expect_eq!(bench, bench.reads.val(), sent && [a, b, c] != [RZ; 3]);
         let reserve = bench.reserve.val();
         expect_eq!(
             bench,
@@ -179,8 +175,10 @@ pub fn issued(prepared: &Prepared, entry: EntryId) -> Issued {
                 span: operands.dest_span,
                 predicate: operands.predicate_dest,
                 entry,
+                spread: bits(0),
                 location: Location::default(),
             },
+            affine: AffineSources::default(),
             execute_mask: prepared.execute_mask,
             predicate: match action {
                 Action::VoteAny => to_all(votes.any(|holds| holds)),

@@ -44,7 +44,8 @@ fn check(config: &Config, options: &Options) -> Result<()> {
                 flush,
                 whole_pair,
             };
-            bench.port.read_warp.next = read.to_bits();
+            let second = random.chance(30);
+            (bench.port.read_warp.next, bench.port.read_second.next) = (read.to_bits(), second);
             bench.settle()?;
 
             let state = &bench.state;
@@ -65,7 +66,7 @@ fn check(config: &Config, options: &Options) -> Result<()> {
                 of_occupied(state.heads[0].val()),
                 next_is(&|(_, it)| it.unit == memory_unit())
             );
-            if let Some(&head) = queues[read].front() {
+            if let Some(&head) = queues[read].get(usize::from(second)) {
                 expect_eq!(
                     bench,
                     (bench.port.head_pc.val().to_u32(), bench.port.head.val()),
@@ -74,7 +75,7 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             }
             let runs_out =
                 consumed.filter(|&warp| (whole_pair || queues[warp].len() == 1) && !flush);
-            expect_eq!(bench, warp_of(bench.refill.val()), runs_out);
+            expect_eq!(bench, bench.port.runs_out.val(), runs_out.is_some());
             coverage.note("a refill", runs_out.is_some());
 
             if let Some(warp) = consumed {

@@ -5,6 +5,8 @@ mod pairing;
 mod pipeline;
 mod predicate_file;
 mod queue;
+mod run_ahead;
+mod scalar_path;
 mod scalar_read;
 mod scheduler;
 mod scoreboard;
@@ -40,7 +42,6 @@ pub const ALL: &[Testbench] = &[
     scoreboard::ENTRIES,
     scoreboard::ANY,
     scoreboard::read_guard::TESTBENCH,
-    scoreboard::read_guard::PAIRED,
     simt_stack::branch_order::TESTBENCH,
     simt_stack::TESTBENCH,
     warp_selector::TESTBENCH,
@@ -48,6 +49,10 @@ pub const ALL: &[Testbench] = &[
     stage::TESTBENCH,
     queue::TESTBENCH,
     pairing::TESTBENCH,
+    run_ahead::TESTBENCH,
+    scalar_path::LAYOUT_FINDER,
+    scalar_path::RULES,
+    scalar_path::TRACKER,
     divergence::TESTBENCH,
     queue::UNIT_QUEUES,
     threads::parts::PATH_DECODER,

@@ -26,10 +26,16 @@ fn check(config: &Config, options: &Options) -> Result<()> {
         (bench.both_clear.next, bench.interleaving.next) = (bits(cleared[2]), bits(interleaving));
         let clear = cleared.pop_front().unwrap_or(0) & !interleaving;
         bench.selected.next = random.warp_pc(selected.map(|warp| (warp, pc)));
+        let (unit, held) = (
+            random.index(2),
+            [(); 2].map(|()| random.set(config.warps()) & random.set(config.warps())),
+        );
+        bench.second_unit.next = base_units()[unit];
+        (bench.held[0].next, bench.held[1].next) = held.map(bits).into();
         bench.reconvergence_pc.next = meeting_pc.to_bits();
         bench.settle()?;
 
-        let goes = selected.is_some_and(|warp| fits[&warp] && has(clear, warp))
+        let goes = selected.is_some_and(|warp| fits[&warp] && has(clear & !held[unit], warp))
             && pc.is_multiple_of(2)
             && pc + 1 != meeting_pc;
         expect_eq!(bench, bench.goes.val(), goes);
@@ -41,7 +47,9 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             )
         });
         coverage.note("a write after a read", overwrites && !reads);
-        let is_plain = |it: &Decoded| it.unit != no_unit() && it.action != Action::Tally;
+        let is_plain = |it: &Decoded| {
+            it.unit != no_unit() && ![Action::Tally, Action::Fence].contains(&it.action)
+        };
         fits.extend(filled.map(|warp| (warp, !reads && !overwrites && pair.iter().all(is_plain))));
         bench.tick()?;
     }

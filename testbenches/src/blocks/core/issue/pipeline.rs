@@ -20,12 +20,9 @@ const WARP: usize = 2;
 const PC: u32 = 6;
 
 /// An independent pair, for the two units.
-fn give_pair(instructions: &mut ToInstructions, random: &mut Random) -> Result<[Decoded; 2]> {
+fn pair() -> Result<[Decoded; 2]> {
     let kernel = assemble("pair.s", "add r1, r2, 5\nld.b32 r3, [r4]\nexit")?;
-    let pair = [decode(kernel.words()[0])?, decode(kernel.words()[1])?];
-    instructions.fetched.next = random.warp_pc(Some((WARP, PC)));
-    (instructions.pair[0].next, instructions.pair[1].next) = pair.into();
-    Ok(pair)
+    Ok([decode(kernel.words()[0])?, decode(kernel.words()[1])?])
 }
 
 fn five_threads() -> StackEntry {
@@ -39,7 +36,12 @@ fn five_threads() -> StackEntry {
 fn pipeline(config: &Config, options: &Options) -> Result<()> {
     let mut bench = Bench::clocked(IssuePipeline::new(config), options, |dut| &mut dut.clock)?;
     let (mut random, ways) = (Random::default(), config.issue_width());
-    let pair = give_pair(&mut bench.instructions, &mut random)?;
+    let pair = pair()?;
+    bench.instructions.fetched.next = random.warp_pc(Some((WARP, PC)));
+    (
+        bench.instructions.pair[0].next,
+        bench.instructions.pair[1].next,
+    ) = pair.into();
     (bench.buffer.head.next, bench.buffer.second.next) = pair.into();
     (bench.buffer.head_pc.next, bench.divergence.read_top.next) = (PC.to_bits(), five_threads());
     (bench.scoreboard.both_clear.next, bench.queues.spare.next) =
@@ -55,7 +57,6 @@ fn pipeline(config: &Config, options: &Options) -> Result<()> {
             warp_of(bench.issued.val()),
             (cycle == 4).then_some(WARP)
         );
-        expect_eq!(bench, bench.will_read.val().count.to_u32(), count);
         expect_eq!(bench, bench.counts.val().warp_instructions.to_u32(), count);
         expect_eq!(
             bench,
@@ -99,18 +100,17 @@ fn pipeline(config: &Config, options: &Options) -> Result<()> {
 fn second_way(config: &Config, options: &Options) -> Result<()> {
     let mut bench = Bench::clocked(SecondWay::new(config), options, |dut| &mut dut.clock)?;
     let mut random = Random::default();
-    let [_, load] = give_pair(&mut bench.instructions, &mut random)?;
+    let [_, load] = pair()?;
     (bench.instruction.next, bench.top.next) = (load, five_threads());
-    bench.both_clear.next = bits(set_of([WARP]));
-    bench.ticks(3)?;
 
     for spare in base_units() {
         let goes = spare == load.unit;
+        bench.may_go.next = true;
         (bench.first.next, bench.spare_queues.next) = (random.warp_pc(Some((WARP, PC))), spare);
         bench.settle()?;
         expect_eq!(bench, bench.queue.booked.val(), spare & load.unit);
         bench.tick()?;
-        bench.first.next.valid = false;
+        bench.may_go.next = false;
         bench.ticks(2)?;
         let trace = bench.trace.val();
         expect_eq!(
@@ -120,12 +120,8 @@ fn second_way(config: &Config, options: &Options) -> Result<()> {
         );
         expect_eq!(
             bench,
-            [
-                bench.queue.sent.val(),
-                bench.reads.val(),
-                bench.consume.val().valid
-            ],
-            [goes; 3]
+            [bench.queue.sent.val(), bench.consume.val().valid],
+            [goes; 2]
         );
     }
     Ok(())

@@ -1,8 +1,12 @@
-use heddle_hw::core::issue::{ISSUE_QUEUE_DEPTH, IssueQueue, UnitQueues};
+use heddle_hw::core::issue::{IssueQueue, UnitQueues};
 
 use crate::blocks::support::*;
 
-const SETTINGS: &[&str] = &["issue_width=1", "issue_width=2"];
+const SETTINGS: &[&str] = &[
+    "issue_queue=4 load_store_queue=16",
+    "issue_queue=16 load_store_queue=4",
+    "issue_width=2 issue_queue=4",
+];
 
 pub const TESTBENCH: Testbench = Testbench {
     name: "issue-queue",
@@ -26,9 +30,13 @@ fn random_issued(random: &mut Random, unit: UnitSet) -> Issued {
 }
 
 fn queue(config: &Config, options: &Options) -> Result<()> {
-    let mut bench = Bench::clocked(IssueQueue::new(config), options, |dut| &mut dut.clock)?;
+    let mut bench = Bench::clocked(
+        IssueQueue::new(config, config.issue_queue()),
+        options,
+        |dut| &mut dut.clock,
+    )?;
     let (mut random, mut coverage) = (Random::default(), Coverage::default());
-    let depth = (ISSUE_QUEUE_DEPTH * config.issue_width()) as usize;
+    let depth = (config.issue_queue() * config.issue_width()) as usize;
     for mut round in rounds(1) {
         let (mut sink, mut held, mut left) = (Sink::new(&mut random), VecDeque::new(), 300);
         while round.goes_on(left > 0 || !held.is_empty())? {
@@ -55,10 +63,8 @@ fn queue(config: &Config, options: &Options) -> Result<()> {
 fn unit_queues(config: &Config, options: &Options) -> Result<()> {
     let mut bench = Bench::clocked(UnitQueues::new(config), options, |dut| &mut dut.clock)?;
     let (mut random, mut coverage) = (Random::default(), Coverage::default());
-    let (ways, depth) = (
-        config.issue_width() as usize,
-        (ISSUE_QUEUE_DEPTH * config.issue_width()) as usize,
-    );
+    let ways = config.issue_width() as usize;
+    let depths = [config.load_store_queue(), config.issue_queue()].map(|it| it as usize * ways);
     let units = bench.leaving.len();
     for mut round in rounds(1) {
         // These two are by unit.
@@ -107,7 +113,10 @@ fn unit_queues(config: &Config, options: &Options) -> Result<()> {
                 if let Some(issued) = sinks[unit].taken(&bench.leaving[unit])? {
                     expect_eq!(bench, Some(issued), held[unit].pop_front());
                 }
-                coverage.note("a queue that is nearly full", held[unit].len() + 1 >= depth);
+                coverage.note(
+                    "a queue that is nearly full",
+                    held[unit].len() + ways >= depths[unit],
+                );
             }
             bench.tick()?;
         }

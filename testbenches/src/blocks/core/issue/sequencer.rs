@@ -19,7 +19,7 @@ pub fn parts_of(whole: Issued) -> Vec<Issued> {
         };
         stage.operation.action = Action::Stage;
         stage.operation.execute_mask = bits(ones(32));
-        (stage.operation.part.more, stage.operation.part.more_reads) = (true, whole.b != RZ);
+        stage.operation.part.more = true;
         return vec![
             stage,
             Issued {
@@ -29,9 +29,12 @@ pub fn parts_of(whole: Issued) -> Vec<Issued> {
         ];
     }
     let Modifiers { span, atomic, .. } = whole.operation.modifiers;
-    let is_swap =
-        whole.operation.action == Action::Atomic && atomic == AtomicOperation::CompareAndSwap;
-    if !matches!(whole.operation.action, Action::Store32 | Action::Atomic) {
+    let is_atomic = matches!(
+        whole.operation.action,
+        Action::Atomic | Action::CompareAndSwap16
+    );
+    let is_swap = is_atomic && atomic == AtomicOperation::CompareAndSwap;
+    if !is_atomic && whole.operation.action != Action::Store32 {
         return vec![whole];
     }
     let rz = bits(RZ);
@@ -54,21 +57,15 @@ pub fn parts_of(whole: Issued) -> Vec<Issued> {
             index: bits(index),
             expects,
             more,
-            more_reads: false,
         };
         part
     };
     let expected = (0..=span.to_u64())
         .filter(|_| is_swap)
         .map(|index| word(true, index));
-    let mut parts =
-        Vec::from_iter(expected.chain((0..=span.to_u64()).map(|index| word(false, index))));
-    let mut reads = false;
-    for part in parts.iter_mut().rev() {
-        part.operation.part.more_reads = reads;
-        reads |= [part.a, part.b, part.c] != [rz; 3];
-    }
-    parts
+    expected
+        .chain((0..=span.to_u64()).map(|index| word(false, index)))
+        .collect()
 }
 
 fn random_instruction(random: &mut Random) -> Issued {

@@ -18,8 +18,9 @@ pub const TESTBENCH: Testbench = Testbench {
 };
 
 const SETTINGS: &[&str] = &[
-    "warps=3 collectors=2 scoreboard_entries=2",
-    "warps=2 collectors=1 scoreboard=bits scheduler=lrr branch_order=taken-first",
+    "warps=3 scoreboard_entries=2 scalar_path=false",
+    "warps=2 collectors=4 scoreboard=bits scalar_path=false",
+    "warps=2 lanes=2 collectors=1 scoreboard=bits scheduler=lrr branch_order=taken-first",
 ];
 
 const INSTRUCTIONS: u32 = 28;
@@ -51,7 +52,7 @@ fn random_program(random: &mut Random) -> Result<Vec<Decoded>> {
 /// An instruction between its issue and its completion.
 struct InFlight {
     issued: Issued,
-    /// It is still to read a register.
+    /// Its unit has yet to take its last beat.
     reading: bool,
     /// What it writes to its predicate.
     flags: PredicateWrite,
@@ -107,9 +108,12 @@ impl Reference {
                 !depends(&instruction.operands, &destination),
                 "it depends on PC {pc:x}"
             );
+            let Issued { a, b, c, unit, .. } = earlier.issued;
+            let is_behind = unit == instruction.unit;
+            let written = instruction.operands.dest;
             ensure!(
-                !earlier.reading || instruction.unit == no_unit(),
-                "PC {pc:x} is still reading"
+                !earlier.reading || is_behind || written == RZ || ![a, b, c].contains(&written),
+                "PC {pc:x} has yet to read what it writes"
             );
         }
 
@@ -139,10 +143,9 @@ impl Reference {
                     value: random.bits(),
                 };
                 self.scalars.predicates.write(flags);
-                let reading = [issued.a, issued.b, issued.c] != [RZ; 3];
                 self.queues[usize::from(issued.unit == memory_unit())].push_back(InFlight {
                     issued,
-                    reading,
+                    reading: true,
                     flags,
                     parts: 0,
                 });
@@ -182,15 +185,14 @@ fn drive_units(bench: &mut Bench<IssueStage>, executing: &mut Vec<InFlight>, ran
         if let Some(InFlight { flags, .. }) = done.as_ref().filter(|it| it.flags.valid) {
             bench.predicate_write.next = *flags;
         }
-        bench.register_file.completions[port].next =
-            random.completion(done.map(|it| it.issued.operation.destination));
-    }
-    for collected in bench.register_file.collected.iter_mut() {
-        let index = random.maybe(
-            20,
-            (0..executing.len()).filter(|&index| executing[index].reading),
-        );
-        collected.next = random.event(index.map(|index| {
+        let done = done.map(|it| it.issued.operation.destination);
+        bench.register_file.completions[port].next = random.completion(done);
+        bench.wakeup.next = random.completion(done.filter(|it| it.predicate == PT));
+
+        let is_reading =
+            |&index: &usize| executing[index].reading && executing[index].issued.unit == unit;
+        let index = random.maybe(20, (0..executing.len()).filter(is_reading));
+        bench.register_file.collected[port].next = random.event(index.map(|index| {
             executing[index].reading = false;
             executing[index].issued.operation.destination.warp.index()
         }));
@@ -200,7 +202,7 @@ fn drive_units(bench: &mut Bench<IssueStage>, executing: &mut Vec<InFlight>, ran
 fn check(config: &Config, options: &Options) -> Result<()> {
     let mut bench = Bench::clocked(IssueStage::new(config), options, |dut| &mut dut.clock)?;
     let (mut random, mut coverage) = (Random::default(), Coverage::default());
-    for mut round in rounds(1) {
+    for mut round in rounds(2) {
         let mut reference = Reference {
             program: random_program(&mut random)?,
             ..Reference::default()
@@ -216,6 +218,8 @@ fn check(config: &Config, options: &Options) -> Result<()> {
         let mut sinks = [(); 2].map(|()| Sink::new(&mut random));
         // The fetches that are asked for, and by warp the PC that it was last given.
         let (mut fetches, mut given) = (VecDeque::new(), BTreeMap::new());
+        // Fetch takes long enough for the pair to have left the buffer.
+        let mut early = VecDeque::from([None; 2]);
         let (mut launch, mut launches_left) = (WarpLaunch::default(), config.warps() + 1);
         while round.goes_on(launches_left > 0 || !reference.stacks.is_empty())? {
             let resident = set_of(reference.stacks.keys().copied());
@@ -241,7 +245,14 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             expect_eq!(bench, bench.fault.val().cause, FaultCause::None);
             expect_eq!(bench, bench.dispatcher.resident.val().to_u64(), resident);
             fetches.extend(place_of(bench.redirect.val()));
-            fetches.extend(warp_of(bench.refill.val()).map(|warp| (warp, (given[&warp] | 1) + 1)));
+            early.push_back(warp_of(bench.early_refill.val()));
+            let refills = [warp_of(bench.refill.val()), early.pop_front().flatten()];
+            fetches.extend(
+                refills
+                    .into_iter()
+                    .flatten()
+                    .map(|warp| (warp, (given[&warp] | 1) + 1)),
+            );
             for (unit, port) in [
                 &bench.register_file.issued[1],
                 &bench.register_file.issued[0],

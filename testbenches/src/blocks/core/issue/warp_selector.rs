@@ -1,4 +1,4 @@
-use heddle_hw::core::issue::WarpSelector;
+use heddle_hw::core::issue::{Follower, WarpSelector};
 use heddle_hw::core::register_file::Congestion;
 
 use crate::blocks::support::*;
@@ -59,7 +59,9 @@ fn check(config: &Config, options: &Options) -> Result<()> {
                 heads.next = bits(those(&|it| it.next == Some(unit)));
             }
             bench.scoreboard_clear.next = bits(clear);
-            bench.reading.next = bits(those(&|it| it.reading));
+            for held in bench.held.iter_mut() {
+                held.next = bits(those(&|it| it.reading));
+            }
             bench.at_barrier.next = bits(waiting);
             bench.issued.next = random.event(issued);
             let (busy_units, bank_conflict) = (bits(random.set(2)), random.chance(30));
@@ -168,5 +170,42 @@ fn check(config: &Config, options: &Options) -> Result<()> {
         }
         pulse(&mut bench, |dut| &mut dut.reset)?;
     }
+    follower(&mut bench, &mut random)?;
     coverage.complete()
+}
+
+/// A follower goes before any other warp if its queue has a place, and then its warp issues twice.
+fn follower(bench: &mut Bench<WarpSelector>, random: &mut Random) -> Result<()> {
+    const WARP: usize = 3;
+    (bench.at_barrier.next, bench.scoreboard_clear.next) = (bits(0), bits(set_of([WARP])));
+    (bench.buffer.heads[0].next, bench.buffer.heads[1].next) = (bits(0), bits(0));
+    (bench.buffer.occupied.next, bench.issued.next) = (bits(set_of([WARP])), random.event(None));
+    for full in base_units() {
+        let follows = full != memory_unit();
+        bench.full_queues.next = full;
+        pulse(bench, |dut| &mut dut.reset)?;
+        bench.new_warp.next = random.event(Some(WARP));
+        bench.tick()?;
+        bench.new_warp.next = random.event(None);
+        bench.tick()?;
+        let mut picks = Vec::new();
+        for cycle in 1..=9 {
+            bench.follower.next = Follower {
+                valid: cycle == 2,
+                warp: WARP.to_bits(),
+                unit: memory_unit(),
+            };
+            bench.issued.next =
+                random.event((cycle == 4 || (follows && cycle == 6)).then_some(WARP));
+            bench.settle()?;
+            picks.extend(warp_of(bench.selected.val()).map(|_| (cycle, bench.follows.val())));
+            bench.tick()?;
+        }
+        let expected = match follows {
+            true => vec![(1, false), (3, true), (9, false)],
+            false => vec![(1, false), (7, false)],
+        };
+        expect_eq!(bench, picks, expected);
+    }
+    Ok(())
 }

@@ -5,7 +5,7 @@ use crate::blocks::support::*;
 
 pub const TESTBENCH: Testbench = Testbench {
     name: "collector-allocator",
-    summary: "Gives each instruction to a collector of its unit, an empty one if it can",
+    summary: "Gives each instruction to the one collector that its unit has for its warp",
     run: |options| {
         each_config(
             options,
@@ -30,10 +30,8 @@ fn check(config: &Config, options: &Options) -> Result<()> {
         let mut last_winner = None;
         while round.goes_on(!sources.iter().all(Source::is_empty))? {
             let ready = random.set(count);
-            let empty = ready & random.set(count);
             for collector in 0..count as usize {
                 bench.collectors[collector].ready.next = has(ready, collector);
-                bench.empty[collector].next = has(empty, collector);
             }
             let offered = [
                 sources[0].drive(&mut bench.tasks[0]).is_some(),
@@ -63,23 +61,20 @@ fn check(config: &Config, options: &Options) -> Result<()> {
                 last_winner = winner;
             }
             for (index, unit) in base_units().into_iter().enumerate() {
-                let usable = set_of(members(ready).filter(|&it| serves(it, unit, config)));
+                let serving =
+                    Vec::from_iter((0..count as usize).filter(|&it| serves(it, unit, config)));
+                let warp = bench.tasks[index].payload.val().operation.destination.warp;
+                let own = serving[warp.index() % serving.len()];
                 if !contended {
-                    expect_eq!(bench, taken[index].is_some(), offered[index] && usable != 0);
+                    expect_eq!(
+                        bench,
+                        taken[index].is_some(),
+                        offered[index] && has(ready, own)
+                    );
                 }
                 if let Some((task, ())) = taken[index] {
-                    let best = if usable & empty != 0 {
-                        usable & empty
-                    } else {
-                        usable
-                    };
-                    let arrives =
-                        members(given & best).any(|it| bench.collectors[it].payload.val() == task);
-                    require!(
-                        bench,
-                        arrives,
-                        "the {unit:?} task is in none of the collectors {best:#b}"
-                    );
+                    let arrived = has(given, own).then(|| bench.collectors[own].payload.val());
+                    expect_eq!(bench, arrived, Some(task));
                 }
             }
             bench.tick()?;

@@ -1,169 +1,170 @@
-use heddle_hw::core::register_file::{Collector, RowRequest, Slot, Task};
-use heddle_isa::BankPorts;
+use heddle_hw::core::register_file::{COLLECTOR_SLOTS, Collector, Offer, RowRequest, Slot, Task};
 
-use super::{random_task, row_request};
+use super::{random_task, rows_of};
 use crate::blocks::support::*;
 
 pub const TESTBENCH: Testbench = Testbench {
     name: "collector",
-    summary: "Reads an instruction's rows in order, while it shows the one before",
+    summary: "Offers each beat as soon as its rows are granted, and shows it those rows",
     run: |options| each_config(options, SETTINGS, check),
 };
 
 const SETTINGS: &[&str] = &[
     "lanes=8",
     "lanes=16 collectors=1",
-    "lanes=2 collectors=2 bank_ports=single collector_slots=2",
-    "lanes=32",
     "lanes=2",
+    "lanes=4 parallel_reads=false",
+    "lanes=32",
 ];
 
-/// The operands that come from the banks, and where.
-fn reads(task: &Task) -> Vec<(usize, Location)> {
-    members(task.reads)
-        .map(|operand| (operand, [task.a, task.b, task.c][operand]))
-        .collect()
-}
-
 /// What the banks hold: a different word for every place and thread.
-fn row(location: Location, first_thread: u32, config: &Config) -> Vec<u32> {
-    let place = location.group.to_u32() * 4 + location.bank.to_u32();
-    let word = |lane: u32| (place * 32 + first_thread + lane).wrapping_mul(0x9e37_79b9);
+fn row(read: RowRequest, config: &Config) -> Vec<u32> {
+    let place = read.location.group.to_u32() * 4 + read.location.bank.to_u32();
+    let word =
+        |lane: u32| (place * 32 + read.first_thread.to_u32() + lane).wrapping_mul(0x9e37_79b9);
     (0..config.lanes()).map(word).collect()
 }
 
-/// An accepted instruction that has not been started.
-struct Waiting {
-    task: Task,
-    slot: Slot,
-    rows_left: usize,
+/// A beat of an accepted instruction.
+struct Expected {
+    offer: Offer,
+    operands: Rows,
+    /// By operand: how many rows must have been granted, since the reset.
+    needs: [usize; 3],
+}
+
+#[derive(Default)]
+struct Reference {
+    /// By reader: the rows that it is to ask for, each with its operand.
+    to_read: [VecDeque<(RowRequest, usize)>; 3],
+    /// By operand: the rows that have been needed, and granted.
+    needed: [usize; 3],
+    granted: [usize; 3],
+    beats: VecDeque<Expected>,
+    accepted: u32,
+}
+
+impl Reference {
+    fn accept(&mut self, task: Task, config: &Config) -> Slot {
+        let slot = Slot {
+            valid: true,
+            index: (self.accepted % COLLECTOR_SLOTS).to_bits(),
+            unit: task.unit,
+        };
+        self.accepted += 1;
+        let rows = [0, 1, 2].map(|operand| rows_of(task.sources, operand, config));
+        for (operand, rows) in rows.iter().enumerate() {
+            let reader = operand % config.collector_ports() as usize;
+            self.to_read[reader].extend(rows.iter().map(|&it| (it, operand)));
+        }
+        for (
+            index,
+            Beat {
+                first_thread, last, ..
+            },
+        ) in beats_of(task.operation, config).enumerate()
+        {
+            let mut needs = [0; 3];
+            for operand in members(task.sources.reads) {
+                self.needed[operand] += 1;
+                needs[operand] = self.needed[operand];
+            }
+            let zeros = || vec![0; config.lanes() as usize];
+            self.beats.push_back(Expected {
+                offer: Offer {
+                    slot,
+                    first_thread,
+                    last,
+                },
+                operands: rows
+                    .each_ref()
+                    .map(|it| it.get(index).map_or_else(zeros, |&it| row(it, config))),
+                needs,
+            });
+        }
+        slot
+    }
 }
 
 fn check(config: &Config, options: &Options) -> Result<()> {
-    let mut bench = Bench::clocked(
-        Collector::new(config, config.collectors() == 1),
-        options,
-        |dut| &mut dut.clock,
-    )?;
-    let (mut random, mut coverage) = (Random::default(), Coverage::default());
-    let first_threads = || (0..32).step_by(config.lanes() as usize);
     let shared = config.collectors() == 1;
-    let streams = config.bank_ports() == BankPorts::Dual && config.beats() > 1;
-    // How many rows may be left to read of an instruction that is offered.
-    let lead = if streams {
-        config.beats() as usize - 1
-    } else {
-        0
-    };
+    let mut bench = Bench::clocked(Collector::new(config, 0), options, |dut| &mut dut.clock)?;
+    let (mut random, mut coverage) = (Random::default(), Coverage::default());
+    let zeros = [(); 3].map(|()| vec![0; config.lanes() as usize]);
     for mut round in rounds(1) {
-        let (mut source, mut unit) = (Source::new(&mut random), Pace::new(&mut random));
-        for number in 0..12 + 2 * config.lanes() {
-            let unit = if shared && random.chance(50) {
-                memory_unit()
-            } else {
-                arithmetic_unit()
-            };
-            let mut task = random_task(&mut random, unit, config);
-            task.reads = (number % 8).to_bits();
-            task.operation.part.more_reads = random.chance(25);
-            source.push(task, ());
+        let (mut source, mut pace) = (Source::new(&mut random), Pace::new(&mut random));
+        for _ in 0..20 + 3 * config.lanes() {
+            let unit = base_units()[usize::from(!shared || random.chance(50))];
+            source.push(random_task(&mut random, unit, config), ());
         }
-        // The rows to be read, each with the warp that it completes, if it does.
-        let mut to_read: VecDeque<(RowRequest, Option<usize>)> = VecDeque::new();
-        let mut waiting: VecDeque<Waiting> = VecDeque::new();
-        let mut to_show: VecDeque<(Task, u32)> = VecDeque::new();
-        let (mut arriving, mut next_slot) = (None::<(RowRequest, Option<usize>)>, false);
-        while round.goes_on(!(source.is_empty() && waiting.is_empty() && to_show.is_empty()))? {
-            let granted = to_read
-                .front()
-                .is_some_and(|(read, _)| (streams && read.first_thread != 0) || random.chance(75));
-            let data = match arriving {
-                Some((read, _)) => row(read.location, read.first_thread.to_u32(), config),
-                None => random.row(config.lanes()),
-            };
-            let shown = to_show.front().copied();
-            let offer = waiting.front().filter(|it| {
-                it.rows_left <= lead && shown.is_none_or(|(task, _)| task.unit == it.task.unit)
+        let (mut reference, mut shown) = (Reference::default(), None::<Expected>);
+        while round
+            .goes_on(!(source.is_empty() && reference.beats.is_empty() && shown.is_none()))?
+        {
+            let offer = reference.beats.front().filter(|it| {
+                (0..3).all(|operand| it.needs[operand] <= reference.granted[operand])
+                    && shown
+                        .as_ref()
+                        .is_none_or(|shown| shown.offer.slot.unit == it.offer.slot.unit)
             });
-            let offer = offer.map(|it| it.slot);
-            let taken = shown.is_some() && unit.go();
-            let start = offer.is_some() && to_show.len() == usize::from(taken) && random.chance(80);
-            (bench.granted.next, bench.taken.next, bench.start.next) = (granted, taken, start);
-            set_row(&mut bench.row, &data);
+            let offer = offer.map(|it| it.offer);
+            let taken = shown.is_some() && pace.go();
+            let start = offer.is_some() && (shown.is_none() || taken) && random.chance(90);
+            (bench.taken.next, bench.start.next) = (taken, start);
+            let reads = Vec::from_iter(bench.reads.iter().map(|it| it.val()));
+            for (granted, read) in bench.granted.iter_mut().zip(&reads) {
+                granted.next = read.valid && random.chance(80);
+            }
             source.drive(&mut bench.accept);
             bench.settle()?;
 
-            let read = Some(bench.read.val()).filter(|it| it.valid);
-            expect_eq!(bench, read, to_read.front().map(|(read, _)| *read));
             expect_eq!(
                 bench,
-                warp_of(bench.collected.val()),
-                arriving.and_then(|(_, warp)| warp)
+                Some(bench.offer.val()).filter(|it| it.slot.valid),
+                offer
             );
-            let held = waiting.len() + usize::from(shown.is_some());
-            expect_eq!(bench, bench.empty.val(), held == 0);
             expect_eq!(
                 bench,
-                bench.accept.ready.val(),
-                held < config.slots_in_collector() as usize
-                    && to_read.len() <= usize::from(streams)
+                &get_rows(&bench.operands),
+                shown.as_ref().map_or(&zeros, |it| &it.operands)
             );
-            expect_eq!(bench, Some(bench.offer.val()).filter(|it| it.valid), offer);
-            let mut operands = [(); 3].map(|()| vec![0; config.lanes() as usize]);
-            if let Some((task, first_thread)) = shown {
-                for (operand, location) in reads(&task) {
-                    operands[operand] = row(location, first_thread, config);
-                }
-            }
-            expect_eq!(bench, get_rows(&bench.operands), operands);
-            coverage.note("collecting while it shows", shown.is_some() && granted);
+            coverage.note("back to back", start && taken);
+            let held = reference.beats.iter().filter(|it| it.offer.last).count();
             coverage.note(
-                "back to back",
-                start && taken || config.slots_in_collector() == 1,
+                "every slot taken",
+                held == COLLECTOR_SLOTS as usize || config.collector_ports() == 1,
             );
+            shown = reference
+                .beats
+                .pop_front_if(|_| start)
+                .or(shown.filter(|_| !taken));
 
-            to_show.pop_front_if(|_| taken);
-            if let Some(Waiting { task, .. }) = waiting.pop_front_if(|_| start) {
-                to_show.extend(first_threads().map(|first| (task, first)));
-            }
-            arriving = to_read.pop_front_if(|_| granted);
-            if let Some(newest) = waiting.back_mut() {
-                newest.rows_left = to_read.len();
-            }
-            let accepted = source.taken(&bench.accept);
-            expect_eq!(bench, bench.filled.val().valid, accepted.is_some());
-            if let Some((task, ())) = accepted {
-                for (_, location) in reads(&task) {
-                    to_read.extend(
-                        first_threads().map(|first| (row_request(true, location, first), None)),
-                    );
+            let mut arriving = Vec::new();
+            for (reader, &read) in reads.iter().enumerate() {
+                arriving.push(random.row(config.lanes()));
+                if bench.granted[reader].val() {
+                    let (expected, operand) = reference.to_read[reader]
+                        .pop_front()
+                        .context("a read too many")?;
+                    expect_eq!(bench, read, expected);
+                    reference.granted[operand] += 1;
+                    arriving[reader] = row(read, config);
                 }
-                if let Some((_, completes)) = to_read
-                    .iter_mut()
-                    .nth_back(lead)
-                    .filter(|_| !task.operation.part.more_reads)
-                {
-                    *completes = Some(task.operation.destination.warp.index());
-                }
-                let slot = Slot {
-                    valid: true,
-                    index: next_slot,
-                    unit: task.unit,
-                };
-                expect_eq!(bench, bench.filled.val(), slot);
-                next_slot = !next_slot;
-                waiting.push_back(Waiting {
-                    task,
-                    slot,
-                    rows_left: to_read.len(),
-                });
-                coverage.note("an instruction that reads nothing", task.reads == 0);
             }
-            if let Some((next, _)) = to_read.front() {
-                let starts = next.first_thread == 0 && (granted || accepted.is_some());
-                expect_eq!(bench, bench.next_operand.val(), starts);
-            }
+            let filled = source
+                .taken(&bench.accept)
+                .map(|(task, ())| reference.accept(task, config));
+            expect_eq!(
+                bench,
+                Some(bench.filled.val()).filter(|it| it.valid),
+                filled
+            );
             bench.tick()?;
+            bench
+                .rows
+                .iter_mut()
+                .zip(&arriving)
+                .for_each(|(port, row)| set_row(port, row));
         }
         pulse(&mut bench, |dut| &mut dut.reset)?;
     }

@@ -5,11 +5,15 @@ use crate::blocks::support::*;
 
 pub const TESTBENCH: Testbench = Testbench {
     name: "register-map",
-    summary: "Puts each register in its bank and group, in both layouts",
+    summary: "Puts each register in its bank and group, in each layout, and finds the beats",
     run: |options| {
         each_config(
             options,
-            &["bank_layout=swizzled warps=64", "bank_layout=naive"],
+            &[
+                "bank_layout=swizzled warps=64",
+                "bank_layout=naive lanes=2",
+                "lanes=4",
+            ],
             check,
         )
     },
@@ -34,14 +38,20 @@ fn check(config: &Config, options: &Options) -> Result<()> {
 
         let task = bench.task.val();
         let read: Vec<usize> = (0..3).filter(|&operand| sources[operand] != RZ).collect();
-        expect_eq!(bench, task.reads, set_of(read.clone()));
+        expect_eq!(bench, task.sources.reads, set_of(read.clone()));
         for operand in read {
             expect_eq!(
                 bench,
-                [task.a, task.b, task.c][operand],
+                [task.sources.a, task.sources.b, task.sources.c][operand],
                 location(&issued, sources[operand], config)
             );
         }
+        let beats = first_threads(&issued.operation, config).into_iter();
+        expect_eq!(
+            bench,
+            task.sources.beats,
+            set_of(beats.map(|it| it as usize))
+        );
         let mut operation = issued.operation;
         operation.destination.location = match operation.destination.register {
             register if register == RZ => task.operation.destination.location,

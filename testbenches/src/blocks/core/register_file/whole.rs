@@ -2,7 +2,7 @@
 
 use heddle_hw::core::register_file::RegisterFile;
 
-use super::location;
+use super::{location, row_location};
 use crate::blocks::support::*;
 
 pub const TESTBENCH: Testbench = Testbench {
@@ -13,7 +13,8 @@ pub const TESTBENCH: Testbench = Testbench {
 
 const SETTINGS: &[&str] = &[
     "warps=5 registers=1280 lanes=8 collectors=4 bank_layout=swizzled bank_ports=dual",
-    "warps=4 registers=1024 lanes=4 collectors=2 bank_layout=naive bank_ports=single",
+    "warps=5 registers=1280 lanes=8",
+    "warps=4 registers=1024 lanes=4 parallel_reads=false skip_empty_beats=false bank_layout=naive bank_ports=single",
     "warps=3 registers=768 lanes=16 collectors=1 bank_layout=swizzled bank_ports=single",
 ];
 
@@ -27,8 +28,7 @@ type Values = BTreeMap<(usize, usize, usize), u32>;
 struct InFlight {
     issued: Issued,
     beats: VecDeque<Beat>,
-    writes_left: u32,
-    reading: bool,
+    writes_left: usize,
 }
 
 fn random_instruction(random: &mut Random, warp: usize, config: &Config) -> InFlight {
@@ -51,8 +51,7 @@ fn random_instruction(random: &mut Random, warp: usize, config: &Config) -> InFl
     InFlight {
         issued,
         beats: beats_of(placed, config).collect(),
-        writes_left: config.beats(),
-        reading: [issued.a, issued.b, issued.c] != [RZ; 3],
+        writes_left: first_threads(&placed, config).len(),
     }
 }
 
@@ -113,17 +112,6 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             issues[0].taken(&bench.port.issued[0]);
             issues[1].taken(&bench.port.issued[1]);
             coverage.note("a bank conflict", bench.counts.val().bank_conflict_cycles);
-            for warp in bench
-                .port
-                .collected
-                .iter()
-                .filter_map(|it| warp_of(it.val()))
-            {
-                let was_reading = in_flight
-                    .get_mut(&warp)
-                    .is_some_and(|it| std::mem::take(&mut it.reading));
-                require!(bench, was_reading, "warp {warp} had nothing to collect");
-            }
             let mut written = 0;
             for unit in 0..2 {
                 if let Some((write, data)) = results[unit].taken(&bench.units[unit].write) {
@@ -133,7 +121,8 @@ fn check(config: &Config, options: &Options) -> Result<()> {
                         location,
                         ..
                     } = write.destination;
-                    let (bank, first) = (location.bank.index(), write.first_thread.index());
+                    let first = write.first_thread.index();
+                    let bank = row_location(location, first as u32, config).bank.index();
                     let trace = bench.trace[bank].write.val();
                     expect_eq!(
                         bench,
@@ -154,7 +143,12 @@ fn check(config: &Config, options: &Options) -> Result<()> {
                     in_flight.entry(warp).and_modify(|it| it.writes_left -= 1);
                     written += 1;
                 }
-                let Some(beat) = units[unit].taken(&bench.units[unit].beat)? else {
+                let beat = units[unit].taken(&bench.units[unit].beat)?;
+                let collected = beat
+                    .filter(|it| it.last)
+                    .map(|it| it.operation.destination.warp.index());
+                expect_eq!(bench, warp_of(bench.port.collected[unit].val()), collected);
+                let Some(beat) = beat else {
                     continue;
                 };
                 let Beat {
@@ -176,11 +170,6 @@ fn check(config: &Config, options: &Options) -> Result<()> {
                     bench,
                     get_rows(&bench.units[unit].operands),
                     operands(&instruction.issued, &beat, &values, config)
-                );
-                require!(
-                    bench,
-                    !instruction.reading,
-                    "warp {warp}'s last read was not announced"
                 );
                 require!(
                     bench,

@@ -4,6 +4,7 @@ mod integer;
 mod lane;
 mod member_reader;
 mod special;
+mod strides;
 mod wide_multiplier;
 
 use float::Case;
@@ -21,10 +22,18 @@ pub fn all() -> Vec<Testbench> {
         wide_multiplier::TESTBENCH,
         lane::TESTBENCH,
         member_reader::TESTBENCH,
+        strides::LANE,
+        strides::UNIT,
         Testbench {
             name: "arithmetic-unit",
-            summary: "Mixes the three pipes' instructions, and writes the results in order",
-            run: |options| each_config(options, &["lanes=4 warps=2"], check),
+            summary: "Mixes the three pipes' instructions, and announces each result before it writes it",
+            run: |options| {
+                each_config(
+                    options,
+                    &["lanes=4 warps=2 special_queue=false", "lanes=4 warps=2"],
+                    check,
+                )
+            },
         },
     ];
     [integer::ALL, float::ALL, special::ALL, &own].concat()
@@ -91,8 +100,9 @@ fn check(config: &Config, options: &Options) -> Result<()> {
     let (mut random, mut coverage) = (Random::default(), Coverage::default());
     number_threads(&mut bench, |dut| &mut dut.numbering, integer::BLOCK)?;
     let cases = Case::many(Unit::Float, 1)?;
+    bench.port.write.ready.next = true;
     for mut round in rounds(1) {
-        let (mut source, mut sink) = (Source::new(&mut random), Sink::new(&mut random));
+        let mut source = Source::new(&mut random);
         let mut floats = cases.iter().cycle().step_by(5);
         for &pipe in PIPES.iter().cycle().take(PIPES.len() + 1) {
             let case = floats.next().context("there is no float case")?;
@@ -114,28 +124,49 @@ fn check(config: &Config, options: &Options) -> Result<()> {
                 source.push(beat, integer::random_beat(&mut random, &beat, config)?);
             }
         }
-        let mut owed = Owed::default();
-        while round.goes_on(!source.is_empty() || !owed.is_empty())? {
+        // The special functions' beats that have been taken, and the cycles of the wake-ups.
+        let (mut owed, mut queued, mut woken) = (Owed::default(), VecDeque::new(), VecDeque::new());
+        while round.goes_on(!source.is_empty() || !owed.is_empty() || !queued.is_empty())? {
             if let Some((rows, _)) = source.drive(&mut bench.port.beat) {
                 set_rows(&mut bench.port.operands, rows);
             }
-            sink.drive(&mut bench.port.write);
             bench.settle()?;
 
-            let write = sink
-                .taken(&bench.port.write)?
-                .map(|write| (write, get_row(&bench.port.write_data)));
+            woken.extend(completed(bench.wakeup.val()).map(|it| (bench.cycle(), it)));
+            if let Some(done) =
+                completed(bench.port.completion.val()).filter(|it| it.predicate == PT)
+            {
+                let (cycle, announced) = woken.pop_front().context("a result has no wake-up")?;
+                require!(
+                    bench,
+                    announced == done && bench.cycle() <= cycle + 8,
+                    "a wake-up is too early"
+                );
+            }
+            let write = &bench.port.write;
+            let write = write
+                .valid
+                .val()
+                .then(|| (write.payload.val(), get_row(&bench.port.write_data)));
             owed.check(
                 &bench,
                 write,
                 bench.predicate_write.val(),
                 bench.port.completion.val(),
             )?;
-            let pipe = source.taken(&bench.port.beat).map(|(beat, (_, results))| {
-                owed.add(beat, &results);
-                beat.operation.pipe
-            });
-            let counted = bench.counts.val();
+            let (mut taken, counted) = (source.taken(&bench.port.beat), bench.counts.val());
+            queued.extend(taken.take_if(|(beat, _)| beat.operation.pipe == Pipe::Special));
+            coverage.note(
+                "a beat passes a special function",
+                !config.has_special_queue() || taken.is_some() && !queued.is_empty(),
+            );
+            let pipe = queued
+                .pop_front_if(|_| counted.special_beats)
+                .or(taken)
+                .map(|(beat, (_, results))| {
+                    owed.add(beat, &results);
+                    beat.operation.pipe
+                });
             let pipes = [Pipe::Integer, Pipe::Float, Pipe::Special];
             expect_eq!(
                 bench,
@@ -157,7 +188,7 @@ fn check(config: &Config, options: &Options) -> Result<()> {
     }
 
     // Beats offered at these cycles are offered to the banks at those.
-    let special = u64::from(config.lanes().min(4)) - 1;
+    let special = u64::from(config.lanes().min(4)) - u64::from(!config.has_special_queue());
     let timings: [(&[_], &[u64]); 6] = [
         (&[(0, Pipe::Integer)], &[5]),
         (&[(0, Pipe::Float)], &[11]),
@@ -166,7 +197,6 @@ fn check(config: &Config, options: &Options) -> Result<()> {
         (&[(0, Pipe::Float), (6, Pipe::Integer)], &[11, 17]),
         (&[(0, Pipe::Float), (7, Pipe::Integer)], &[11, 12]),
     ];
-    bench.port.write.ready.next = true;
     for (beats, expected) in timings {
         let mut writes = Vec::new();
         for cycle in 0..20 {

@@ -18,6 +18,7 @@ fn run(options: &Options) -> Result<()> {
             kind: random.pick(&[Load, Store, Atomic]),
             space: random.pick(&[Space::Global, Space::Local, Space::Shared]),
             replay: random.chance(50),
+            spread: random.bits(),
             ..AccessTrace::default()
         };
         let is = |shared: bool, kinds: &[AccessKind]| {
@@ -28,15 +29,15 @@ fn run(options: &Options) -> Result<()> {
         let (width, threads) = (random.pick(&[1, 2, 4]), random.set(8));
         let columns = set_of((0..8 * width).filter(|it| has(threads, it % 8)));
         (bench.columns.next, bench.span.next) = (bits(columns), (width - 1).to_bits());
-        let words =
-            |shared, kind| (members(columns).count() * usize::from(is(shared, &[kind]))).to_bits();
+        let words = |shared, kind| members(columns).count() * usize::from(is(shared, &[kind]));
+        let beats = 1 << access.spread.index().count_ones();
         bench.access.next = access;
         bench.settle()?;
         let expected = Counts {
-            thread_loads: words(false, Load),
-            thread_stores: words(false, Store),
-            shared_loads: words(true, Load),
-            shared_stores: words(true, Store),
+            thread_loads: (beats * words(false, Load)).to_bits(),
+            thread_stores: words(false, Store).to_bits(),
+            shared_loads: (beats * words(true, Load)).to_bits(),
+            shared_stores: words(true, Store).to_bits(),
             load_requests: is(false, &[Load, Atomic]),
             store_requests: is(false, &[Store, Atomic]),
             shared_replays: is(true, &[Load, Store]) && access.replay,

@@ -469,6 +469,7 @@ impl Lanes {
         let valid = !(self.access.shuffle || self.access.expects || kind == AccessKind::Fence);
         AccessTrace {
             valid,
+            spread: bits(0),
             warp: destination.warp,
             pc,
             kind,

@@ -55,6 +55,7 @@ fn queue(config: &Config, options: &Options) -> Result<()> {
     for mut round in rounds(1) {
         let (mut results, mut pace) = (Results::default(), Pace::new(&mut random));
         let mut answers = random_answers(&mut random, config, &mut results);
+        let mut banks = Pace::new(&mut random);
         // Answers go on coming for some cycles after there is no room.
         let mut had_room = VecDeque::from([true; 6]);
         while round.goes_on(!results.is_empty() || !bench.empty.val())? {
@@ -67,13 +68,14 @@ fn queue(config: &Config, options: &Options) -> Result<()> {
                 bench.reply.next = answer.reply;
                 set_row(&mut bench.words, &answer.values);
             }
-            bench.tick()?;
-            if bench.writes.val() {
+            bench.advance.next = banks.go();
+            if bench.advance.next && bench.writes.val() {
                 results.write(bench.write.val(), &get_row(&bench.row))?;
             }
-            if bench.completes.val() {
+            if bench.advance.next && bench.completes.val() {
                 results.complete(bench.write.val().destination)?;
             }
+            bench.tick()?;
         }
         pulse(&mut bench, |dut| &mut dut.reset)?;
     }
@@ -86,6 +88,7 @@ fn stage(config: &Config, options: &Options) -> Result<()> {
     for mut round in rounds(1) {
         let (mut results, mut pace) = (Results::default(), Pace::new(&mut random));
         let mut answers = random_answers(&mut random, config, &mut results);
+        let mut banks = Sink::new(&mut random);
         while round.goes_on(!results.is_empty())? {
             let answer = answers.pop_front_if(|_| bench.has_room.val() && pace.go());
             bench.answers.next = answer.is_some();
@@ -98,8 +101,10 @@ fn stage(config: &Config, options: &Options) -> Result<()> {
             if let Some(destination) = completed(bench.completion.val()) {
                 results.complete(destination)?;
             }
-            if bench.writes.val() {
-                results.write(bench.write.val(), &get_row(&bench.write_data))?;
+            banks.drive(&mut bench.write);
+            bench.settle()?;
+            if let Some(write) = banks.taken(&bench.write)? {
+                results.write(write, &get_row(&bench.write_data))?;
             }
         }
         pulse(&mut bench, |dut| &mut dut.reset)?;

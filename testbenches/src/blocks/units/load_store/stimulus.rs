@@ -1,5 +1,6 @@
 //! Random instructions for the load/store unit.
 
+use heddle_isa::ShuffleMode;
 use heddle_isa::abi::{GUARD_PAGE_BYTES, LOCAL_WINDOW, SHARED_WINDOW};
 
 use super::reference::{Lanes, bytes_in, kind_of, size_of};
@@ -78,7 +79,15 @@ impl Instruction {
                 {
                     rows[1][lane] = match operation.action {
                         _ if expects => thread.expected[index],
-                        Action::Shuffle => rows[1][lane] << 5 | (thread.address / 4 % 32),
+                        Action::Shuffle => {
+                            let own = beat.first_thread.to_u32() + lane as u32;
+                            rows[1][lane] << 5
+                                | shuffle_distance(
+                                    shuffle_mode(&operation),
+                                    own,
+                                    thread.address / 4 % 32,
+                                )
+                        }
                         _ => rows[1][lane] * u32::from(!is_swap),
                     };
                     rows[0][lane] =
@@ -105,6 +114,21 @@ impl Instruction {
             .iter()
             .flat_map(|beat| beat.groups(config))
             .collect()
+    }
+}
+
+fn shuffle_mode(operation: &Operation) -> ShuffleMode {
+    ShuffleMode::ALL[operation.modifiers.shift.index() % 4]
+}
+
+/// A `b` with which thread `own` gets the value of thread `source`. To get its own, it reaches out of the warp.
+fn shuffle_distance(mode: ShuffleMode, own: u32, source: u32) -> u32 {
+    match mode {
+        ShuffleMode::Index => source,
+        ShuffleMode::Butterfly => own ^ source,
+        ShuffleMode::Up if own == source => (own + 1) % 32,
+        ShuffleMode::Down if own == source => (32 - own) % 32,
+        _ => own.abs_diff(source),
     }
 }
 
@@ -144,7 +168,12 @@ pub fn random_program(
             };
             stage.part.more = true;
             let places = Vec::from_iter((0..32).map(|thread| SHARED_WINDOW + 4 * thread));
-            let wanted = (0..32).map(|_| random.pick(&places)).collect();
+            let reach = |own: usize| match shuffle_mode(&operation) {
+                ShuffleMode::Up => &places[..=own],
+                ShuffleMode::Down => &places[own..],
+                _ => &places[..],
+            };
+            let wanted = (0..32).map(|own| random.pick(reach(own))).collect();
             halves = vec![(stage, places), (operation, wanted)];
         }
         for (operation, addresses) in halves {

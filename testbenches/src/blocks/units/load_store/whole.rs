@@ -50,7 +50,7 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             }
         }
 
-        let mut faulted_cycles = 0;
+        let (mut faulted_cycles, mut banks) = (0, Sink::new(&mut random));
         while round.goes_on(faulted_cycles < 10 || !results.is_empty())? {
             if let Some(rows) = source.drive(&mut bench.port.beat) {
                 set_rows(&mut bench.port.operands, rows);
@@ -59,17 +59,15 @@ fn check(config: &Config, options: &Options) -> Result<()> {
                 (cache.status, cache.answered.is_some());
             bench.cache.answered.next = cache.answered.unwrap_or_default();
             set_row(&mut bench.cache.words, &cache.words);
+            banks.drive(&mut bench.port.write);
             bench.settle()?;
 
             source.taken(&bench.port.beat);
             if let Some(destination) = completed(bench.port.completion.val()) {
                 coverage.note("a completion out of order", results.complete(destination)?);
             }
-            if bench.port.write.valid.val() {
-                results.write(
-                    bench.port.write.payload.val(),
-                    &get_row(&bench.port.write_data),
-                )?;
+            if let Some(write) = banks.taken(&bench.port.write)? {
+                results.write(write, &get_row(&bench.port.write_data))?;
             }
             let (port, request) = (&bench.cache, bench.cache.request.val());
             let found = request

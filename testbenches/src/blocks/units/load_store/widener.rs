@@ -5,7 +5,17 @@ use crate::blocks::support::*;
 pub const TESTBENCH: Testbench = Testbench {
     name: "beat-widener",
     summary: "Gathers beats until it has a thread for each bank of shared memory",
-    run: |options| each_config(options, &["lanes=2 shared_banks=8", "lanes=8"], check),
+    run: |options| {
+        each_config(
+            options,
+            &[
+                "lanes=2 shared_banks=8",
+                "lanes=4 shared_banks=16",
+                "lanes=8",
+            ],
+            check,
+        )
+    },
 };
 
 fn check(config: &Config, options: &Options) -> Result<()> {
@@ -43,10 +53,17 @@ fn check(config: &Config, options: &Options) -> Result<()> {
         bench.settle()?;
         source.taken(&bench.narrow);
         if let Some(beat) = sink.taken(&bench.wide)? {
+            let (wanted, rows) = expected.pop_front().context("a beat too many")?;
+            let lanes = if config.skips_empty_beats() {
+                beat.lanes
+            } else {
+                bits(ones(wide.lanes()))
+            };
+            let seen = |rows: Rows| rows.map(|it| active(&it, lanes));
             expect_eq!(
                 bench,
-                Some((beat, get_rows(&bench.wide_operands))),
-                expected.pop_front()
+                (beat, seen(get_rows(&bench.wide_operands))),
+                (wanted, seen(rows))
             );
         }
         bench.tick()?;

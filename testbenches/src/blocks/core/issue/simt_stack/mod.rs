@@ -35,7 +35,7 @@ fn check(config: &Config, options: &Options) -> Result<()> {
     let (warps, depth) = (config.warps() as usize, config.stack_depth() as usize);
     // Running the larger side first lets a warp reach the deepest stack that any kernel needs.
     let dives = config.branch_order() == BranchOrder::LargerFirst;
-    for mut round in rounds(if depth < 63 { 8 } else { 1 }) {
+    for mut round in rounds(if depth < 63 { 8 } else { 3 }) {
         let mut stacks = vec![Stack::default(); warps];
         // By warp: its stack according to the trace.
         let mut traced: Vec<Vec<StackEntry>> = vec![Vec::new(); warps];
@@ -67,7 +67,7 @@ fn check(config: &Config, options: &Options) -> Result<()> {
                 let pops = stack.settle();
                 coverage.note("several pops", depth < 3 || pops > 1);
                 let timed = pending.is_empty();
-                let due = bench.cycle() + if splitting { 5 } else { 3 } + 2 * pops;
+                let due = bench.cycle() + if splitting { 6 } else { 4 } + 2 * pops;
                 pending.insert(
                     warp,
                     Pending {

@@ -26,7 +26,7 @@ fn reference(request: &[u32], description: &[u32]) -> (Vec<Access>, Vec<u32>, bo
     let values: Vec<Option<u32>> = match command {
         DESCRIBE => {
             let words = description.iter().take(count as usize).copied();
-            return (vec![], words.collect(), count > 256);
+            return (vec![], words.collect(), count > Description::WORDS);
         }
         READ_MEMORY | READ_REGISTERS | CHECKSUM_MEMORY => vec![None; count as usize],
         WRITE_MEMORY | WRITE_REGISTERS => data.iter().copied().map(Some).collect(),
@@ -90,7 +90,8 @@ fn run(options: &Options) -> Result<()> {
         bench.busy.next = state == BUSY;
         bench.was_reset.next = state == WAS_RESET;
         let mut requests: Vec<_> = (0..100).map(|_| random_request(&mut random)).collect();
-        requests.extend((state == BUSY).then(|| vec![DESCRIBE | 257 << 16, 3]));
+        requests
+            .extend((state == BUSY).then(|| vec![DESCRIBE | (Description::WORDS + 1) << 16, 3]));
 
         let (mut source, mut sink) = (Source::new(&mut random), Sink::new(&mut random));
         let (mut memory, mut registers) = (Sink::new(&mut random), Sink::new(&mut random));

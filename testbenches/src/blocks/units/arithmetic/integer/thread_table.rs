@@ -8,7 +8,7 @@ pub const TESTBENCH: Testbench = Testbench {
     run: |options| {
         each_config(
             options,
-            &["lanes=8 warps=3", "lanes=1 warps=3"],
+            &["lanes=8 warps=3", "lanes=4 warps=3", "lanes=1 warps=3"],
             |config, options| check(config, options, [4, 3, 8]),
         )?;
         each_config(options, &["lanes=32 warps=64"], |config, options| {
@@ -31,7 +31,20 @@ pub fn special_of(special: SpecialRegister, index: u32, block: [u32; 3]) -> u32 
 fn check(config: &Config, options: &Options, block: [u32; 3]) -> Result<()> {
     let mut bench = Bench::clocked(ThreadTable::new(config), options, |dut| &mut dut.clock)?;
     let mut random = Random::default();
-    number_threads(&mut bench, |dut| &mut dut.numbering, block)?;
+    if block[0].is_multiple_of(config.lanes()) {
+        for first in (0..block.iter().product()).step_by(config.lanes() as usize) {
+            bench.numbering.next = ThreadNumbering {
+                valid: true,
+                index: first.to_bits(),
+                whole_beat: true,
+                position: coordinates(position(first, block)),
+            };
+            bench.tick()?;
+        }
+        bench.numbering.next.valid = false;
+    } else {
+        number_threads(&mut bench, |dut| &mut dut.numbering, block)?;
+    }
     for first in (0..block.iter().product()).step_by(config.lanes() as usize) {
         for &special in PER_THREAD_SPECIALS {
             bench.numbering.next.index = random.bits();

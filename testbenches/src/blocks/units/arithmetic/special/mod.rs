@@ -1,5 +1,6 @@
 mod bit_counter;
 mod curves;
+mod queue;
 
 use heddle_hw::units::arithmetic::special::{SpecialLane, SpecialPipe};
 use heddle_isa::Unit;
@@ -10,6 +11,7 @@ use crate::numerics::special::error;
 
 pub const ALL: &[Testbench] = &[
     bit_counter::TESTBENCH,
+    queue::TESTBENCH,
     curves::REDUCER,
     curves::INTERPOLATOR,
     Testbench {
