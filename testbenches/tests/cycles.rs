@@ -15,6 +15,15 @@ fn limit(launch: &Measurement) -> u64 {
     }
 }
 
+/// The geometric mean of the gains over version 0.1, in the area `core`.
+fn speed_up(measurements: &[Measurement]) -> f64 {
+    let core = measurements.iter().filter(|it| it.area == "core");
+    let gains = core
+        .clone()
+        .map(|it| (it.released as f64 / it.cycles as f64).ln());
+    (gains.sum::<f64>() / core.count() as f64).exp()
+}
+
 fn cycles(device: &mut Device, example: &Example, size: u32) -> u64 {
     let kernel = example.compile(&Options::default()).unwrap();
     example.run(device, &kernel, size).unwrap().cycles.unwrap()
@@ -26,7 +35,7 @@ fn the_suite_keeps_to_its_limits() {
     assert_eq!(launches.len(), 26);
     let slow = Vec::from_iter(launches.iter().filter(|it| it.cycles > limit(it)));
     assert!(slow.is_empty(), "{slow:#?}");
-    assert!(suite::speed_up(&launches) >= 1.65, "{launches:#?}");
+    assert!(speed_up(&launches) >= 1.65, "{launches:#?}");
 }
 
 #[test]

@@ -5,6 +5,7 @@
 
 use heddle_isa::Opcode;
 
+use super::evaluate::possible_ones;
 use crate::ir::{Access, Function, Instruction, Memory, Operand, Operation};
 
 /// log2 of the bytes of the widest access.
@@ -123,21 +124,14 @@ impl Alignments {
     }
 
     fn of_result(&self, instruction: &Instruction) -> u32 {
-        let [a, b, c] = instruction.sources.map(|it| self.of(it));
-        let shift = instruction.sources[1]
-            .immediate()
-            .unwrap_or(0)
-            .min(MOST_ZEROS);
+        let [a, b, _] = instruction.sources;
         match instruction.opcode() {
             _ if instruction.guard != Operand::TRUE => 0,
-            Opcode::Move => b,
-            Opcode::Add | Opcode::Subtract | Opcode::Or | Opcode::Xor | Opcode::Select => a.min(b),
-            Opcode::And => a.max(b),
-            Opcode::Multiply => a + b,
-            Opcode::MultiplyAdd => c.min(a + b),
-            Opcode::ShiftLeft => a + shift,
-            Opcode::ShiftAdd => b.min(a + u32::from(instruction.operation.shift)),
-            _ => 0,
+            Opcode::ShiftLeft if b.immediate().is_none() => self.of(a),
+            _ => {
+                let ones = [a, b].map(|it| u32::MAX << self.of(it));
+                possible_ones(instruction.operation, ones, b.immediate()).trailing_zeros()
+            }
         }
     }
 }

@@ -32,15 +32,6 @@ pub struct Measurement {
     pub target: u64,
 }
 
-/// The geometric mean of the gains over version 0.1, in the area `core`.
-pub fn speed_up(measurements: &[Measurement]) -> f64 {
-    let core = measurements.iter().filter(|it| it.area == "core");
-    let gains = core
-        .clone()
-        .map(|it| (it.released as f64 / it.cycles as f64).ln());
-    (gains.sum::<f64>() / core.count() as f64).exp()
-}
-
 /// Runs every launch in lockstep, and checks its result against plain Rust. It needs clang.
 pub fn run(config: &Config) -> Result<Vec<Measurement>> {
     let folder = tempfile::tempdir()?;
