@@ -155,10 +155,13 @@ class Report(unittest.TestCase):
             page.keyboard.press("ArrowRight")
             self.assertEqual(page.input_value("#cycle"), str(cycle))
             passing = page.locator("[data-bank] .granted").count()
-            shown = page.locator("[data-collector] text.read").count()
+            lines = page.locator("[data-collector] text.read").all_text_contents()
+            shown = sum(line.count(",") + 1 for line in lines)
             # One line names all the rows of an instruction, unless one of them has to wait.
             waiting = page.locator("[data-collector] text.conflict").count()
             self.assertLessEqual(shown, passing)
+            if waiting == 0:
+                self.assertEqual(shown, passing)
             self.assertEqual(shown + waiting > 0, passing > 0)
             self.assertNotRegex(page.inner_text("main"), "undefined|NaN")
             reads += passing
