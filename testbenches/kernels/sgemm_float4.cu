@@ -1,19 +1,22 @@
 // 8 x 8 results a thread, with loads of four words at once. The tile of `a` is kept transposed, so that
 // the words which a thread needs together lie side by side. A thread has two groups of four rows, 64
-// apart, and the same of columns.
+// apart, and the same of columns. It asks for the next tiles before it works on these, to hide their latency.
 extern "C" __global__ void sgemm_float4(const float *a, const float *b, float *c, int n) {
     __shared__ __align__(16) float tile_a[16][132], tile_b[16][128];
     int x = threadIdx.x, y = threadIdx.y;
     int left = blockIdx.x * 128, top = blockIdx.y * 128;
     int own_row = 4 * y + x / 4, own_k = 4 * (x % 4);
     float sums[8][8] = {};
-    for (int base = 0; base < n; base += 16) {
-        float4 from_a[2], from_b[2];
+    float4 from_a[2], from_b[2];
+    auto load = [&](int base) {
 #pragma unroll
         for (int half = 0; half < 2; half++) {
             from_a[half] = *(const float4 *)&a[(top + own_row + 64 * half) * n + base + own_k];
             from_b[half] = *(const float4 *)&b[(base + y) * n + left + 4 * x + 64 * half];
         }
+    };
+    load(0);
+    for (int base = 0; base < n; base += 16) {
         __syncthreads();
 #pragma unroll
         for (int half = 0; half < 2; half++) {
@@ -24,6 +27,7 @@ extern "C" __global__ void sgemm_float4(const float *a, const float *b, float *c
             *(float4 *)&tile_b[y][4 * x + 64 * half] = from_b[half];
         }
         __syncthreads();
+        if (base + 16 < n) load(base + 16);
 #pragma unroll 4
         for (int k = 0; k < 16; k++) {
             float4 p = *(float4 *)&tile_a[k][4 * y], q = *(float4 *)&tile_a[k][4 * y + 64];

@@ -5,9 +5,7 @@
 //!        |             |  |  |
 //!        '------ slot numbering ---------------------.
 //!                   |            |                   |
-//!                 fetch    block barriers    load/store arbiter
-//!                   |                                |
-//!                   |                         load/store unit
+//!                 fetch    block barriers     load/store unit
 //!                   |                                |
 //!                   '------- (memory) --------- L1 and shared memory
 //! ```
@@ -21,14 +19,12 @@
 pub mod barrier;
 pub mod fetch;
 pub mod issue;
-mod load_store_arbiter;
 mod partition;
 pub mod register_file;
 mod slot_numbering;
 
 use barrier::BlockBarriers;
 use fetch::FetchUnit;
-pub use load_store_arbiter::LoadStoreArbiter;
 pub use partition::Partition;
 pub use slot_numbering::SlotNumbering;
 
@@ -53,7 +49,6 @@ pub struct SimtCore {
     slot_numbering: Box<SlotNumbering>,
     fetch: Box<FetchUnit>,
     barriers: Box<BlockBarriers>,
-    load_store_arbiter: Box<LoadStoreArbiter>,
     load_store: Box<LoadStoreUnit>,
     l1: Box<L1>,
     tag: Tag<Self>,
@@ -68,7 +63,6 @@ impl SimtCore {
             slot_numbering: Box::new(SlotNumbering::new(config)),
             fetch: Box::new(FetchUnit::new(config)),
             barriers: Box::new(BlockBarriers::new(config)),
-            load_store_arbiter: Box::new(LoadStoreArbiter::new(config)),
             load_store: Box::new(LoadStoreUnit::new(config)),
             l1: Box::new(L1::new(config)),
             ..Self::default()
@@ -80,10 +74,9 @@ impl Logic for SimtCore {
     #[hdl_gen]
     #[rustfmt::skip]
     fn update(&mut self) {
-        clock!(self, clock, fetch, barriers, load_store_arbiter, load_store, l1);
+        clock!(self, clock, fetch, barriers, load_store, l1);
         self.fetch.reset.next = self.controller.stopped.val();
         self.barriers.reset.next = self.controller.stopped.val();
-        self.load_store_arbiter.reset.next = self.controller.stopped.val();
         self.load_store.reset.next = self.controller.stopped.val();
         self.l1.reset.next = self.reset.val();
         self.l1.stopped.next = self.controller.stopped.val();
@@ -109,12 +102,11 @@ impl Logic for SimtCore {
             PartitionPort::join(&mut self.partitions[index].port, &mut self.slot_numbering.partitions[index]);
             ToFetch::join(&mut self.slot_numbering.fetch[index], &mut self.fetch.ports[index]);
             ToBarriers::join(&mut self.slot_numbering.barriers[index], &mut self.barriers.ports[index]);
-            ToUnit::join(&mut self.slot_numbering.load_store[index], &mut self.load_store_arbiter.ports[index]);
+            ToUnit::join(&mut self.slot_numbering.load_store[index], &mut self.load_store.ports[index]);
         }
 
         // The two ways to memory.
         ToCode::link(&mut self.memory.code, &mut self.fetch.memory);
-        ToUnit::join(&mut self.load_store_arbiter.unit, &mut self.load_store.port);
         ToCache::join(&mut self.load_store.cache, &mut self.l1.port);
         ToData::link(&mut self.memory.data, &mut self.l1.memory);
         self.slot_numbering.cache_event.next = self.l1.event.val();

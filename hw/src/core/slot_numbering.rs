@@ -163,16 +163,13 @@ impl Logic for SlotNumbering {
             // Back from the load/store unit and its cache.
             self.write.next = self.load_store[index].write.payload.val();
             self.destination.next = self.write.val().destination;
-            self.partitions[index].load_store.write.valid.next =
-                self.load_store[index].write.valid.val() & ((self.destination.val().warp & self.mask.val()) == self.own_bits.val());
-            self.load_store[index].write.ready.next =
-                self.partitions[index].load_store.write.ready.val() | ((self.destination.val().warp & self.mask.val()) != self.own_bits.val());
+            self.partitions[index].load_store.write.valid.next = self.load_store[index].write.valid.val();
+            self.load_store[index].write.ready.next = self.partitions[index].load_store.write.ready.val();
             self.destination.next.warp = self.destination.val().warp >> self.shift.val();
             self.write.next.destination = self.destination.val();
             self.partitions[index].load_store.write.payload.next = self.write.val();
             self.completion.next = self.load_store[index].completion.val();
             self.destination.next = self.completion.val().destination;
-            self.completion.next.valid = self.completion.val().valid & ((self.destination.val().warp & self.mask.val()) == self.own_bits.val());
             self.destination.next.warp = self.destination.val().warp >> self.shift.val();
             self.completion.next.destination = self.destination.val();
             self.partitions[index].load_store.completion.next = self.completion.val();

@@ -24,6 +24,8 @@ macro_rules! dimensions {
 dimensions! {
     Core: Config::cores;
     Partition: Config::schedulers;
+    /// The requests that the instruction cache takes in a cycle.
+    FetchPort: |config| config.icache_ports().min(config.schedulers());
     MemoryPartition: Config::memory_partitions;
     /// The threads that the load/store unit takes together.
     Thread: Config::access_threads;

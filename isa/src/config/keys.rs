@@ -380,4 +380,6 @@ keys! {
         "Special functions wait in a queue of their own, while other arithmetic goes on.";
     scalar_path: Option<bool> = None, Switch,
         "An instruction on uniform or affine values takes one beat. It needs 8 or 16 lanes, and `bank_layout=skewed`.";
+    icache_ports: u32 = 1, Numbers::PowersOfTwo(1, 4),
+        "Pairs of instructions that the core can fetch in a cycle. A scheduler uses one port, so at most `schedulers` are built.";
 }

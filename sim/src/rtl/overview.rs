@@ -71,7 +71,7 @@ pub(crate) const OVERVIEW: [Group; 10] = [
         "cores[0].partitions[0].units.arithmetic.port.beat.",
         BEAT,
     ),
-    ("load_store", "cores[0].load_store.port.beat.", BEAT),
+    ("load_store", "cores[0].load_store.arbiter.beat.", BEAT),
     (
         "access",
         "cores[0].load_store.trace.access.",

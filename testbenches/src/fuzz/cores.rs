@@ -57,6 +57,7 @@ fn settings(rng: &mut Rng) -> Vec<String> {
         ("dcache_mshrs", pick(rng, &[1, 2, 5, 16, 16, 32, 128, 512])),
         ("cores", cores),
         ("schedulers", schedulers),
+        ("icache_ports", 1 << rng.u32(..3)),
         ("issue_width", rng.u32(1..=2)),
         (
             "l2_bytes",

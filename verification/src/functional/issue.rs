@@ -317,10 +317,10 @@ fn scheduling(plan: &mut Plan, config: &Config) {
         it.is_set(fills) && it[pc] % 2 == 1
     });
     plan.section("fetch", "cores[0].fetch.cache");
-    plan.when("a hit", "hit.valid !busy");
-    plan.when("a hit under a miss", "hit.valid busy");
-    plan.when("a miss", "misses !busy");
-    plan.when("a miss under a miss", "refused.valid");
+    plan.when("a hit", "ports[0].hit.valid !ports[0].busy");
+    plan.when("a hit under a miss", "ports[0].hit.valid ports[0].busy");
+    plan.when("a miss", "is_taken !ports[0].busy");
+    plan.when("a miss under a miss", "ports[0].refused.valid");
     plan.when(
         "a line's request waits",
         "memory_request.valid !memory_request.ready",

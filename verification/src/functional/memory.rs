@@ -36,7 +36,7 @@ pub fn add_points(plan: &mut Plan, config: &Config) {
             && it[space] != it.before(space)
     });
     let staged = format!(
-        "port.beat.valid port.beat.payload.operation.action={}",
+        "arbiter.beat.valid arbiter.beat.payload.operation.action={}",
         Action::Stage as u8
     );
     plan.when("a shuffle is staged", &staged);
@@ -46,7 +46,7 @@ pub fn add_points(plan: &mut Plan, config: &Config) {
     plan.when("results have no room", "!cache.has_room");
     plan.when(
         "answers are gathered",
-        "responses.queue.takes responses.queue.joins",
+        "responses.queues[0].takes responses.queues[0].joins",
     );
     plan.when(
         "a later word of local memory",

@@ -82,7 +82,7 @@ fn partitions(plan: &mut Plan) {
     plan.section("schedulers", "cores[0]");
     plan.when(
         "two partitions want memory",
-        "load_store_arbiter.ports[0].beat.valid load_store_arbiter.ports[1].beat.valid",
+        "load_store.ports[0].beat.valid load_store.ports[1].beat.valid",
     );
     plan.when(
         "two partitions want code",

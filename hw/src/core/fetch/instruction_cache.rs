@@ -1,9 +1,7 @@
 use heddle_isa::abi::LINE_BYTES;
 
+use super::code_store::{CodeStore, CodeWrite, ROW_LINES};
 use crate::prelude::*;
-
-/// The valid bits are in rows of this many, so that they can be cleared quickly.
-const ROW_LINES: u32 = 16;
 
 #[derive(LogicState, Clone, Copy, Debug, PartialEq)]
 enum FillState {
@@ -20,9 +18,9 @@ enum FillState {
 
 /// A direct-mapped cache of the kernel's code, indexed by PC. A line holds two pairs of words.
 ///
-/// It takes a request each cycle and answers two cycles later, also while it fills a line. It
-/// fills one line at a time: the first miss is answered when its line arrives, and any other miss
-/// until then is refused.
+/// Each port takes a request in each cycle and answers two cycles later, also while a line is filled.
+/// A RAM has one read port, so each has its own copy of the lines. The cache fills one line at a time: the
+/// first miss is answered when its line arrives, and any other miss until then is refused.
 #[derive(LogicBlock, Default)]
 pub struct InstructionCache {
     pub clock: Signal<In, Clock>,
@@ -30,47 +28,37 @@ pub struct InstructionCache {
     /// The address of PC 0.
     pub code_address: Signal<In, Word>,
 
-    pub request: Receiver<FetchRequest>,
-    pub hit: Signal<Out, WarpPc>,
-    /// The aligned pair that holds `hit`'s PC, the even one in the low half.
-    pub words: Signal<Out, Bits<128>>,
-    pub refused: Signal<Out, WarpEvent>,
-    /// A miss would be refused.
-    pub busy: Signal<Out, Bit>,
+    pub ports: Bundle<by::FetchPort, LookupPort>,
+    /// The aligned pair that holds the PC of each port's `hit`, the even one in the low half.
+    pub words: Bundle<by::FetchPort, Signal<Out, Bits<128>>>,
 
     pub memory_request: Sender<Word>,
     pub memory_response: Receiver<Line>,
 
     state: DFF<FillState>,
-    /// The request whose line is being filled.
+    /// The request whose line is being filled, and a bit for its port.
     missed: DFF<WarpPc>,
-    missed_line: Signal<Local, Bits<18>>,
+    missed_port: DFF<Bits<4>>,
     sweep: DFF<Bits<14>>,
-    lookup: Signal<Local, WarpPc>,
-    reading: DFF<WarpPc>,
-    compared: DFF<WarpPc>,
-    matched: DFF<Bit>,
-    pair: DFF<Bits<128>>,
-    misses: Signal<Local, Bit>,
-    /// The PC of each line's instructions, over four.
-    tags: BlockRam<Bits<18>, 18>,
-    valid: LutRam<Bits<16>, 14>,
-    line: Signal<Local, Bits<18>>,
-    pairs: BlockRam<Bits<128>, 19>,
-    last_line: Param<Bits<18>>,
+    stores: Vec<CodeStore>,
+    write: Signal<Local, CodeWrite>,
+    request: Signal<Local, FetchRequest>,
+    place: Signal<Local, WarpPc>,
+    refused: Signal<Local, WarpEvent>,
+    is_open: Signal<Local, Bit>,
+    /// A line is being filled, or a lower port's miss is about to be.
+    is_taken: Signal<Local, Bit>,
     last_row: Param<Bits<14>>,
     tag: Tag<Self>,
 }
 
 impl InstructionCache {
     pub fn new(config: &Config) -> Self {
-        let lines = config.icache_bytes() / LINE_BYTES;
         Self {
-            tags: BlockRam::new(lines as usize),
-            pairs: BlockRam::new(2 * lines as usize),
-            valid: LutRam::new(lines.div_ceil(ROW_LINES) as usize),
-            last_row: Param::number((lines - 1) / ROW_LINES),
-            last_line: Param::number(lines - 1),
+            ports: Interface::new(config),
+            words: Interface::new(config),
+            stores: each(by::FetchPort::count(config), |_| CodeStore::new(config)),
+            last_row: Param::number((config.icache_bytes() / LINE_BYTES - 1) / ROW_LINES),
             ..Self::default()
         }
     }
@@ -79,73 +67,68 @@ impl InstructionCache {
 impl Logic for InstructionCache {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, tags, valid, pairs);
-        dff_setup!(
-            self, clock, state, missed, sweep, reading, compared, matched, pair
-        );
-
-        // No lookup starts while a RAM is written, since that read would be undefined.
-        self.request.ready.next = (self.state.q.val() == FillState::Ready)
-            | (self.state.q.val() == FillState::Request)
-            | (self.state.q.val() == FillState::Wait);
-        self.lookup.next.valid = self.request.valid.val() & self.request.ready.val();
-        self.lookup.next.warp = self.request.payload.val().warp;
-        self.lookup.next.pc = self.request.payload.val().pc;
-        if self.state.q.val() == FillState::Replay {
-            self.lookup.next = self.missed.q.val();
+        dff_setup!(self, clock, state, missed, missed_port, sweep);
+        self.write.next.clears = self.state.q.val() == FillState::Invalidate;
+        self.write.next.row = self.sweep.q.val();
+        self.write.next.first_pair = self.state.q.val() == FillState::WriteFirstPair;
+        self.write.next.second_pair = self.state.q.val() == FillState::WriteSecondPair;
+        self.write.next.line = self.missed.q.val().pc.get_bits::<18>(2);
+        self.write.next.words = self.memory_response.payload.val().get_bits::<128>(0);
+        if self.write.val().second_pair {
+            self.write.next.words = self.memory_response.payload.val().get_bits::<128>(128);
         }
-        self.tags.read_address.next = self.lookup.val().pc.get_bits::<18>(2);
-        self.pairs.read_address.next = self.lookup.val().pc.get_bits::<19>(1);
-        self.reading.d.next = self.lookup.val();
-
-        self.compared.d.next = self.reading.q.val();
-        // No lookup is here while a fill sets its valid bit, so the two share a port.
-        self.line.next = self.missed.q.val().pc.get_bits::<18>(2) & self.last_line.val();
-        if self.reading.q.val().valid {
-            self.line.next = self.reading.q.val().pc.get_bits::<18>(2) & self.last_line.val();
-        }
-        self.valid.read_address.next = self.line.val().get_bits::<14>(4);
-        self.matched.d.next = (self.valid.read_data.val())
-            .get_bit(self.line.val().get_bits::<4>(0).index())
-            & (self.tags.read_data.val() == self.reading.q.val().pc.get_bits::<18>(2));
-        self.pair.d.next = self.pairs.read_data.val();
-
-        self.hit.next = self.compared.q.val();
-        self.hit.next.valid = self.compared.q.val().valid & self.matched.q.val();
-        self.words.next = self.pair.q.val();
-        self.misses.next = self.compared.q.val().valid & !self.matched.q.val();
-        self.busy.next = self.state.q.val() != FillState::Ready;
-        self.refused.next.valid = self.misses.val() & self.busy.val();
-        self.refused.next.warp = self.compared.q.val().warp;
-
-        self.missed_line.next = self.missed.q.val().pc.get_bits::<18>(2);
         self.memory_request.valid.next = self.state.q.val() == FillState::Request;
         self.memory_request.payload.next =
-            self.code_address.val() + (bit_cast::<32, 18>(self.missed_line.val()) << 5);
-        self.memory_response.ready.next = self.state.q.val() == FillState::WriteSecondPair;
-        self.tags.write_enable.next = false;
-        self.tags.write_address.next = self.missed_line.val();
-        self.tags.write_data.next = self.missed_line.val();
-        self.valid.write_enable.next = false;
-        self.valid.write_address.next = self.line.val().get_bits::<14>(4);
-        self.valid.write_data.next = (self.valid.read_data.val())
-            .replace_bit(self.line.val().get_bits::<4>(0).index(), true);
-        self.pairs.write_enable.next = false;
-        self.pairs.write_address.next = bit_cast::<19, 18>(self.missed_line.val()) << 1;
-        self.pairs.write_data.next = self.memory_response.payload.val().get_bits::<128>(0);
+            self.code_address.val() + (bit_cast::<32, 18>(self.write.val().line) << 5);
+        self.memory_response.ready.next = self.write.val().second_pair;
+
+        // No lookup starts while a RAM is written, since that read would be undefined.
+        self.is_open.next = (self.state.q.val() == FillState::Ready)
+            | (self.state.q.val() == FillState::Request)
+            | (self.state.q.val() == FillState::Wait);
+        self.is_taken.next = self.state.q.val() != FillState::Ready;
+        for port in 0..self.ports.len() {
+            self.ports[port].request.ready.next = self.is_open.val();
+            self.request.next = self.ports[port].request.payload.val();
+            self.place.next.valid = self.ports[port].request.valid.val() & self.is_open.val();
+            self.place.next.warp = self.request.val().warp;
+            self.place.next.pc = self.request.val().pc;
+            if self.state.q.val() == FillState::Replay {
+                self.place.next = self.missed.q.val();
+                self.place.next.valid = self.missed_port.q.val().get_bit(port);
+            }
+            self.stores[port].clock.next = self.clock.val();
+            self.stores[port].reset.next = self.reset.val();
+            self.stores[port].write.next = self.write.val();
+            self.stores[port].lookup.next = self.place.val();
+
+            self.place.next = self.stores[port].answered.val();
+            if !self.is_taken.val() {
+                self.missed.d.next = self.place.val();
+                self.missed_port.d.next = bits::<4>(0).replace_bit(port, true);
+            }
+            self.refused.next.warp = self.place.val().warp;
+            self.refused.next.valid = false;
+            if self.place.val().valid & !self.stores[port].found.val() {
+                self.refused.next.valid = self.is_taken.val();
+                self.is_taken.next = true;
+            }
+            self.place.next.valid = self.place.val().valid & self.stores[port].found.val();
+            self.ports[port].hit.next = self.place.val();
+            self.ports[port].refused.next = self.refused.val();
+            self.ports[port].busy.next = self.state.q.val() != FillState::Ready;
+            self.words[port].next = self.stores[port].words.val();
+        }
+
         match self.state.q.val() {
             FillState::Invalidate => {
-                self.valid.write_enable.next = true;
-                self.valid.write_address.next = self.sweep.q.val();
-                self.valid.write_data.next = 0.into();
                 self.sweep.d.next = (self.sweep.q.val() + 1) & self.last_row.val();
                 if self.sweep.q.val() == self.last_row.val() {
                     self.state.d.next = FillState::Ready;
                 }
             }
             FillState::Ready => {
-                self.missed.d.next = self.compared.q.val();
-                if self.misses.val() {
+                if self.is_taken.val() {
                     self.state.d.next = FillState::Request;
                 }
             }
@@ -159,28 +142,14 @@ impl Logic for InstructionCache {
                     self.state.d.next = FillState::WriteFirstPair;
                 }
             }
-            FillState::WriteFirstPair => {
-                self.pairs.write_enable.next = true;
-                self.state.d.next = FillState::WriteSecondPair;
-            }
-            FillState::WriteSecondPair => {
-                self.pairs.write_enable.next = true;
-                self.pairs.write_address.next =
-                    (bit_cast::<19, 18>(self.missed_line.val()) << 1) | 1;
-                self.pairs.write_data.next =
-                    self.memory_response.payload.val().get_bits::<128>(128);
-                self.tags.write_enable.next = true;
-                self.valid.write_enable.next = true;
-                self.state.d.next = FillState::Replay;
-            }
+            FillState::WriteFirstPair => self.state.d.next = FillState::WriteSecondPair,
+            FillState::WriteSecondPair => self.state.d.next = FillState::Replay,
             FillState::Replay => self.state.d.next = FillState::Ready,
         }
 
         if self.reset.val() {
             self.state.d.next = FillState::Invalidate;
             self.sweep.d.next = 0.into();
-            self.reading.d.next.valid = false;
-            self.compared.d.next.valid = false;
         }
     }
 }

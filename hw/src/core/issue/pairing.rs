@@ -5,8 +5,8 @@ use crate::units::Unit;
 
 /// Decides whether the second instruction of a warp's pair may issue without waiting for the first.
 ///
-/// A pair is examined once, as it enters the buffer. Both must be for a unit, and neither may touch
-/// what the other writes, since collectors and units finish in any order.
+/// A pair is examined once, as it enters the buffer. Both must be for a unit, and the second may not touch
+/// what the first writes. It may overwrite a source of the first only if they are for the same unit, and so read in order.
 #[derive(LogicBlock, Default)]
 pub struct Pairing {
     pub clock: Signal<In, Clock>,
@@ -67,13 +67,16 @@ impl Logic for Pairing {
             // A barrier's count and the live threads have one port each, and a `warp.sync` or a
             // `fence` may stop the warp.
             self.fits.next = self.fits.val()
-                & !self.overlaps[way].overlaps.val()
                 & self.instruction.val().unit.any()
                 & (self.instruction.val().action != Action::Tally)
                 & (self.instruction.val().action != Action::Peek)
                 & (self.instruction.val().action != Action::Fence)
                 & (self.instruction.val().action != Action::Synchronize);
         }
+        self.fits.next = self.fits.val()
+            & !self.overlaps[0].overlaps.val()
+            & (!self.overlaps[1].overlaps.val()
+                | (self.pair[0].val().unit == self.pair[1].val().unit));
         self.independent.write_enable.next = self.fill.val().valid;
         self.independent.write_address.next = self.fill.val().warp;
         self.independent.write_data.next = self.fits.val();

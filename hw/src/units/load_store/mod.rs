@@ -2,7 +2,7 @@
 //!
 //! | Cycle | Work |
 //! |---|---|
-//! | 0 | The [`AddressStage`] adds base and offset |
+//! | 0 | The [`LoadStoreArbiter`] picks a partition, and the [`AddressStage`] adds base and offset |
 //! | 1 | It checks the addresses, and the [`CompareStage`] compares them |
 //! | 2 | The [`Coalescer`] picks the first group of lanes, and asks the [`Throttle`] if it may go |
 //! | 3 on | A group goes each cycle, and the [`RequestStage`] works out where its bytes belong |
@@ -19,6 +19,7 @@
 mod access;
 mod access_counter;
 mod address_stage;
+mod arbiter;
 mod bank_rows;
 mod coalescer;
 mod column_map;
@@ -36,6 +37,7 @@ mod widener;
 pub use access::{Access, ByteOffset, LaneAccess, Permits, widened};
 pub use access_counter::AccessCounter;
 pub use address_stage::AddressStage;
+pub use arbiter::LoadStoreArbiter;
 pub use bank_rows::BankRows;
 pub use coalescer::Coalescer;
 pub use column_map::{ColumnMap, ColumnWord};
@@ -68,13 +70,14 @@ pub struct LoadStoreUnit {
     pub windows: Signal<In, Windows>,
     /// Says where a warp's shared memory is.
     pub new_warp: Signal<In, WarpLaunch>,
-    pub port: UnitPort,
+    pub ports: Bundle<by::Partition, UnitPort>,
     pub cache: ToCache,
     /// Stays until reset.
     pub fault: Signal<Out, Fault>,
     pub counts: Signal<Out, Counts>,
     pub trace: AccessTracePort,
 
+    arbiter: LoadStoreArbiter,
     widener: BeatWidener,
     addressing: AddressStage,
     comparing: CompareStage,
@@ -90,7 +93,8 @@ impl LoadStoreUnit {
     pub fn new(config: &Config) -> Self {
         let wide = &widened(config);
         Self {
-            port: UnitPort::new(config),
+            ports: Interface::new(config),
+            arbiter: LoadStoreArbiter::new(config),
             cache: ToCache::new(config),
             trace: AccessTracePort::new(config),
             widener: BeatWidener::new(config),
@@ -109,7 +113,8 @@ impl Logic for LoadStoreUnit {
     #[hdl_gen]
     #[rustfmt::skip]
     fn update(&mut self) {
-        clock!(self, clock, widener, addressing, comparing, coalescer, throttle, requests, responses);
+        clock!(self, clock, arbiter, widener, addressing, comparing, coalescer, throttle, requests, responses);
+        self.arbiter.reset.next = self.reset.val();
         self.addressing.reset.next = self.reset.val();
         self.comparing.reset.next = self.reset.val();
         self.coalescer.reset.next = self.reset.val();
@@ -117,7 +122,7 @@ impl Logic for LoadStoreUnit {
         self.requests.reset.next = self.reset.val();
         self.responses.reset.next = self.reset.val();
 
-        Receiver::<Beat>::link(&mut self.port.beat, &mut self.widener.narrow);
+        Sender::<Beat>::join(&mut self.arbiter.beat, &mut self.widener.narrow);
         Sender::<Beat>::join(&mut self.widener.wide, &mut self.addressing.beat);
         self.addressing.windows.next = self.windows.val();
         self.addressing.new_warp.next = self.new_warp.val();
@@ -156,15 +161,23 @@ impl Logic for LoadStoreUnit {
         self.cache.has_room.next = self.responses.has_room.val();
         self.responses.answers.next = self.cache.answers.val();
         self.responses.answered.next = self.cache.answered.val();
-        Sender::<RowWrite>::link(&mut self.port.write, &mut self.responses.write);
-        self.port.completion.next = self.responses.completion.val();
+        for index in 0..self.ports.len() {
+            Receiver::<Beat>::link(&mut self.ports[index].beat, &mut self.arbiter.beats[index]);
+            Sender::<RowWrite>::link(&mut self.ports[index].write, &mut self.responses.writes[index]);
+            self.ports[index].completion.next = self.responses.completions[index].val();
+        }
 
         // The rows that go with all of that.
-        for lane in 0..self.port.write_data.len() {
-            for operand in 0..3 {
-                self.widener.narrow_operands[operand][lane].next = self.port.operands[operand][lane].val();
+        for lane in 0..self.arbiter.operands[0].len() {
+            for index in 0..self.ports.len() {
+                for operand in 0..3 {
+                    self.arbiter.rows[index][operand][lane].next = self.ports[index].operands[operand][lane].val();
+                }
+                self.ports[index].write_data[lane].next = self.responses.write_data[index][lane].val();
             }
-            self.port.write_data[lane].next = self.responses.write_data[lane].val();
+            for operand in 0..3 {
+                self.widener.narrow_operands[operand][lane].next = self.arbiter.operands[operand][lane].val();
+            }
         }
         for thread in 0..self.addressing.lanes.len() {
             for operand in 0..3 {

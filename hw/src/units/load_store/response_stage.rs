@@ -7,6 +7,7 @@ use crate::prelude::*;
 /// In the cycle after an answer each column picks its word, and in the next it cuts out and extends
 /// its bytes. Then the row is written, or else it passes through the [`ResultQueue`]. It does that if
 /// it is not one row, if the last row still waits for its bank, and so as to stay behind whatever is there.
+/// Each partition has its own queue, so several can be written to at once.
 #[derive(LogicBlock, Default)]
 pub struct ResponseStage {
     pub clock: Signal<In, Clock>,
@@ -17,10 +18,11 @@ pub struct ResponseStage {
     pub answered: Signal<In, Reply>,
     pub words: Vec<Signal<In, Word>>,
 
-    pub write: Sender<RowWrite>,
-    pub write_data: Vec<Signal<Out, Word>>,
+    /// These three are by partition.
+    pub writes: Vec<Sender<RowWrite>>,
+    pub write_data: Vec<Vec<Signal<Out, Word>>>,
     /// A cycle after an instruction's last write would be.
-    pub completion: Signal<Out, Completion>,
+    pub completions: Vec<Signal<Out, Completion>>,
 
     /// These two are by the cycles since the answer came, less one.
     valid: [DFF<Bit>; 2],
@@ -29,12 +31,18 @@ pub struct ResponseStage {
     pickers: Vec<Multiplexer<32>>,
     picked: Vec<DFF<Word>>,
     extended: Vec<Signal<Local, Word>>,
-    queue: ResultQueue,
-    writing: DFF<Bit>,
-    completing: DFF<Bit>,
-    held: DFF<RowWrite>,
-    values: Vec<DFF<Word>>,
-    completed: DFF<Completion>,
+    /// These six are by partition.
+    queues: Vec<ResultQueue>,
+    writing: Vec<DFF<Bit>>,
+    completing: Vec<DFF<Bit>>,
+    held: Vec<DFF<RowWrite>>,
+    values: Vec<Vec<DFF<Word>>>,
+    completed: Vec<DFF<Completion>>,
+    comes: Signal<Local, Bit>,
+    write: Signal<Local, RowWrite>,
+    completion: Signal<Local, Completion>,
+    /// The bits of a warp's number that name its partition.
+    partition_bits: Param<WarpId>,
     answer: Signal<Local, Reply>,
     value: Signal<Local, Word>,
     destination: Signal<Local, Destination>,
@@ -49,14 +57,22 @@ pub struct ResponseStage {
 impl ResponseStage {
     pub fn new(config: &Config) -> Self {
         let (lanes, columns) = (config.lanes(), by::Column::count(config));
+        let partitions = config.schedulers();
         Self {
             words: many(columns),
-            write_data: many(lanes),
+            writes: many(partitions),
+            write_data: each(partitions, |_| many(lanes)),
+            completions: many(partitions),
             pickers: each(columns, |_| Multiplexer::new(columns)),
             picked: many(columns),
             extended: many(columns),
-            queue: ResultQueue::new(config),
-            values: many(lanes),
+            queues: each(partitions, |_| ResultQueue::new(config)),
+            writing: many(partitions),
+            completing: many(partitions),
+            held: many(partitions),
+            values: each(partitions, |_| many(lanes)),
+            completed: many(partitions),
+            partition_bits: Param::number(partitions - 1),
             is_widened: Param::new(config.access_threads() > lanes),
             geometry: Geometry::param(config),
             _threads: config.access_threads() as usize,
@@ -68,8 +84,6 @@ impl ResponseStage {
 impl Logic for ResponseStage {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, queue);
-        dff_setup!(self, clock, held, completed, writing, completing);
         for age in 0..2 {
             self.valid[age].clock.next = self.clock.val();
             self.replies[age].clock.next = self.clock.val();
@@ -115,52 +129,71 @@ impl Logic for ResponseStage {
         }
 
         self.destination.next = self.answer.val().destination;
-        self.advances.next = !self.writing.q.val() | self.write.ready.val();
-        self.queue.advance.next = self.advances.val();
-        self.is_direct.next =
-            !self.is_widened.val() & !self.answer.val().span.any() & self.queue.empty.val();
-        self.queue.reset.next = self.reset.val();
-        self.queue.push.next =
-            self.valid[1].q.val() & !(self.is_direct.val() & self.advances.val());
-        self.queue.reply.next = self.answer.val();
-        self.has_room.next = self.queue.has_room.val();
-        for column in 0..self.words.len() {
-            self.queue.words[column].next = self.extended[column].val();
-        }
-        if self.advances.val() & !self.is_direct.val() {
-            self.writing.d.next = self.queue.writes.val();
-            self.completing.d.next = self.queue.completes.val();
-            self.held.d.next = self.queue.write.val();
-        } else if self.advances.val() {
-            self.writing.d.next = self.valid[1].q.val() & !self.destination.val().register.all();
-            self.completing.d.next = self.valid[1].q.val() & self.answer.val().last;
-            self.held.d.next.destination = self.destination.val();
-            self.held.d.next.first_thread =
-                self.answer.val().first_thread & self.geometry.val().last_beat;
-            self.held.d.next.lanes = self.answer.val().lanes & self.geometry.val().all_lanes;
-        }
-        if self.reset.val() {
-            self.writing.d.next = false;
-            self.completing.d.next = false;
-        }
-        for lane in 0..self.values.len() {
-            self.values[lane].clock.next = self.clock.val();
-            self.value.next = self.queue.row[lane].val();
-            if self.is_direct.val() {
-                self.value.next = self.extended[lane].val();
+        self.has_room.next = true;
+        for index in 0..self.queues.len() {
+            self.comes.next = self.valid[1].q.val()
+                & ((self.destination.val().warp & self.partition_bits.val()).index() == index);
+            self.advances.next = !self.writing[index].q.val() | self.writes[index].ready.val();
+            self.is_direct.next = !self.is_widened.val()
+                & !self.answer.val().span.any()
+                & self.queues[index].empty.val();
+            self.queues[index].clock.next = self.clock.val();
+            self.queues[index].reset.next = self.reset.val();
+            self.queues[index].advance.next = self.advances.val();
+            self.queues[index].push.next =
+                self.comes.val() & !(self.is_direct.val() & self.advances.val());
+            self.queues[index].reply.next = self.answer.val();
+            self.has_room.next = self.has_room.val() & self.queues[index].has_room.val();
+            for column in 0..self.words.len() {
+                self.queues[index].words[column].next = self.extended[column].val();
             }
-            self.values[lane].d.next = self.values[lane].q.val();
-            if self.advances.val() {
-                self.values[lane].d.next = self.value.val();
-            }
-            self.write_data[lane].next = self.values[lane].q.val();
-        }
 
-        self.write.valid.next = self.writing.q.val();
-        self.write.payload.next = self.held.q.val();
-        self.completed.d.next.valid =
-            self.completing.q.val() & self.advances.val() & !self.reset.val();
-        self.completed.d.next.destination = self.held.q.val().destination;
-        self.completion.next = self.completed.q.val();
+            self.write.next = self.held[index].q.val();
+            self.writes[index].valid.next = self.writing[index].q.val();
+            self.writes[index].payload.next = self.write.val();
+            self.completion.next.valid =
+                self.completing[index].q.val() & self.advances.val() & !self.reset.val();
+            self.completion.next.destination = self.write.val().destination;
+            self.completed[index].clock.next = self.clock.val();
+            self.completed[index].d.next = self.completion.val();
+            self.completions[index].next = self.completed[index].q.val();
+
+            self.writing[index].clock.next = self.clock.val();
+            self.completing[index].clock.next = self.clock.val();
+            self.writing[index].d.next = self.writing[index].q.val();
+            self.completing[index].d.next = self.completing[index].q.val();
+            if self.advances.val() & !self.is_direct.val() {
+                self.writing[index].d.next = self.queues[index].writes.val();
+                self.completing[index].d.next = self.queues[index].completes.val();
+                self.write.next = self.queues[index].write.val();
+            } else if self.advances.val() {
+                self.writing[index].d.next =
+                    self.comes.val() & !self.destination.val().register.all();
+                self.completing[index].d.next = self.comes.val() & self.answer.val().last;
+                self.write.next.destination = self.destination.val();
+                self.write.next.first_thread =
+                    self.answer.val().first_thread & self.geometry.val().last_beat;
+                self.write.next.lanes = self.answer.val().lanes & self.geometry.val().all_lanes;
+            }
+            self.held[index].clock.next = self.clock.val();
+            self.held[index].d.next = self.write.val();
+            if self.reset.val() {
+                self.writing[index].d.next = false;
+                self.completing[index].d.next = false;
+            }
+
+            for lane in 0..self.values[0].len() {
+                self.value.next = self.queues[index].row[lane].val();
+                if self.is_direct.val() {
+                    self.value.next = self.extended[lane].val();
+                }
+                self.values[index][lane].clock.next = self.clock.val();
+                self.values[index][lane].d.next = self.values[index][lane].q.val();
+                if self.advances.val() {
+                    self.values[index][lane].d.next = self.value.val();
+                }
+                self.write_data[index][lane].next = self.values[index][lane].q.val();
+            }
+        }
     }
 }

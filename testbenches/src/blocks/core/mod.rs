@@ -1,7 +1,6 @@
 mod barrier;
 mod fetch;
 mod issue;
-mod load_store_arbiter;
 mod partition;
 mod register_file;
 mod slot_numbering;
@@ -10,11 +9,7 @@ mod whole;
 use crate::bench::Testbench;
 
 pub fn all() -> Vec<Testbench> {
-    let own = [
-        load_store_arbiter::TESTBENCH,
-        slot_numbering::TESTBENCH,
-        partition::TESTBENCH,
-    ];
+    let own = [slot_numbering::TESTBENCH, partition::TESTBENCH];
     [
         fetch::ALL,
         issue::ALL,

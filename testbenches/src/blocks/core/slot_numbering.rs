@@ -34,8 +34,9 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             fetch.instructions.fetched.next = random.warp_pc(Some((slot, 6)));
             bench.barriers[index].waiting.next = bits(set_of([slot]));
             let unit = &mut bench.load_store[index];
-            (unit.write.valid.next, unit.write.payload.next.destination) = (true, destination);
-            unit.completion.next = random.completion(Some(destination));
+            (unit.write.valid.next, unit.write.payload.next.destination) =
+                (index == owner, destination);
+            unit.completion.next = random.completion((index == owner).then_some(destination));
 
             let (port, own) = (
                 &mut bench.partitions[index],

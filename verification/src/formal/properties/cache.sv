@@ -1,7 +1,7 @@
 // One request, which may be any, carries a one as its passenger. It must be answered once, and be in
-// the cache until then. The cache must also empty whenever its surroundings stop holding it up.
+// the cache until then. While its surroundings do not hold it up, it must keep moving until it is empty.
 
-localparam LOAD = 0, STORE = 1, FENCE = 3, MSHRS = 2, PATIENCE = 48;
+localparam LOAD = 0, STORE = 1, FENCE = 3, MSHRS = 2, PATIENCE = 12;
 wire interrupted = reset;
 assign reset = !started;
 assign request_payload_line[25:3] = 0;
@@ -52,5 +52,5 @@ always @(posedge clock) begin
     modifying <= {modifying[1:0], answer_modifies};
     if (takes && passenger) {is_inside, has_come} <= 2'b11;
     if (answer_valid && answered) is_inside <= 0;
-    helped <= helps && !idle ? helped + 1 : 0;
+    helped <= helps && !idle && !(asks || responds || answer_valid) ? helped + 1 : 0;
 end

@@ -5,7 +5,13 @@ use crate::blocks::support::*;
 pub const TESTBENCH: Testbench = Testbench {
     name: "instruction-cache",
     summary: "Hits, misses and evicts as a direct-mapped cache does, and answers under a miss",
-    run: |options| each_config(options, &["icache_bytes=256", "icache_bytes=64"], check),
+    run: |options| {
+        let cores = [
+            "icache_bytes=256",
+            "icache_bytes=64 schedulers=4 icache_ports=2",
+        ];
+        each_config(options, &cores, check)
+    },
 };
 
 /// Instructions in a line.
@@ -19,75 +25,81 @@ fn check(config: &Config, options: &Options) -> Result<()> {
         // Each round has other code at the same PCs, so a line that outlives a reset is noticed.
         let code_address = 32 * random.below(1 << 20);
         bench.code_address.next = code_address.to_bits();
-        let (mut source, mut port) = (Source::new(&mut random), MemoryServer::new(&mut random));
-        for _ in 0..150 {
+        let mut port = MemoryServer::new(&mut random);
+        let mut sources = Vec::from_iter(bench.ports.iter().map(|_| Source::new(&mut random)));
+        for index in 0..150 * sources.len() {
             let pc = random.below(slots * LINE) + random.pick(&[0, 0, 0, 0, slots * LINE, 1 << 19]);
-            source.push(
-                FetchRequest {
-                    warp: random.bits(),
-                    pc: pc.to_bits(),
-                },
-                (),
-            );
+            let (warp, pc) = (random.bits(), pc.to_bits());
+            sources[index / 150].push(FetchRequest { warp, pc }, ());
         }
         // By slot: the line in it.
         let mut lines: BTreeMap<u32, u32> = BTreeMap::new();
-        // The last two cycles' requests, and whether each found its line.
-        let mut lookups: VecDeque<Option<((usize, u32), bool)>> = VecDeque::from([None, None]);
-        // The miss that memory is to answer, and then the one that the cache is to answer.
+        // By port: the last two cycles' requests, and whether each found its line.
+        let mut lookups =
+            vec![VecDeque::<Option<((usize, u32), bool)>>::from([None, None]); sources.len()];
+        // The miss that memory is to answer, and then the one that the cache is to answer, with its port.
         let (mut filling, mut filled) = (None, None);
         while round.goes_on(
-            !source.is_empty()
-                || lookups.iter().any(Option::is_some)
+            !sources.iter().all(Source::is_empty)
+                || lookups.iter().flatten().any(Option::is_some)
                 || filling.or(filled).is_some(),
         )? {
-            source.drive(&mut bench.request);
+            for (index, source) in sources.iter_mut().enumerate() {
+                source.drive(&mut bench.ports[index].request);
+            }
             port.drive(
                 &mut bench.dut.memory_request,
                 &mut bench.dut.memory_response,
             );
             bench.settle()?;
 
-            let (hit, refused) = (place_of(bench.hit.val()), warp_of(bench.refused.val()));
+            let mut is_busy = bench.ports[0].busy.val();
             require!(
                 bench,
-                filling.is_none() || bench.busy.val(),
+                filling.is_none() || is_busy,
                 "it fills a line but is not busy"
             );
-            match lookups.pop_front().flatten() {
-                Some((request, true)) => {
-                    expect_eq!(bench, (hit, refused), (Some(request), None));
-                    coverage.note("a hit under a miss", filling.is_some());
+            for (index, source) in sources.iter_mut().enumerate() {
+                let own = &bench.ports[index];
+                let (hit, refused) = (place_of(own.hit.val()), warp_of(own.refused.val()));
+                match lookups[index].pop_front().flatten() {
+                    Some((request, true)) => {
+                        expect_eq!(bench, (hit, refused), (Some(request), None));
+                        coverage.note("a hit under a miss", filling.is_some());
+                    }
+                    Some(((warp, _), false)) if is_busy => {
+                        expect_eq!(bench, (hit, refused), (None, Some(warp)));
+                        require!(
+                            bench,
+                            filling.or(filled).is_some(),
+                            "it refuses the only miss"
+                        );
+                    }
+                    Some((request, false)) => {
+                        expect_eq!(bench, (hit, refused), (None, None));
+                        (filling, is_busy) = (Some((request, index)), true);
+                    }
+                    None if hit.is_some() => {
+                        expect_eq!(
+                            bench,
+                            (hit.zip(Some(index)), refused),
+                            (filled.take(), None)
+                        );
+                    }
+                    None => expect_eq!(bench, refused, None),
                 }
-                Some(((warp, _), false)) if bench.busy.val() => {
-                    expect_eq!(bench, (hit, refused), (None, Some(warp)));
-                    require!(
-                        bench,
-                        filling.or(filled).is_some(),
-                        "it refuses the only miss"
-                    );
+                coverage.note("a refusal", refused.is_some());
+                if let Some((_, pc)) = hit {
+                    let pair = u128::from_le_bytes(memory.read(code_address + 8 * (pc & !1)));
+                    expect_eq!(bench, bench.words[index].val().to_u128(), pair);
                 }
-                Some((request, false)) => {
-                    expect_eq!(bench, (hit, refused), (None, None));
-                    filling = Some(request);
-                }
-                None if hit.is_some() => expect_eq!(bench, (hit, refused), (filled.take(), None)),
-                None => expect_eq!(bench, refused, None),
+                lookups[index].push_back(source.taken(&own.request).map(|(request, ())| {
+                    let (warp, pc) = (request.warp.index(), request.pc.to_u32());
+                    let is_there = lines.get(&(pc / LINE % slots)) == Some(&(pc / LINE));
+                    ((warp, pc), is_there)
+                }));
             }
-            coverage.note("a refusal", refused.is_some());
-            if let Some((_, pc)) = hit {
-                let pair = u128::from_le_bytes(memory.read(code_address + 8 * (pc & !1)));
-                expect_eq!(bench, bench.words.val().to_u128(), pair);
-            }
-
-            lookups.push_back(source.taken(&bench.request).map(|(request, ())| {
-                let (warp, pc) = (request.warp.index(), request.pc.to_u32());
-                (
-                    (warp, pc),
-                    lines.get(&(pc / LINE % slots)) == Some(&(pc / LINE)),
-                )
-            }));
-            let line = filling.map(|(_, pc)| pc / LINE);
+            let line = filling.map(|((_, pc), _)| pc / LINE);
             if let Some(address) =
                 port.serve(&bench.memory_request, &bench.memory_response, |at| {
                     memory.line(at)

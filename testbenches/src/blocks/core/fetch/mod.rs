@@ -1,6 +1,8 @@
+mod code_store;
 mod decoder;
 mod fetch_scheduler;
 mod instruction_cache;
+mod way;
 
 use heddle_hw::core::fetch::FetchUnit;
 use heddle_isa::{Opcode, Register};
@@ -8,6 +10,8 @@ use heddle_isa::{Opcode, Register};
 use crate::blocks::support::*;
 
 pub const ALL: &[Testbench] = &[
+    code_store::TESTBENCH,
+    way::TESTBENCH,
     decoder::TESTBENCH,
     fetch_scheduler::TESTBENCH,
     instruction_cache::TESTBENCH,
@@ -17,7 +21,7 @@ pub const ALL: &[Testbench] = &[
         run: |options| {
             each_config(
                 options,
-                &["warps=4 schedulers=2 icache_bytes=64 divergence=its"],
+                &["warps=8 schedulers=4 icache_ports=2 icache_bytes=64 divergence=its"],
                 check,
             )
         },
@@ -30,6 +34,7 @@ fn check(config: &Config, options: &Options) -> Result<()> {
     let mut bench = Bench::clocked(FetchUnit::new(config), options, |dut| &mut dut.clock)?;
     let (mut random, mut coverage) = (Random::default(), Coverage::default());
     let (warps, partitions) = (config.warps() as usize, config.schedulers() as usize);
+    let ways = config.icache_ports() as usize;
     for mut round in rounds(1) {
         let mut words = vec![0];
         while words.len() < INSTRUCTIONS as usize {
@@ -51,8 +56,10 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             if let Some(warp) = starts {
                 wanted[warp] = Some(random.below(INSTRUCTIONS));
             }
-            let refused = warp_of(bench.ports[0].lookup.refused.val());
-            coverage.note("a refusal", refused.is_some());
+            let refused = Vec::from_iter(
+                (0..ways).filter_map(|way| warp_of(bench.ports[way].lookup.refused.val())),
+            );
+            coverage.note("a refusal", !refused.is_empty());
             for warp in starts.into_iter().chain(refused) {
                 let pc = wanted[warp].context("a warp that did not ask is refused")?;
                 sources[warp % partitions].push(
@@ -79,9 +86,12 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             for (source, port) in sources.iter_mut().zip(bench.ports.iter()) {
                 source.taken(&port.lookup.request);
             }
-            let InstructionPort { fetched, pair } =
-                &bench.ports[random.index(partitions)].instructions;
-            if let Some((warp, pc)) = place_of(fetched.val()) {
+            for way in 0..ways {
+                let partition = way + ways * random.index(partitions / ways);
+                let InstructionPort { fetched, pair } = &bench.ports[partition].instructions;
+                let Some((warp, pc)) = place_of(fetched.val()) else {
+                    continue;
+                };
                 expect_eq!(bench, Some(pc), wanted[warp].take());
                 for (decoded, &word) in pair.iter().zip(&words[pc as usize & !1..]) {
                     expect_eq!(bench, meaningful(decoded.val(), word), decode(word)?);

@@ -50,7 +50,8 @@ fn check(config: &Config, options: &Options) -> Result<()> {
         let is_plain = |it: &Decoded| {
             it.unit != no_unit() && ![Action::Tally, Action::Fence].contains(&it.action)
         };
-        fits.extend(filled.map(|warp| (warp, !reads && !overwrites && pair.iter().all(is_plain))));
+        let is_safe = !reads && (!overwrites || pair[0].unit == pair[1].unit);
+        fits.extend(filled.map(|warp| (warp, is_safe && pair.iter().all(is_plain))));
         bench.tick()?;
     }
     coverage.complete()

@@ -1,5 +1,6 @@
 mod access_counter;
 mod address_stage;
+mod arbiter;
 mod bank_rows;
 mod cache;
 mod coalescer;
@@ -21,6 +22,7 @@ mod widener;
 use crate::bench::Testbench;
 
 pub const ALL: &[Testbench] = &[
+    arbiter::TESTBENCH,
     widener::TESTBENCH,
     address_stage::TESTBENCH,
     compare_stage::TESTBENCH,

@@ -5,7 +5,7 @@ use super::results::Results;
 use super::stimulus::random_groups;
 use crate::blocks::support::*;
 
-const SETTINGS: &[&str] = &["lanes=8", "lanes=2", "lanes=4 shared_banks=16"];
+const SETTINGS: &[&str] = &["lanes=8", "lanes=2", "lanes=4 shared_banks=16 schedulers=2"];
 
 pub const QUEUE: Testbench = Testbench {
     name: "result-queue",
@@ -88,7 +88,7 @@ fn stage(config: &Config, options: &Options) -> Result<()> {
     for mut round in rounds(1) {
         let (mut results, mut pace) = (Results::default(), Pace::new(&mut random));
         let mut answers = random_answers(&mut random, config, &mut results);
-        let mut banks = Sink::new(&mut random);
+        let mut banks = Vec::from_iter(bench.writes.iter().map(|_| Sink::new(&mut random)));
         while round.goes_on(!results.is_empty())? {
             let answer = answers.pop_front_if(|_| bench.has_room.val() && pace.go());
             bench.answers.next = answer.is_some();
@@ -98,13 +98,22 @@ fn stage(config: &Config, options: &Options) -> Result<()> {
                 &mut bench.words,
                 &answer.map_or(random.row(32), |it| it.row),
             );
-            if let Some(destination) = completed(bench.completion.val()) {
-                results.complete(destination)?;
+            for (index, bank) in banks.iter_mut().enumerate() {
+                if let Some(destination) = completed(bench.completions[index].val()) {
+                    results.complete(destination)?;
+                }
+                bank.drive(&mut bench.writes[index]);
             }
-            banks.drive(&mut bench.write);
             bench.settle()?;
-            if let Some(write) = banks.taken(&bench.write)? {
-                results.write(write, &get_row(&bench.write_data))?;
+            for (index, bank) in banks.iter_mut().enumerate() {
+                if let Some(write) = bank.taken(&bench.writes[index])? {
+                    expect_eq!(
+                        bench,
+                        write.destination.warp.index() % bench.writes.len(),
+                        index
+                    );
+                    results.write(write, &get_row(&bench.write_data[index]))?;
+                }
             }
         }
         pulse(&mut bench, |dut| &mut dut.reset)?;

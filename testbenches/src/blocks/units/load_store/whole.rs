@@ -52,22 +52,22 @@ fn check(config: &Config, options: &Options) -> Result<()> {
 
         let (mut faulted_cycles, mut banks) = (0, Sink::new(&mut random));
         while round.goes_on(faulted_cycles < 10 || !results.is_empty())? {
-            if let Some(rows) = source.drive(&mut bench.port.beat) {
-                set_rows(&mut bench.port.operands, rows);
+            if let Some(rows) = source.drive(&mut bench.ports[0].beat) {
+                set_rows(&mut bench.ports[0].operands, rows);
             }
             (bench.cache.status.next, bench.cache.answers.next) =
                 (cache.status, cache.answered.is_some());
             bench.cache.answered.next = cache.answered.unwrap_or_default();
             set_row(&mut bench.cache.words, &cache.words);
-            banks.drive(&mut bench.port.write);
+            banks.drive(&mut bench.ports[0].write);
             bench.settle()?;
 
-            source.taken(&bench.port.beat);
-            if let Some(destination) = completed(bench.port.completion.val()) {
+            source.taken(&bench.ports[0].beat);
+            if let Some(destination) = completed(bench.ports[0].completion.val()) {
                 coverage.note("a completion out of order", results.complete(destination)?);
             }
-            if let Some(write) = banks.taken(&bench.port.write)? {
-                results.write(write, &get_row(&bench.port.write_data))?;
+            if let Some(write) = banks.taken(&bench.ports[0].write)? {
+                results.write(write, &get_row(&bench.ports[0].write_data))?;
             }
             let (port, request) = (&bench.cache, bench.cache.request.val());
             let found = request
@@ -88,7 +88,7 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             }
             bench.tick()?;
         }
-        (bench.port.beat.valid.next, bench.cache.answers.next) = (false, false);
+        (bench.ports[0].beat.valid.next, bench.cache.answers.next) = (false, false);
         pulse(&mut bench, |dut| &mut dut.reset)?;
     }
     coverage.complete()
