@@ -50,6 +50,9 @@ pub struct SourceArgs {
     /// [default: as many as let one block fit the core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(8..=127))]
     max_registers: Option<u32>,
+    /// Each thread's stack, in a kernel that recurses or has alloca [default: 4096]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(16..=65536))]
+    stack_bytes: Option<u32>,
     #[command(flatten)]
     pub optimize: OptimizeArgs,
 }
@@ -145,7 +148,11 @@ impl SourceArgs {
         let limit = (self.max_registers).or_else(|| config.registers_that_fit(block?));
         let options = limit
             .into_iter()
-            .fold(self.options(), Options::max_registers);
+            .fold(self.options().for_core(config), Options::max_registers);
+        let options = self
+            .stack_bytes
+            .into_iter()
+            .fold(options, Options::stack_bytes);
         if let Some(source) = self.cuda() {
             return Ok(source.compile(&options)?);
         }

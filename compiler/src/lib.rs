@@ -46,7 +46,7 @@ mod usage;
 
 pub use choose::{has_source_name, source_name};
 pub use error::CompileError;
-use heddle_isa::{Draft, Kernel};
+use heddle_isa::{Config, Draft, Kernel, Register, Unit};
 
 /// What to compile, and how.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -55,16 +55,21 @@ pub struct Options {
     optimize: bool,
     max_registers: Option<u32>,
     high_word: u32,
+    /// The optional units that the code may use.
+    units: Vec<Unit>,
+    stack_bytes: u32,
 }
 
 impl Default for Options {
-    /// The file's only kernel, optimised.
+    /// The file's only kernel, optimised, for a core with no optional unit.
     fn default() -> Self {
         Self {
             kernel: None,
             optimize: true,
             max_registers: None,
             high_word: 0,
+            units: Vec::new(),
+            stack_bytes: limits::STACK_BYTES,
         }
     }
 }
@@ -92,6 +97,26 @@ impl Options {
         self
     }
 
+    /// Uses the FP64, half-precision, tensor and texture units that this core has. Without this, their
+    /// work becomes instruction sequences, which give the same results on any core.
+    #[must_use]
+    pub fn for_core(mut self, config: &Config) -> Self {
+        self.units = Unit::OPTIONAL
+            .into_iter()
+            .filter(|&it| config.has_unit(it))
+            .collect();
+        self
+    }
+
+    /// The size of each thread's stack, in a kernel that recurses or has `alloca`. It is otherwise 4,096.
+    #[must_use]
+    pub fn stack_bytes(mut self, bytes: u32) -> Self {
+        self.stack_bytes = bytes
+            .min(heddle_isa::abi::MAX_WINDOW_USE)
+            .next_multiple_of(16);
+        self
+    }
+
     /// The high word of a pointer to a `__device__` or `__constant__` variable, which is otherwise 0.
     /// The core ignores it. A host may use it to tell the device's pointers from its own.
     #[must_use]
@@ -103,7 +128,7 @@ impl Options {
 
 /// Compiles one kernel of `ptx`, the contents of a file. `file` names it in messages.
 ///
-/// The kernel runs on any core: see [`Kernel::for_core`].
+/// The kernel runs on any core that has the units of [`Options::for_core`], with either kind of divergence.
 pub fn compile(
     file: &str,
     ptx: impl AsRef<[u8]>,
@@ -156,7 +181,7 @@ fn compile_text(
             entry,
             Draft::new(entry.name.text, file),
             is_independent,
-            options.high_word,
+            options,
         )
     };
     let finish = |(mut function, mut draft): (ir::Function, Draft)| {
@@ -166,9 +191,31 @@ fn compile_text(
         if let Some(limit) = options.max_registers {
             function.limit_registers(limit);
         }
-        optimize::run(&mut function, options.optimize)?;
-        let assignment = allocate::run(&mut function)?;
-        emit::emit(&function, &assignment, &lines, draft)
+        let subroutines = std::mem::take(&mut function.subroutines)
+            .into_iter()
+            .map(|mut it| {
+                it.function.is_independent = function.is_independent;
+                // The last register is left for the kernel's shuffles.
+                it.function.limit_registers(
+                    function
+                        .register_limit
+                        .unwrap_or(u32::MAX)
+                        .min(Register::COUNT as u32 - 1),
+                );
+                (it.function, Some(it.cycle))
+            });
+        let subroutines = Vec::from_iter(subroutines);
+        let part = |(mut function, cycle)| {
+            optimize::run(&mut function, options.optimize)?;
+            let assignment = allocate::run(&mut function)?;
+            Ok(emit::Part {
+                function,
+                assignment,
+                cycle,
+            })
+        };
+        let parts = [(function, None)].into_iter().chain(subroutines).map(part);
+        emit::emit(&parts.collect::<error::Result<Vec<_>>>()?, &lines, draft)
     };
     let plain = lower(false)?;
     let waiting = plain.0.has_waits.then(|| lower(true)).transpose()?;

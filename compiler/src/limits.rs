@@ -32,5 +32,5 @@ pub(crate) const DATA_FLOW_STEPS: usize = 20_000_000;
 /// The initial contents of a kernel's variables together, each up to its last given byte.
 pub(crate) const INITIAL_BYTES: u64 = 64 << 20;
 
-/// The local memory from which `alloca` takes.
+/// The local memory from which calls and `alloca` take, unless the options give another size.
 pub(crate) const STACK_BYTES: u32 = 4096;

@@ -40,7 +40,13 @@ pub const DYNAMIC_SHARED_OFFSET: u32 = 0x18;
 pub const PARAMETER_OFFSET: u32 = 0x40;
 
 /// The most bytes of parameters, as in CUDA.
-pub const MAX_PARAMETER_BYTES: u32 = 4096;
+pub const MAX_PARAMETER_BYTES: u32 = 32764;
+
+/// The parameters that end within this many bytes are in the constant bank.
+pub const BANK_PARAMETER_BYTES: u32 = 4096;
+
+/// The others are in this variable, which each launch fills. It is laid out as if it held them all.
+pub const FAR_PARAMETERS: &str = "$parameters";
 
 /// Bytes that a constant operand can address.
 pub const CONSTANT_BANK_BYTES: u32 = 8192;
@@ -66,8 +72,11 @@ pub const MAX_WINDOW_USE: u32 = 1 << 17;
 /// A block is given shared memory in multiples of this: a word in each of CUDA's 32 banks.
 pub const SHARED_GRANULE: u32 = 128;
 
-/// Every NaN that a floating-point instruction gives.
+/// Every NaN that an FP32 instruction gives.
 pub const CANONICAL_NAN: u32 = 0x7fff_ffff;
+
+/// The same for f16 and bf16.
+pub const CANONICAL_HALF_NAN: u32 = 0x7fff;
 
 /// The names that assembly gives to what a launch sets, by word of the constant bank.
 pub(crate) const LAUNCH_CONSTANTS: [&str; 7] = [

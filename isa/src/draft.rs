@@ -3,8 +3,8 @@
 use thiserror::Error;
 
 use crate::abi::{
-    MAX_INSTRUCTIONS, MAX_PARAMETER_BYTES, MAX_VARIABLE_BYTES, MAX_VARIABLES, MAX_WINDOW_USE,
-    PARAMETER_OFFSET,
+    BANK_PARAMETER_BYTES, CONSTANT_BANK_BYTES, MAX_INSTRUCTIONS, MAX_PARAMETER_BYTES,
+    MAX_VARIABLE_BYTES, MAX_VARIABLES, MAX_WINDOW_USE, PARAMETER_OFFSET,
 };
 use crate::reconvergence::reconvergence_points;
 use crate::symbols::Symbols;
@@ -93,7 +93,7 @@ impl Draft {
         }
     }
 
-    /// Appends a parameter, laid out as C would, and returns its offset in the constant bank.
+    /// Appends a parameter, laid out as C would, and returns its [`offset`](Parameter::offset).
     pub fn add_parameter(&mut self, name: &str, ty: ParameterType) -> Result<u32, KernelError> {
         let fail = |message: String| Err(KernelError::new(message, None));
         if !self.symbols.variables.is_empty() {
@@ -112,14 +112,21 @@ impl Draft {
                 "parameter `{name}` needs a size above 0 and a power of two as its alignment"
             ));
         }
-        let used = u64::from(self.symbols.end() - PARAMETER_OFFSET);
+        let last = self.symbols.parameters.last();
+        let used = u64::from(last.map_or(0, |it| it.packed_offset() + it.ty.bytes()));
         let start = used.next_multiple_of(ty.align().into());
         if start + u64::from(ty.bytes()) > MAX_PARAMETER_BYTES.into() {
             return fail(format!(
                 "parameter `{name}` takes the parameters past the limit of {MAX_PARAMETER_BYTES} bytes"
             ));
         }
-        let offset = PARAMETER_OFFSET + start as u32;
+        let is_far = start as u32 + ty.bytes() > BANK_PARAMETER_BYTES;
+        let offset = start as u32
+            + if is_far {
+                CONSTANT_BANK_BYTES
+            } else {
+                PARAMETER_OFFSET
+            };
         let name = name.to_owned();
         self.symbols.parameters.push(Parameter {
             name,

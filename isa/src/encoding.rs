@@ -1,18 +1,18 @@
 //! Where each field sits in the 64-bit instruction word.
 //!
-//! A word is legal when each field has an assigned value, a wide access keeps to the rules for its
-//! registers, and every bit that the instruction does not use is zero. Later instructions can
+//! A word is legal when each field has an assigned value, each run of registers keeps to its
+//! rules, and every bit that the instruction does not use is zero. Later instructions can
 //! therefore give those bits a meaning without changing what an existing word does.
 
 use thiserror::Error;
 
 use crate::abi::{CONSTANT_BANK_BYTES, MAX_INSTRUCTIONS};
 use crate::{
-    Atomic, Combine, Compare, Condition, Instruction, Opcode, Operand, Predicate, Register,
-    Rounding, ShuffleMode, Slot, Special,
+    Atomic, Combine, Compare, Condition, Factors, Instruction, Link, Opcode, Operand, Predicate,
+    Register, Rounding, Shape, ShuffleMode, Slot, Special,
 };
 
-/// A run of bits in the instruction word.
+/// A run of bits in the instruction word, or in a texture's descriptor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Field {
     pub offset: u32,
@@ -20,7 +20,7 @@ pub struct Field {
 }
 
 impl Field {
-    const fn new(offset: u32, width: u32) -> Self {
+    pub(crate) const fn new(offset: u32, width: u32) -> Self {
         Self { offset, width }
     }
 
@@ -66,6 +66,10 @@ pub const CONSTANT: Field = Field::new(31, 1);
 pub const WEAK: Field = Field::new(30, 1);
 pub const SHUFFLE_MODE: Field = Field::new(27, 2);
 pub const ATOMIC: Field = Field::new(27, 4);
+pub const BRAIN: Field = Field::new(31, 1);
+pub const FACTORS: Field = Field::new(27, 3);
+pub const SHAPE: Field = Field::new(27, 2);
+pub const INTEGRAL: Field = Field::new(31, 1);
 pub const B_REGISTER: Field = Field::new(32, 7);
 /// The index of the word, not its byte offset.
 pub const B_CONSTANT: Field = Field::new(32, 11);
@@ -77,6 +81,7 @@ pub const PREDICATE_B: Field = Field::new(55, 4);
 pub const NEGATE_C: Field = Field::new(59, 1);
 pub const UNORDERED: Field = Field::new(59, 1);
 pub const TARGET: Field = Field::new(32, 20);
+pub const LINK: Field = Field::new(52, 2);
 pub const RECONVERGENCE: Field = Field::new(11, 20);
 
 /// How far left [`NARROW_B`] goes to become a float.
@@ -115,6 +120,12 @@ impl Slot {
             Self::Constant => &[CONSTANT],
             Self::Weak => &[WEAK],
             Self::ShuffleMode => &[SHUFFLE_MODE],
+            Self::RegisterB => &[B_REGISTER],
+            Self::Brain => &[BRAIN],
+            Self::Factors => &[FACTORS],
+            Self::Shape => &[SHAPE],
+            Self::Link => &[LINK],
+            Self::Integral => &[INTEGRAL],
         }
     }
 }
@@ -127,8 +138,10 @@ pub enum EncodeError {
     Immediate(Opcode, u32),
     #[error("`{}` takes a float whose low {FLOAT_B_SHIFT} bits are zero; put {:?} in a register", .0.mnemonic(), f32::from_bits(*.1))]
     Float(Opcode, u32),
-    #[error("the registers of `{}` start at a multiple of {}, and end before `rz`; {} does not do", .0.mnemonic(), .0.span(), .1)]
-    Span(Opcode, Register),
+    #[error("the registers of `{}` start at a multiple of {}, and end before `rz`; {} does not do", .0.mnemonic(), .2, .1)]
+    Span(Opcode, Register, u8),
+    #[error("`{}` takes only registers", .0.mnemonic())]
+    OnlyRegisters(Opcode),
     #[error("`{}` has no operation `{}`", .0.mnemonic(), Atomic::NAMES[*.1 as usize])]
     Operation(Opcode, Atomic),
     #[error("constant offset {0:#x} is not a multiple of 4 below {CONSTANT_BANK_BYTES:#x}")]
@@ -175,8 +188,8 @@ impl Instruction {
     }
 
     fn check_wide(&self) -> Result<(), EncodeError> {
-        let (opcode, span) = (self.opcode, self.opcode.span());
-        if span == 1 {
+        let (opcode, spans) = (self.opcode, self.opcode.spans());
+        if spans.widest() == 1 {
             return Ok(());
         }
         let is_for_words = matches!(
@@ -186,18 +199,17 @@ impl Instruction {
         if opcode.has(Slot::Atomic) && is_for_words {
             return Err(EncodeError::Operation(opcode, self.atomic));
         }
-        let runs = [
-            (opcode.has(Slot::Dest), self.dest),
-            (opcode.is_swap(), self.sources()[1]),
-            (opcode.has(Slot::C), self.c),
-        ];
-        let is_bad = |&(is_run, first): &(bool, Register)| {
-            is_run
-                && first != Register::ZERO
+        let sources = self.sources().into_iter().zip(spans.sources);
+        let is_bad = |&(first, span): &(Register, u8)| {
+            first != Register::ZERO
                 && (!first.0.is_multiple_of(span) || first.0 + span > Register::ZERO.0)
         };
-        match runs.into_iter().find(is_bad) {
-            Some((_, first)) => Err(EncodeError::Span(opcode, first)),
+        match [(self.dest, spans.dest)]
+            .into_iter()
+            .chain(sources)
+            .find(is_bad)
+        {
+            Some((first, span)) => Err(EncodeError::Span(opcode, first, span)),
             None => Ok(()),
         }
     }
@@ -218,6 +230,11 @@ impl Instruction {
             Slot::Constant => self.constant.into(),
             Slot::Weak => self.weak.into(),
             Slot::ShuffleMode => self.shuffle as u8,
+            Slot::Brain => self.brain.into(),
+            Slot::Factors => self.factors as u8,
+            Slot::Shape => self.shape as u8,
+            Slot::Link => self.link as u8,
+            Slot::Integral => self.integral.into(),
             _ => 0,
         }
     }
@@ -239,6 +256,11 @@ impl Instruction {
             Slot::Weak => self.weak = *flag?,
             Slot::ShuffleMode => self.shuffle = *ShuffleMode::ALL.get(value)?,
             Slot::Atomic => self.atomic = *Atomic::ALL.get(value)?,
+            Slot::Brain => self.brain = *flag?,
+            Slot::Link => self.link = *Link::ALL.get(value)?,
+            Slot::Factors => self.factors = *Factors::ALL.get(value)?,
+            Slot::Shape => self.shape = *Shape::ALL.get(value)?,
+            Slot::Integral => self.integral = *flag?,
             _ => return None,
         }
         Some(())
@@ -250,6 +272,10 @@ impl Instruction {
             Slot::A | Slot::Base => A.place(self.a.0),
             Slot::WideB => self.encode_b(WIDE_B)?,
             Slot::NarrowB | Slot::FloatB => self.encode_b(NARROW_B)?,
+            Slot::RegisterB => match self.b {
+                Operand::Register(register) => B_REGISTER.place(register.0),
+                _ => return Err(EncodeError::OnlyRegisters(self.opcode)),
+            },
             Slot::C => C.place(self.c.0),
             Slot::Address => A.place(self.a.0) | self.encode_b(NARROW_B)?,
             Slot::PredicateDest => PREDICATE_DEST.place(self.predicate_dest.0),
@@ -306,6 +332,7 @@ impl Instruction {
             Slot::A | Slot::Base => self.a = register(A),
             Slot::WideB => self.b = b(WIDE_B)?,
             Slot::NarrowB | Slot::FloatB => self.b = b(NARROW_B)?,
+            Slot::RegisterB => self.b = Operand::Register(register(B_REGISTER)),
             Slot::C => self.c = register(C),
             Slot::Address => (self.a, self.b) = (register(A), b(NARROW_B)?),
             Slot::PredicateDest => self.predicate_dest = Predicate(PREDICATE_DEST.get(word) as u8),

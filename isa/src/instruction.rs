@@ -1,6 +1,6 @@
 use crate::{
-    Atomic, Combine, Compare, Condition, Opcode, Operand, Predicate, Register, Rounding,
-    ShuffleMode, Special,
+    Atomic, Combine, Compare, Condition, Factors, Link, Opcode, Operand, Predicate, Register,
+    Rounding, Shape, ShuffleMode, Special,
 };
 
 /// A decoded instruction.
@@ -44,8 +44,15 @@ pub struct Instruction {
     /// A load that may miss what other cores have stored since its own core's last `fence`, atomic with
     /// a result, or load that is not weak. Only such a load can hit in the L1 of a GPU with several cores.
     pub weak: bool,
+    /// The halves are bf16, and not f16.
+    pub brain: bool,
+    pub factors: Factors,
+    pub shape: Shape,
+    /// A texture's coordinates are integers, and not floats.
+    pub integral: bool,
     /// The PC, in instructions, to which a branch goes.
     pub target: u32,
+    pub link: Link,
     /// Where the threads that a branch splits meet again. With `None` they meet where the
     /// enclosing branch's threads do, if ever. [`Draft::link`](crate::Draft::link) fills it in.
     pub reconvergence: Option<u32>,
@@ -80,7 +87,12 @@ impl Instruction {
             shuffle: ShuffleMode::Index,
             constant: false,
             weak: false,
+            brain: false,
+            factors: Factors::Half,
+            shape: Shape::Line,
+            integral: false,
             target: 0,
+            link: Link::None,
             reconvergence: None,
         }
     }
@@ -94,22 +106,20 @@ impl Instruction {
         [self.a, b, self.c]
     }
 
-    /// Every register that it reads, with all of a wide access's and without `rz`.
+    /// Every register that it reads, with all of each run and without `rz`.
     pub fn reads(&self) -> impl Iterator<Item = Register> + use<> {
-        let [a, b, c] = self.sources();
-        let span = self.opcode.span();
-        let b_span = if self.opcode.is_swap() { span } else { 1 };
-        a.run(1).chain(b.run(b_span)).chain(c.run(span))
+        let runs = self.sources().into_iter().zip(self.opcode.spans().sources);
+        runs.flat_map(|(first, span)| first.run(span))
     }
 
-    /// Every register that it writes, with all of a wide access's and without `rz`.
+    /// Every register that it writes, with all of each run and without `rz`.
     pub fn writes(&self) -> impl Iterator<Item = Register> + use<> {
-        self.dest.run(self.opcode.span())
+        self.dest.run(self.opcode.spans().dest)
     }
 
-    /// Whether some thread may go on to the next instruction.
+    /// Whether some thread may go on to the next instruction, at once or when its call returns.
     pub fn falls_through(&self) -> bool {
         let leaves = matches!(self.opcode, Opcode::Branch | Opcode::Exit | Opcode::Trap);
-        !leaves || self.guard != Condition::ALWAYS
+        !leaves || self.guard != Condition::ALWAYS || self.link == Link::Call
     }
 }

@@ -176,7 +176,7 @@ impl Kernel {
     }
 
     /// The constant bank for `launch`, a whole number of words, with every parameter and every
-    /// variable's address still zero.
+    /// variable's address still zero. Any [far](Parameter::is_far) parameters follow it.
     pub fn constant_bank(&self, launch: &Launch) -> Vec<u8> {
         let dimensions = [launch.block, launch.grid].map(|dim| [dim.x, dim.y, dim.z]);
         let words = dimensions
@@ -184,7 +184,11 @@ impl Kernel {
             .iter()
             .chain([&launch.shared_bytes]);
         let mut bank: Vec<u8> = words.flat_map(|word| word.to_le_bytes()).collect();
-        bank.resize(self.symbols.end().next_multiple_of(4) as usize, 0);
+        let last = self
+            .parameters()
+            .last()
+            .map_or(0, |it| it.offset + it.ty.bytes());
+        bank.resize(self.symbols.end().max(last).next_multiple_of(4) as usize, 0);
         bank
     }
 }

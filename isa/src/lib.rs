@@ -13,6 +13,7 @@ mod diagnostic;
 mod dominators;
 mod draft;
 pub mod encoding;
+pub mod heap;
 mod instruction;
 mod kernel;
 mod launch;
@@ -24,6 +25,7 @@ pub mod reference;
 mod remark;
 pub mod special;
 mod symbols;
+pub mod texture;
 
 pub use assembly::assemble;
 pub use checksum::checksum;
@@ -37,10 +39,10 @@ pub use draft::{Draft, KernelError, Word};
 pub use instruction::Instruction;
 pub use kernel::{Kernel, Origin, SourceLine};
 pub use launch::{BlockBounds, Dim3, Launch, LaunchError, Limit, Occupancy};
-pub use opcode::{Opcode, Slot, Unit};
+pub use opcode::{Opcode, Slot, Spans, Unit};
 pub use operand::{
-    Atomic, Combine, Compare, Condition, Operand, Predicate, Register, Rounding, ShuffleMode,
-    Special,
+    Atomic, Combine, Compare, Condition, Factors, Link, Operand, Predicate, Register, Rounding,
+    Shape, ShuffleMode, Special,
 };
 pub use remark::{Remark, RemarkKind};
 pub use symbols::{Parameter, ParameterType, Pointer, ScalarType, SourceType, Variable};

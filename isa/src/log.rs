@@ -24,6 +24,10 @@ pub const PRINTF_32: u32 = 2;
 pub const STRING: u32 = 3;
 /// An `alloca` that found no room. It has an assertion's layout, with the stack's size for its text.
 pub const ALLOCA: u32 = 4;
+/// The same for a call.
+pub const CALL: u32 = 5;
+/// An access outside a surface, with the same layout.
+pub const SURFACE: u32 = 6;
 
 // The rest are byte offsets within a record.
 

@@ -15,6 +15,19 @@ pub enum Unit {
     Float,
     /// The special-function unit.
     Special,
+    /// These four are optional: see [`Config::has`](crate::Config::has).
+    Double,
+    Half,
+    Tensor,
+    Texture,
+}
+
+impl Unit {
+    pub const OPTIONAL: [Self; 4] = [Self::Double, Self::Half, Self::Tensor, Self::Texture];
+
+    pub fn is_optional(self) -> bool {
+        Self::OPTIONAL.contains(&self)
+    }
 }
 
 /// One operand or modifier of an instruction: a field of [`Instruction`](crate::Instruction), its
@@ -70,6 +83,32 @@ pub enum Slot {
     ShuffleMode,
     /// The number of a convergence barrier.
     Barrier,
+    /// `b`, which can only be a register.
+    RegisterB,
+    /// An optional suffix of the mnemonic: `.bf16`.
+    Brain,
+    /// A suffix of the mnemonic: the types in a matrix product.
+    Factors,
+    /// A suffix of the mnemonic: a texture's number of dimensions.
+    Shape,
+    /// An optional suffix of the mnemonic: `.int`.
+    Integral,
+    /// A suffix of the mnemonic, which is left out for a plain branch.
+    Link,
+}
+
+/// How many registers in a row each operand of an opcode stands for: 1, 2 or 4.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Spans {
+    pub dest: u8,
+    /// Those of `a`, `b` and `c`.
+    pub sources: [u8; 3],
+}
+
+impl Spans {
+    pub fn widest(self) -> u8 {
+        self.sources.into_iter().fold(self.dest, u8::max)
+    }
 }
 
 macro_rules! opcodes {
@@ -133,7 +172,8 @@ macro_rules! opcodes {
 // The `$` lets the macro define another.
 opcodes! { $
     0x01 Nop "nop" Control [] "Does nothing.";
-    0x02 Branch "bra" Control [Target] "Threads whose guard holds go to the target.";
+    0x02 Branch "bra" Control [Link Target]
+        "Threads whose guard holds go to the target. LINK only guides the search for reconvergence PCs.";
     0x03 Exit "exit" Control [] "Threads whose guard holds end.";
     0x04 Trap "trap" Control [] "Stops the launch with a fault if any thread's guard holds.";
     0x05 Barrier "bar" Control []
@@ -254,10 +294,39 @@ opcodes! { $
     0x64 Logarithm "lg2" Special [Dest A] "`d` is about the base-2 logarithm of `a`.";
     0x65 Sine "sin" Special [Dest A] "`d` is about the sine of `a` revolutions.";
     0x66 Cosine "cos" Special [Dest A] "`d` is about the cosine of `a` revolutions.";
+
+    0x68 DoubleAdd "dadd" Double [Rounding Dest A NegateC C] "`d = a + c`, on doubles.";
+    0x69 DoubleMultiply "dmul" Double [Rounding Dest A RegisterB] "`d = a * b`, on doubles.";
+    0x6a DoubleMultiplyAdd "dfma" Double [Rounding Dest A RegisterB NegateC C]
+        "`d = a * b + c`, on doubles, rounded once.";
+    0x6b DoubleSet "dset" Double [Compare Unordered Dest A RegisterB]
+        "The word `d` is all ones if the doubles `a` and `b` pass as in `fsetp`, and otherwise 0.";
+    0x6c DoubleToFloat "d2f" Double [Rounding Dest A] "`d` is the double `a` as a float.";
+    0x6d FloatToDouble "f2d" Double [Dest A] "`d` is the float `a` as a double.";
+    0x6e DoubleToInteger "d2i" Double [Signed Rounding Dest A]
+        "The word `d` is the double `a` rounded to an integer. It saturates, and NaN gives 0x80000000.";
+    0x6f IntegerToDouble "i2d" Double [Signed Dest A] "`d` is the word `a` as a double.";
+
+    0x70 HalfAdd "hadd" Half [Brain Dest A WideB] "`d = a + b`, in each half.";
+    0x71 HalfSubtract "hsub" Half [Brain Dest A WideB] "`d = a - b`, in each half.";
+    0x72 HalfMultiply "hmul" Half [Brain Dest A WideB] "`d = a * b`, in each half.";
+    0x73 HalfMultiplyAdd "hfma" Half [Brain Dest A NarrowB C] "`d = a * b + c`, in each half, rounded once.";
+    0x74 HalfMinimum "hmin" Half [Brain Dest A WideB] "Like `fmin`, in each half.";
+    0x75 HalfMaximum "hmax" Half [Brain Dest A WideB] "Like `fmax`, in each half.";
+    0x76 HalfSet "hset" Half [Compare Unordered Brain Dest A NarrowB]
+        "Each half of `d` is all ones if those of `a` and `b` pass as in `fsetp`, and otherwise 0.";
+    0x77 FloatToHalf "f2h" Half [Rounding Brain Dest A WideB]
+        "The low half of `d` is the float `a`, and its high half is the float `b`.";
+    0x78 HalfToFloat "h2f" Half [Dest A] "`d` is the f16 in the low half of `a`, as a float.";
+
+    0x7a MatrixMultiplyAdd "mma" Tensor [Factors Dest A RegisterB C]
+        "`d = a * b + c`, on matrices that the warp's threads hold between them.";
+    0x7b Texture "tex" Texture [Shape Integral Dest A NarrowB C]
+        "Samples the texture whose descriptor is at `b`. `a` is x, and `c` and the next register are y and z.";
 }
 
 /// What each range of opcodes is for. 0x00 and 0x7f stay illegal, so that blank memory faults.
-pub(crate) const OPCODE_RANGES: [(u8, u8, &str); 8] = [
+pub(crate) const OPCODE_RANGES: [(u8, u8, &str); 10] = [
     (0x01, 0x0f, "Control"),
     (0x10, 0x33, "Integer and predicate"),
     (0x34, 0x37, "Atomics of other widths"),
@@ -265,11 +334,9 @@ pub(crate) const OPCODE_RANGES: [(u8, u8, &str); 8] = [
     (0x40, 0x4f, "Memory"),
     (0x50, 0x5f, "FP32"),
     (0x60, 0x67, "Special functions"),
-    (
-        0x68,
-        0x7e,
-        "Reserved for f16, f64, texture and matrix units",
-    ),
+    (0x68, 0x6f, "FP64"),
+    (0x70, 0x79, "Half precision"),
+    (0x7a, 0x7e, "Matrices and textures"),
 ];
 
 impl Opcode {
@@ -313,10 +380,31 @@ impl Opcode {
         self.has(Slot::Atomic) || self.is_swap()
     }
 
-    /// How many registers in a row `d` and `c` stand for, and the `b` of an `atom.cas`. More than one
-    /// make an access *wide*.
+    /// How many words each thread of an access moves. More than one make it *wide*.
     pub fn span(self) -> u8 {
         self.access_bytes()
             .map_or(1, |bytes| bytes.div_ceil(4) as u8)
+    }
+
+    /// An operand that the opcode lacks has a span of 1.
+    pub fn spans(self) -> Spans {
+        use Opcode::*;
+        let words_if = |is_run| if is_run { self.span() } else { 1 };
+        let (dest, sources) = match self {
+            DoubleAdd => (2, [2, 1, 2]),
+            DoubleMultiply => (2, [2, 2, 1]),
+            DoubleMultiplyAdd => (2, [2, 2, 2]),
+            DoubleSet => (1, [2, 2, 1]),
+            DoubleToFloat | DoubleToInteger => (1, [2, 1, 1]),
+            FloatToDouble | IntegerToDouble => (2, [1, 1, 1]),
+            MatrixMultiplyAdd => (4, [2, 1, 4]),
+            Texture => (4, [1, 1, 2]),
+            _ if self.span() == 1 => (1, [1; 3]),
+            _ => (
+                words_if(self.has(Slot::Dest)),
+                [1, words_if(self.is_swap()), words_if(self.has(Slot::C))],
+            ),
+        };
+        Spans { dest, sources }
     }
 }

@@ -22,6 +22,12 @@ impl Register {
         (self != Self::ZERO).then_some(self.0.into())
     }
 
+    /// The register `places` after this one. After `rz` there is only `rz`.
+    #[inline]
+    pub fn nth(self, places: u8) -> Self {
+        Self(Self::ZERO.0.min(self.0.saturating_add(places)))
+    }
+
     /// This register and those after it, `span` in all. `rz` stands for none.
     pub(crate) fn run(self, span: u8) -> impl Iterator<Item = Self> {
         (self.0..Self::ZERO.0.min(self.0 + span)).map(Self)
@@ -198,5 +204,50 @@ field_enum! {
         Exchange = "exch",
         Increment = "inc",
         Decrement = "dec",
+    }
+}
+
+field_enum! {
+    /// The types of `a` and `b` in `mma`. Floats are summed as f32, and bytes as s32.
+    Factors {
+        Half = "f16",
+        Brain = "bf16",
+        TensorFloat = "tf32",
+        Unsigned = "u8",
+        SignedByUnsigned = "s8u8",
+        UnsignedBySigned = "u8s8",
+        Signed = "s8",
+    }
+}
+
+impl Factors {
+    /// For bytes: whether those of `a`, and those of `b`, have a sign.
+    pub fn signs(self) -> Option<[bool; 2]> {
+        match self {
+            Self::Half | Self::Brain | Self::TensorFloat => None,
+            Self::Unsigned => Some([false, false]),
+            Self::SignedByUnsigned => Some([true, false]),
+            Self::UnsignedBySigned => Some([false, true]),
+            Self::Signed => Some([true, true]),
+        }
+    }
+}
+
+field_enum! {
+    /// How many coordinates `tex` has. With fewer than three, z is the number of a layer.
+    Shape {
+        Line = "1d",
+        Plane = "2d",
+        Volume = "3d",
+    }
+}
+
+field_enum! {
+    /// What a branch has to do with a subroutine. All three run alike. But threads that `call` are taken
+    /// to come back to the next instruction, and for threads that `ret` the subroutine has ended.
+    Link {
+        None = "",
+        Call = "call",
+        Return = "ret",
     }
 }

@@ -9,13 +9,15 @@
 //! A barrier waits for every thread that has not exited. So if one side of a branch can reach a
 //! barrier and the other is done with working together, the first waits where it is while the
 //! second runs to its end.
+//!
+//! A subroutine is a graph by itself. Its `bra.ret` is an end, and the caller steps over its `bra.call`.
 
 use std::cmp::Reverse;
 
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{DfsPostOrder, Walker};
 
-use crate::{Condition, Instruction, Opcode, immediate_dominators};
+use crate::{Condition, Instruction, Link, Opcode, immediate_dominators};
 
 /// A node for each instruction, numbered by PC.
 pub(crate) type Flow = DiGraph<(), ()>;
@@ -51,8 +53,12 @@ pub(crate) fn reconvergence_points(code: &[Option<Instruction>]) -> Vec<Option<u
         &[Shuffle, Ballot, VoteAny, VoteAll, Synchronize],
     );
     let point = |(pc, instruction): (usize, &Option<Instruction>)| {
-        let branch =
-            instruction.filter(|i| i.opcode == Opcode::Branch && i.guard != Condition::ALWAYS)?;
+        let branch = instruction.filter(|i| {
+            i.opcode == Opcode::Branch && i.guard != Condition::ALWAYS && i.link != Link::Return
+        })?;
+        if branch.link == Link::Call {
+            return Some(pc as u32 + 1);
+        }
         let (taken, next) = (branch.target as usize, pc + 1);
         for (stays, leaves) in [(taken, next), (next, taken)] {
             if before_barrier[stays] && !before_barrier[leaves] && !before_exchange[leaves] {
@@ -80,7 +86,7 @@ pub(crate) fn control_flow(code: &[Option<Instruction>]) -> Flow {
         }
         // A guarded branch to a bare `exit` is a guarded `exit`.
         let is_exit = instruction.falls_through() && only_leaves(instruction.target);
-        if instruction.opcode == Opcode::Branch && !is_exit {
+        if instruction.opcode == Opcode::Branch && instruction.link == Link::None && !is_exit {
             flow.add_edge(nodes[pc], nodes[instruction.target as usize], ());
         }
     }
@@ -108,7 +114,9 @@ fn regions(flow: &Flow, code: &[Option<Instruction>]) -> (Vec<NodeIndex>, Vec<Op
     // Code that reaches no exit ends at a trap, or at the deepest point of its endless loop.
     candidates.sort_by_key(|node| {
         let exits = code[node.index()].is_some_and(|i| i.opcode == Opcode::Exit);
-        Reverse((exits, depth[node.index()], node.index()))
+        let returns =
+            code[node.index()].is_some_and(|i| i.link == Link::Return && !i.falls_through());
+        Reverse((returns, exits, depth[node.index()], node.index()))
     });
 
     let mut ends = Vec::new();

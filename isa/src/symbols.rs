@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::abi::PARAMETER_OFFSET;
+use crate::abi::{CONSTANT_BANK_BYTES, PARAMETER_OFFSET};
 
 /// The type of a scalar parameter, or of a buffer's elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -133,8 +133,25 @@ pub struct Parameter {
     pub name: String,
     pub ty: ParameterType,
     pub source_type: Option<SourceType>,
-    /// The byte offset in the constant bank.
+    /// The byte offset in the constant bank, or past its end if it is [far](Self::is_far).
     pub offset: u32,
+}
+
+impl Parameter {
+    /// Whether it is in the variable [`FAR_PARAMETERS`](crate::abi::FAR_PARAMETERS), and not in the bank.
+    pub fn is_far(&self) -> bool {
+        self.offset >= CONSTANT_BANK_BYTES
+    }
+
+    /// Its offset in a C struct of all the parameters.
+    pub fn packed_offset(&self) -> u32 {
+        self.offset
+            - if self.is_far() {
+                CONSTANT_BANK_BYTES
+            } else {
+                PARAMETER_OFFSET
+            }
+    }
 }
 
 /// A `__device__` or `__constant__` variable. It lives in device memory and keeps its contents
@@ -174,7 +191,10 @@ pub(crate) struct Symbols {
 impl Symbols {
     /// The end of what a launch sets in the constant bank.
     pub fn end(&self) -> u32 {
-        match (self.variables.last(), self.parameters.last()) {
+        match (
+            self.variables.last(),
+            self.parameters.iter().rfind(|it| !it.is_far()),
+        ) {
             (Some(last), _) => last.offset + 4,
             (None, Some(last)) => last.offset + last.ty.bytes(),
             (None, None) => PARAMETER_OFFSET,

@@ -195,12 +195,30 @@ CUresult cuGraphExecKernelNodeSetParams(CUgraphExec executable, CUgraphNode node
                               copy->end##Pitch ? copy->end##Pitch : copy->WidthInBytes, 0, copy->end##Height),       \
           make_cudaPos(copy->end##XInBytes, copy->end##Y, copy->end##Z))
 
+#define FIND_IF_ARRAY(rows, end) \
+  (copy->end##MemoryType != CU_MEMORYTYPE_ARRAY || find_in_array(&rows, (cudaArray_t)copy->end##Array, make_cudaPos(copy->end##XInBytes, copy->end##Y, copy->end##Z), size))
+
 static CUresult driver_copy(Target target, const CUDA_MEMCPY3D *copy) {
-  EXPECT(copy && copy->srcMemoryType != CU_MEMORYTYPE_ARRAY && copy->dstMemoryType != CU_MEMORYTYPE_ARRAY);
-  return for_driver(heddleCopy(target, ROWS(copy, dst), ROWS(copy, src), make_cudaExtent(copy->WidthInBytes, copy->Height, copy->Depth), cudaMemcpyDefault));
+  EXPECT(copy);
+  struct cudaExtent size = {copy->WidthInBytes, copy->Height, copy->Depth};
+  Rows to = ROWS(copy, dst), from = ROWS(copy, src);
+  EXPECT(FIND_IF_ARRAY(to, dst) && FIND_IF_ARRAY(from, src));
+  return for_driver(heddleCopy(target, to, from, size, cudaMemcpyDefault));
 }
 
 CUresult cuMemcpy3D(const CUDA_MEMCPY3D *copy) { return driver_copy(IN_STREAM(0), copy); }
+
+CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D *copy, CUstream stream) {
+  EXPECT(copy);
+#define END(it) .it##XInBytes = copy->it##XInBytes, .it##Y = copy->it##Y, .it##MemoryType = copy->it##MemoryType, .it##Host = copy->it##Host, \
+                .it##Device = copy->it##Device, .it##Array = copy->it##Array, .it##Pitch = copy->it##Pitch
+  return driver_copy(IN_STREAM(stream), &(CUDA_MEMCPY3D){END(src), END(dst), .WidthInBytes = copy->WidthInBytes, .Height = copy->Height, .Depth = 1});
+#undef END
+}
+
+CUresult cuMemcpy2D(const CUDA_MEMCPY2D *copy) { return cuMemcpy2DAsync(copy, 0); }
+
+CUresult cuMemcpy2DUnaligned(const CUDA_MEMCPY2D *copy) { return cuMemcpy2D(copy); }
 
 CUresult cuGraphAddMemcpyNode(NODE_PARAMETERS, const CUDA_MEMCPY3D *copy, CUcontext context) { return driver_copy(NEW_NODE, copy); }
 

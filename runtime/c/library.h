@@ -8,6 +8,7 @@
 #include <search.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -38,6 +39,16 @@ typedef struct {
   char *pointer;
   size_t pitch, slice_pitch;
 } Rows;
+
+// All that a texture's descriptor says. `src/session/textures.rs` reads it as words.
+typedef struct {
+  const void *memory;
+  // In texels, and in bytes. A texture with no pitch is plain memory, and is cut short at the end of its allocation.
+  size_t size[3], pitch;
+  size_t channel_bytes, channels, kind;
+  size_t addressing[3], filter, read_mode, is_normalised;
+  double border[4];
+} Texture;
 
 // A call's name, and its arguments, each padded to whole words.
 typedef struct Message {

@@ -29,15 +29,17 @@ void __cudaRegisterVar(void **module, char *stand_in, char *unused, const char *
   if (!is_repeat) heddleRegisterVariable(module, stand_in, name);
 }
 
+// On the device, a reference is a variable that holds its descriptor.
+void __cudaRegisterTexture(void **module, char *stand_in, char *unused, const char *name) { __cudaRegisterVar(module, stand_in, unused, name); }
+
+void __cudaRegisterSurface(void **module, char *stand_in, char *unused, const char *name) { __cudaRegisterVar(module, stand_in, unused, name); }
+
 void __cudaRegisterFatBinaryEnd(void **module) {}
 
 void __cudaUnregisterFatBinary(void **module) {
   tdelete(module, &modules, by_address);
   forget_deferred(module);
 }
-
-// A kernel that names a texture is refused when it is launched.
-void __cudaRegisterTexture(void) {}
 
 // A launch's arguments may themselves launch kernels, so the configurations form a stack.
 static __thread struct { dim3 grid, block; size_t shared; void *stream; } configurations[16];

@@ -91,9 +91,23 @@ static Rows rows_at(struct cudaPitchedPtr box, struct cudaPos at) {
   return (Rows){(char *)box.ptr + (at.z * box.ysize + at.y) * box.pitch + at.x, box.pitch, box.ysize * box.pitch};
 }
 
+static size_t texel_bytes(cudaArray_const_t array);
+static int find_in_array(Rows *rows, cudaArray_const_t array, struct cudaPos at, struct cudaExtent size);
+
+// With an array at either end, widths and that end's `x` count texels.
 static cudaError_t copy_box(Target target, const struct cudaMemcpy3DParms *copy) {
-  REQUIRE(copy && !copy->srcArray && !copy->dstArray);
-  return noted(heddleCopy(target, rows_at(copy->dstPtr, copy->dstPos), rows_at(copy->srcPtr, copy->srcPos), copy->extent, copy->kind));
+  REQUIRE(copy);
+  Rows ends[] = {rows_at(copy->dstPtr, copy->dstPos), rows_at(copy->srcPtr, copy->srcPos)};
+  cudaArray_t arrays[] = {copy->dstArray, copy->srcArray};
+  struct cudaPos places[] = {copy->dstPos, copy->srcPos};
+  struct cudaExtent size = copy->extent;
+  for (int end = 0; end < 2; end++) {
+    if (!arrays[end]) continue;
+    size_t bytes = texel_bytes(arrays[end]);
+    size.width = copy->extent.width * bytes, places[end].x *= bytes;
+    REQUIRE(find_in_array(&ends[end], arrays[end], places[end], size));
+  }
+  return noted(heddleCopy(target, ends[0], ends[1], size, copy->kind));
 }
 
 cudaError_t cudaMemcpy3DAsync(const struct cudaMemcpy3DParms *copy, cudaStream_t stream) { return copy_box(IN_STREAM(stream), copy); }

@@ -49,6 +49,31 @@ cudaError_t cudaMemcpyFromSymbolAsync(void *to, const T &variable, size_t bytes,
 template <class T> cudaError_t cudaGetSymbolAddress(void **pointer, const T &variable) { return cudaGetSymbolAddress(pointer, (const void *)&variable); }
 template <class T> cudaError_t cudaGetSymbolSize(size_t *bytes, const T &variable) { return cudaGetSymbolSize(bytes, (const void *)&variable); }
 
+// So is a reference to a texture or a surface.
+inline cudaError_t cudaBindTexture(size_t *offset, const textureReference &texture, const void *memory, const cudaChannelFormatDesc &channels,
+                                   size_t bytes = -1u) {
+  return cudaBindTexture(offset, &texture, memory, &channels, bytes);
+}
+inline cudaError_t cudaBindTexture(size_t *offset, const textureReference &texture, const void *memory, size_t bytes = -1u) {
+  return cudaBindTexture(offset, texture, memory, texture.channelDesc, bytes);
+}
+inline cudaError_t cudaBindTexture2D(size_t *offset, const textureReference &texture, const void *memory, const cudaChannelFormatDesc &channels,
+                                     size_t width, size_t height, size_t pitch) {
+  return cudaBindTexture2D(offset, &texture, memory, &channels, width, height, pitch);
+}
+inline cudaError_t cudaBindTexture2D(size_t *offset, const textureReference &texture, const void *memory, size_t width, size_t height, size_t pitch) {
+  return cudaBindTexture2D(offset, texture, memory, texture.channelDesc, width, height, pitch);
+}
+inline cudaError_t cudaBindTextureToArray(const textureReference &texture, cudaArray_const_t array, const cudaChannelFormatDesc &channels) {
+  return cudaBindTextureToArray(&texture, array, &channels);
+}
+inline cudaError_t cudaBindTextureToArray(const textureReference &texture, cudaArray_const_t array) { return cudaBindTextureToArray(&texture, array, 0); }
+inline cudaError_t cudaUnbindTexture(const textureReference &texture) { return cudaUnbindTexture(&texture); }
+inline cudaError_t cudaBindSurfaceToArray(const surfaceReference &surface, cudaArray_const_t array, const cudaChannelFormatDesc &channels) {
+  return cudaBindSurfaceToArray(&surface, array, &channels);
+}
+inline cudaError_t cudaBindSurfaceToArray(const surfaceReference &surface, cudaArray_const_t array) { return cudaBindSurfaceToArray(&surface, array, 0); }
+
 // A kernel is known by the address of its function on the host.
 template <class F> cudaError_t cudaLaunchKernel(F *kernel, dim3 grid, dim3 block, void **arguments, size_t shared = 0, cudaStream_t stream = 0) {
   return cudaLaunchKernel((const void *)kernel, grid, block, arguments, shared, stream);

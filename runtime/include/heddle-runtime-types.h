@@ -3,8 +3,10 @@
 
 #include "heddle-common.h"
 #include "heddle-runtime-enums.h"
+#include "heddle-texture-types.h"
 #include "heddle-vectors.h"
 
+struct cudaResourceViewDesc;
 typedef enum cudaError cudaError_t;
 typedef struct CUstream_st *cudaStream_t;
 typedef struct CUevent_st *cudaEvent_t;
@@ -14,7 +16,6 @@ typedef struct CUgraphExec_st *cudaGraphExec_t;
 typedef struct CUmemPoolHandle_st *cudaMemPool_t;
 typedef struct CUfunc_st *cudaFunction_t;
 typedef struct CUkern_st *cudaKernel_t;
-typedef struct cudaArray *cudaArray_t;
 typedef void (*cudaHostFn_t)(void *data);
 typedef void (*cudaStreamCallback_t)(cudaStream_t stream, cudaError_t status, void *data);
 typedef struct CUuuid_st cudaUUID_t;

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail, ensure};
 use heddle_compiler::Options;
-use heddle_isa::abi::MAX_PARAMETER_BYTES;
+use heddle_isa::abi::BANK_PARAMETER_BYTES;
 use heddle_isa::encoding::OPCODE;
 use heddle_isa::{Launch, Opcode, assemble};
 use heddle_sim::{Argument, Cause, Device, Error};
@@ -131,7 +131,7 @@ fn unassigned(device: &mut Device) -> Result<()> {
 /// in each one bit.
 fn extremes(device: &mut Device) -> Result<()> {
     let bytes = device.config().memory_bytes() - (1 << 18);
-    let filler = MAX_PARAMETER_BYTES - 8;
+    let filler = BANK_PARAMETER_BYTES - 8;
     let text = format!(
         ".param bytes filler, {filler}, 8
         .param u64 data

@@ -100,7 +100,10 @@ pub(super) fn compile(
     prepared: &Prepared,
 ) -> Result<Kernel> {
     let limit = config.registers_that_fit(prepared.launch.block).into_iter();
-    let options = limit.fold(optimize.options(), heddle_compiler::Options::max_registers);
+    let options = limit.fold(
+        optimize.options().for_core(config),
+        heddle_compiler::Options::max_registers,
+    );
     match compiler {
         Compiler::Clang => example.compile(&options),
         other => example.compile_source(other, &options),

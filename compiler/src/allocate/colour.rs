@@ -79,7 +79,7 @@ const UNCOLOURED: u32 = u32::MAX;
 
 impl Task<'_> {
     /// Fills in `colours` for its values with numbers below `count`, if it can. It always can if
-    /// `count` is the most values that live at once outside runs, plus the longest run.
+    /// `count` is the most values that live at once outside runs, plus the room for those.
     pub fn assign(&self, count: usize, colours: &mut [u32]) -> Option<()> {
         (self.by_web(count, colours)).or_else(|| self.by_value(count, colours))
     }

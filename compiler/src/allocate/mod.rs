@@ -11,23 +11,26 @@ mod runs;
 mod spill;
 mod webs;
 
+use std::collections::BTreeMap;
+
 use colour::Task;
 use heddle_isa::{Opcode, Predicate, Register};
+use rustc_hash::FxHashMap;
 use webs::Webs;
 
 use crate::error::Result;
-use crate::ir::{Class, Flow, Function, Liveness, Value};
+use crate::ir::{BlockId, Class, Flow, Function, Liveness, Value};
 
-/// The lowest limit that every kernel can meet: the widest run, an instruction's sources, and the
-/// register through which edges copy to slots.
-const LEAST_REGISTERS: usize = 4 + pressure::LEAST + 1;
+/// The lowest limit that a kernel can meet, beside its runs: an instruction's sources, and the register
+/// through which edges copy to slots.
+const LEAST_REGISTERS: usize = pressure::LEAST + 1;
 
 /// The kind of place in which a value is kept.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Home {
     Predicate,
     Register,
-    /// A register of a wide access.
+    /// A register of a run.
     Run,
     Slot,
 }
@@ -46,6 +49,8 @@ pub(crate) struct Assignment {
     pub slots: u32,
     /// A register that holds no value, if there are slots and edges with arguments.
     pub scratch: Register,
+    /// By block and index: the values that live through each call.
+    pub kept: FxHashMap<(BlockId, usize), Vec<Value>>,
 }
 
 impl Assignment {
@@ -76,7 +81,15 @@ pub(crate) fn run(function: &mut Function) -> Result<Assignment> {
     // Shuffles that wait for their members go through one more register.
     let exchanges = function.instructions().any(|it| it.is_exchange());
     let limit = limit.min(Register::COUNT).saturating_sub(exchanges.into());
-    let limit = limit.max(LEAST_REGISTERS);
+    // A call needs one that holds nothing.
+    let limit = limit.saturating_sub(
+        function
+            .instructions()
+            .any(|it| it.callee().is_some())
+            .into(),
+    );
+    let run_room = runs::room(function);
+    let limit = limit.max(run_room.max(4) + LEAST_REGISTERS);
     let runs = runs::isolate(function);
     let flow = Flow::new(function);
     let mut liveness = Liveness::new(function, &flow)?;
@@ -107,7 +120,7 @@ pub(crate) fn run(function: &mut Function) -> Result<Assignment> {
             count -= 1;
             scratch = register(count);
         }
-        let outside_runs = count - runs.iter().map(Vec::len).max().unwrap_or(0);
+        let outside_runs = count - run_room;
         let plan = pressure::plan(function, &flow, &liveness, &homes, outside_runs);
         spill::run(function, &liveness, plan, &mut homes);
         liveness = Liveness::new(function, &flow)?;
@@ -119,11 +132,31 @@ pub(crate) fn run(function: &mut Function) -> Result<Assignment> {
     }
     banks::spread(function, &flow, &liveness, &homes, &mut colours);
     Ok(Assignment {
+        kept: kept(function, &liveness),
         homes,
         colours,
         slots,
         scratch,
     })
+}
+
+fn kept(function: &Function, liveness: &Liveness) -> FxHashMap<(BlockId, usize), Vec<Value>> {
+    let mut calls = BTreeMap::new();
+    for (id, (block, extent)) in function.blocks.iter().zip(&liveness.extents).enumerate() {
+        let indices =
+            (0..block.instructions.len()).filter(|&it| block.instructions[it].callee().is_some());
+        calls.extend(
+            indices.map(|index| (extent.start + 1 + index as u32, ((id, index), Vec::new()))),
+        );
+    }
+    for &value in &liveness.values {
+        for range in liveness.ranges(value) {
+            calls
+                .range_mut(range.clone())
+                .for_each(|(_, (_, kept))| kept.push(value));
+        }
+    }
+    calls.into_values().collect()
 }
 
 fn homes(function: &Function, runs: &[Vec<Value>]) -> Vec<Home> {

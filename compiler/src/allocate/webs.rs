@@ -8,12 +8,12 @@ use rustc_hash::FxHashSet;
 
 use crate::ir::{Function, Liveness, Operand, Value};
 
-/// Values that never live at once.
+/// Values that never live at once, unless they are equal.
 #[derive(Default)]
 pub(super) struct Strand {
     pub members: Vec<Value>,
-    /// Where they live: the end of each range, by its start.
-    occupancy: BTreeMap<u32, u32>,
+    /// Where they live: the end of each range and what it holds, by its start.
+    occupancy: BTreeMap<u32, (u32, Value)>,
 }
 
 impl Strand {
@@ -22,9 +22,10 @@ impl Strand {
         if few.len() > many.len() {
             swap(&mut few, &mut many);
         }
-        few.iter().any(|(&start, &end)| {
-            let before = many.range(..end).next_back();
-            before.is_some_and(|(_, &busy)| busy > start)
+        few.iter().any(|(&start, &(end, contents))| {
+            let before = many.range(..end).rev();
+            let mut crossing = before.take_while(|(_, (busy, _))| *busy > start);
+            crossing.any(|(_, &(_, other))| other != contents)
         })
     }
 
@@ -32,7 +33,15 @@ impl Strand {
         if self.occupancy.len() < other.occupancy.len() {
             swap(&mut self.occupancy, &mut other.occupancy);
         }
-        self.occupancy.extend(other.occupancy);
+        for (mut start, (mut end, contents)) in other.occupancy {
+            while let Some((&first, &(last, _))) = self.occupancy.range(..end).next_back()
+                && last > start
+            {
+                self.occupancy.remove(&first);
+                (start, end) = (start.min(first), end.max(last));
+            }
+            self.occupancy.insert(start, (end, contents));
+        }
         self.members.extend(other.members);
     }
 }
@@ -58,6 +67,18 @@ impl Webs {
         };
         for run in runs {
             webs.add(run, liveness);
+        }
+        // A source that is copied to a run can share that register, even if it is used again later.
+        for copy in function
+            .instructions()
+            .filter(|it| it.opcode() == Opcode::Move)
+        {
+            if let (Some(to), Some(from)) = (copy.result, copy.sources[1].value())
+                && let Some((web, strand)) = webs.place(to)
+            {
+                let ranges = webs.webs[web][strand].occupancy.values_mut();
+                ranges.for_each(|(_, contents)| *contents = from);
+            }
         }
         // A run would fix a sum's bank. One copy after the loop costs less than conflicts within it.
         let sums = running_sums(function);
@@ -98,7 +119,9 @@ impl Webs {
             let ranges = liveness.ranges(value).iter();
             Strand {
                 members: vec![value],
-                occupancy: ranges.map(|range| (range.start, range.end)).collect(),
+                occupancy: ranges
+                    .map(|range| (range.start, (range.end, value)))
+                    .collect(),
             }
         };
         let web = run.iter().enumerate().map(strand).collect();

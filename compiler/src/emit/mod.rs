@@ -1,8 +1,10 @@
 //! Turns allocated blocks into a kernel image.
 
+mod calls;
 mod copies;
 mod independent;
 
+use calls::Linker;
 use copies::{Predicates, Source, Storage, Words};
 use heddle_isa::abi::{LOCAL_WINDOW, MAX_WINDOW_USE};
 use heddle_isa::{self as isa, Condition, Draft, Kernel, Opcode, Register, Slot, SourceLine, Word};
@@ -12,43 +14,30 @@ use crate::error::{Error, Result};
 use crate::ir::{BlockId, Class, Edge, Function, Instruction, Operand, Place, Terminator, Value};
 use crate::ptx::Lines;
 
-pub(crate) fn emit(
-    function: &Function,
-    assignment: &Assignment,
-    lines: &Lines,
-    mut draft: Draft,
-) -> Result<Kernel> {
-    let words = reserve_slots(assignment, &mut draft)?;
-    let is_cyclic = independent::cyclic_blocks(function);
-    let mut emitter = Emitter {
-        function,
-        assignment,
-        words,
-        code: Vec::new(),
-        branches: Vec::new(),
-        is_whole: true,
-        meets_in_place: independent::meets_in_place(function, &is_cyclic),
-    };
-    let mut starts = Vec::new();
-    for (id, block) in function.blocks.iter().enumerate() {
-        starts.push(emitter.code.len() as u32);
-        emitter.is_whole &= id == 0 && !is_cyclic[0];
-        for instruction in &block.instructions {
-            if function.is_independent && is_cyclic[id] && instruction.is_poll() {
-                let pause = isa::Instruction::new(Opcode::Yield);
-                emitter.push(pause, Condition::ALWAYS, instruction.place);
-            }
-            emitter.instruction(instruction);
-        }
-        emitter.terminator(&block.terminator, id + 1, block.end);
+/// A function whose values have their places.
+pub(crate) struct Part {
+    pub function: Function,
+    pub assignment: Assignment,
+    /// As in a [`Subroutine`](crate::ir::Subroutine). The kernel has none.
+    pub cycle: Option<usize>,
+}
+
+type Code = Vec<(isa::Instruction, Place)>;
+
+/// `parts` are the kernel, and then its subroutines.
+pub(crate) fn emit(parts: &[Part], lines: &Lines, mut draft: Draft) -> Result<Kernel> {
+    let (mut code, mut linker) = (Vec::new(), Linker::new(parts));
+    for part in parts {
+        linker.enter(code.len());
+        let words = reserve_slots(&part.assignment, &mut draft)?;
+        code = Emitter::run(part, words, code, &mut linker);
     }
-    let Emitter {
-        mut code, branches, ..
-    } = emitter;
-    for (pc, target) in branches {
-        code[pc].0.target = starts[target];
-    }
-    if function.instructions().any(Instruction::is_exchange) {
+    linker.finish(&mut code);
+    if parts[0]
+        .function
+        .instructions()
+        .any(Instruction::is_exchange)
+    {
         independent::lower_stand_in(&mut code);
     }
 
@@ -92,7 +81,8 @@ struct Emitter<'f> {
     function: &'f Function,
     assignment: &'f Assignment,
     words: Words,
-    code: Vec<(isa::Instruction, Place)>,
+    code: Code,
+    linker: &'f mut Linker,
     /// The branches whose targets are still to be filled in.
     branches: Vec<(usize, BlockId)>,
     /// A warp cannot be split here, so its threads need not wait for each other.
@@ -107,7 +97,50 @@ fn negated(condition: Condition) -> Condition {
     }
 }
 
-impl Emitter<'_> {
+impl<'f> Emitter<'f> {
+    /// Appends a part to `code`.
+    fn run(part: &'f Part, words: Words, code: Code, linker: &'f mut Linker) -> Code {
+        let (function, is_kernel) = (&part.function, part.cycle.is_none());
+        let is_cyclic = independent::cyclic_blocks(function);
+        let mut emitter = Self {
+            function,
+            assignment: &part.assignment,
+            words,
+            code,
+            linker,
+            branches: Vec::new(),
+            is_whole: is_kernel,
+            meets_in_place: independent::meets_in_place(function, &is_cyclic),
+        };
+        let mut starts = Vec::new();
+        for (id, block) in function.blocks.iter().enumerate() {
+            starts.push(emitter.code.len() as u32);
+            emitter.is_whole &= id == 0 && !is_cyclic[0];
+            for (index, instruction) in block.instructions.iter().enumerate() {
+                // A subroutine may be called from a loop.
+                if function.is_independent && (is_cyclic[id] || !is_kernel) && instruction.is_poll()
+                {
+                    let pause = isa::Instruction::new(Opcode::Yield);
+                    emitter.push(pause, Condition::ALWAYS, instruction.place);
+                }
+                match instruction.callee() {
+                    Some(callee) => {
+                        emitter.call(instruction, callee, &part.assignment.kept[&(id, index)])
+                    }
+                    None => emitter.instruction(instruction),
+                }
+            }
+            match block.terminator {
+                Terminator::Exit if !is_kernel => emitter.leave(block.end),
+                _ => emitter.terminator(&block.terminator, id + 1, block.end),
+            }
+        }
+        for (pc, target) in emitter.branches {
+            emitter.code[pc].0.target = starts[target];
+        }
+        emitter.code
+    }
+
     fn register(&self, operand: Operand) -> Register {
         operand
             .value()
@@ -174,7 +207,9 @@ impl Emitter<'_> {
         for slot in operation.opcode.slots() {
             match slot {
                 Slot::A | Slot::Base => machine.a = self.register(a),
-                Slot::WideB | Slot::NarrowB | Slot::FloatB => machine.b = self.operand(b),
+                Slot::WideB | Slot::NarrowB | Slot::FloatB | Slot::RegisterB => {
+                    machine.b = self.operand(b)
+                }
                 Slot::C => machine.c = self.register(c),
                 Slot::Address => {
                     machine.a = self.register(a);

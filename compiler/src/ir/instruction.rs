@@ -86,9 +86,9 @@ pub(crate) struct Instruction {
     pub result: Option<Value>,
     /// The carry of an `addc` or `subc` that gives both. Only `optimize::fuse` makes those.
     pub carry: Option<Value>,
-    /// The words of a wide access after its first: those of its result, and those of `b` and `c`.
+    /// The words of a run of registers after its first: those of its result, and those of each source.
     pub upper_results: [Option<Value>; 3],
-    pub upper_sources: [[Operand; 3]; 2],
+    pub upper_sources: [[Operand; 3]; 3],
     pub place: Place,
 }
 
@@ -107,7 +107,7 @@ impl Instruction {
             result,
             carry: None,
             upper_results: [None; 3],
-            upper_sources: [[Operand::ZERO; 3]; 2],
+            upper_sources: [[Operand::ZERO; 3]; 3],
             place,
         }
     }
@@ -120,7 +120,7 @@ impl Instruction {
         place: Place,
     ) -> Self {
         let mut load = Self::new(operation, None, [base, offset, Operand::ZERO], place);
-        let words = (0..operation.opcode.span()).map(|_| values.create(Class::Word));
+        let words = (0..operation.opcode.spans().dest).map(|_| values.create(Class::Word));
         load.set_results(&Vec::from_iter(words));
         load
     }
@@ -143,22 +143,27 @@ impl Instruction {
         self.upper_results = [1, 2, 3].map(|index| words.get(index).copied());
     }
 
-    /// The words of source 1 or 2 of an access, the lowest first.
+    /// The words of a source, the lowest first.
     pub fn words(&self, source: usize) -> impl Iterator<Item = Operand> + use<> {
-        let words = iter::once(self.sources[source]).chain(self.upper_sources[source - 1]);
-        words.take(self.opcode().span().into())
+        let words = iter::once(self.sources[source]).chain(self.upper_sources[source]);
+        words.take(self.opcode().spans().sources[source].into())
     }
 
     pub fn set_words(&mut self, source: usize, words: &[Operand]) {
         self.sources[source] = words[0];
-        self.upper_sources[source - 1][..words.len() - 1].copy_from_slice(&words[1..]);
+        self.upper_sources[source][..words.len() - 1].copy_from_slice(&words[1..]);
     }
 
     /// The sources that take a run of registers.
     pub fn wide_sources(&self) -> &'static [usize] {
+        use Opcode::*;
         match self.opcode() {
-            Opcode::Store64 | Opcode::Store128 | Opcode::Atomic64 => &[2],
-            Opcode::CompareAndSwap64 | Opcode::CompareAndSwap128 => &[1, 2],
+            Store64 | Store128 | Atomic64 | Texture => &[2],
+            CompareAndSwap64 | CompareAndSwap128 => &[1, 2],
+            DoubleToFloat | DoubleToInteger => &[0],
+            DoubleMultiply | DoubleSet => &[0, 1],
+            DoubleAdd | MatrixMultiplyAdd => &[0, 2],
+            DoubleMultiplyAdd => &[0, 1, 2],
             _ => &[],
         }
     }
@@ -209,6 +214,14 @@ impl Instruction {
         self.opcode() == Opcode::Shuffle && self.operation.access == Access::Volatile
     }
 
+    /// If it is a call: the number of the subroutine. Its first source is the stack pointer.
+    pub fn callee(&self) -> Option<usize> {
+        let number = self.sources[1]
+            .immediate()
+            .filter(|_| self.opcode() == Opcode::Branch)?;
+        Some(number as usize)
+    }
+
     pub fn is_wide_load(&self) -> bool {
         matches!(self.opcode(), Opcode::Load64 | Opcode::Load128)
     }
@@ -222,12 +235,12 @@ impl Instruction {
 
     /// Like an unused source, an unused word of a wide access is zero.
     pub fn operands(&self) -> impl Iterator<Item = Operand> + use<> {
-        let ([a, b, c], [[g, h, i], [d, e, f]]) = (self.sources, self.upper_sources);
-        let (d, count) = match self.otherwise {
-            Some(old) => (old, 5),
-            None => (d, 4 + 3 * self.wide_sources().len()),
+        let ([a, b, c], [[j, k, l], [g, h, i], [d, e, f]]) = (self.sources, self.upper_sources);
+        let (d, count) = match (self.otherwise, self.wide_sources().first()) {
+            (Some(old), _) => (old, 5),
+            (None, lowest) => (d, lowest.map_or(4, |source| 13 - 3 * source)),
         };
-        [a, b, c, self.guard, d, e, f, g, h, i]
+        [a, b, c, self.guard, d, e, f, g, h, i, j, k, l]
             .into_iter()
             .take(count)
     }
@@ -246,8 +259,8 @@ impl Instruction {
         self.sources = self.sources.map(&mut map);
         self.guard = map(self.guard);
         self.otherwise = self.otherwise.map(&mut map);
-        for source in self.wide_sources() {
-            self.upper_sources[source - 1] = self.upper_sources[source - 1].map(&mut map);
+        for &source in self.wide_sources() {
+            self.upper_sources[source] = self.upper_sources[source].map(&mut map);
         }
     }
 }

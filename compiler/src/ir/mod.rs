@@ -180,6 +180,18 @@ pub(crate) struct Function {
     pub has_waits: bool,
     /// It has variables in local memory.
     pub has_local_memory: bool,
+    /// A kernel's: the functions that are not inlined, by their numbers.
+    pub subroutines: Vec<Subroutine>,
+    /// With those: where in local memory a thread keeps the address of its latest frame.
+    pub frame_word: u32,
+}
+
+/// A function that is called, and not inlined. Where it exits, it returns.
+#[derive(Clone, Debug)]
+pub(crate) struct Subroutine {
+    pub function: Function,
+    /// Functions that may call each other, and so be entered again before they return, share this number.
+    pub cycle: usize,
 }
 
 impl Function {

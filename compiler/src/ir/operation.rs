@@ -2,7 +2,9 @@
 
 use std::cmp::Ordering;
 
-use heddle_isa::{Atomic, Combine, Compare, Opcode, Rounding, ShuffleMode, Slot, Special, Unit};
+use heddle_isa::{
+    Atomic, Combine, Compare, Factors, Opcode, Rounding, Shape, ShuffleMode, Slot, Special, Unit,
+};
 
 /// What kind of load or store an instruction is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -34,7 +36,7 @@ impl Memory {
 /// The kind of PTX instruction that a wait for other threads belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Meets {
-    /// It is no wait, or only the one that follows an exchange.
+    /// It is no wait, or only one for threads that are known to come to the same instruction.
     Nothing,
     /// `__syncwarp`
     Warp,
@@ -68,6 +70,10 @@ pub(crate) struct Operation {
     pub unordered: bool,
     pub atomic: Atomic,
     pub shuffle: ShuffleMode,
+    pub brain: bool,
+    pub factors: Factors,
+    pub shape: Shape,
+    pub integral: bool,
     pub access: Access,
     pub memory: Memory,
     pub meets: Meets,
@@ -91,6 +97,10 @@ impl From<Opcode> for Operation {
             unordered: blank.unordered,
             atomic: blank.atomic,
             shuffle: blank.shuffle,
+            brain: blank.brain,
+            factors: blank.factors,
+            shape: blank.shape,
+            integral: blank.integral,
             access: Access::Plain,
             memory: Memory::Any,
             meets: Meets::Nothing,
@@ -130,6 +140,10 @@ impl Operation {
         machine.unordered = self.unordered;
         machine.atomic = self.atomic;
         machine.shuffle = self.shuffle;
+        machine.brain = self.brain;
+        machine.factors = self.factors;
+        machine.shape = self.shape;
+        machine.integral = self.integral;
         machine.constant = self.access == Access::Constant;
         machine.weak = self.opcode.has(Slot::Weak)
             && self.access == Access::Plain
@@ -139,12 +153,13 @@ impl Operation {
 
     /// Whether its result depends on one thread's sources alone, and it does nothing else. Such an
     /// operation may be moved, repeated, or run by threads that did not ask for it. All others
-    /// keep the threads that run them, and only `schedule` changes the order of plain loads.
+    /// keep the threads that run them, and only `schedule` changes their order. That includes those on
+    /// doubles, since the passes know only of results that have one word.
     pub fn is_pure(self) -> bool {
         use Opcode::*;
         matches!(
             self.opcode.unit(),
-            Unit::Integer | Unit::Float | Unit::Special
+            Unit::Integer | Unit::Float | Unit::Special | Unit::Half
         ) && !matches!(
             self.opcode,
             Ballot | VoteAny | VoteAll | Tally | ClockLow | ClockHigh | Synchronize | Peek
@@ -159,6 +174,7 @@ impl Operation {
             Add | AddCarry | Multiply | MultiplyHigh | MultiplyAdd | MultiplyHighAdd => true,
             Minimum | Maximum | And | Or | Xor => true,
             FloatMultiply | FloatMultiplyAdd | FloatMinimum | FloatMaximum => true,
+            HalfAdd | HalfMultiply | HalfMultiplyAdd | HalfMinimum | HalfMaximum => true,
             FloatAdd => !self.negate_a,
             _ => false,
         }

@@ -5,7 +5,6 @@
 //! address is taken lives in local memory.
 
 use heddle_isa::Opcode;
-use heddle_isa::abi::LOCAL_WINDOW;
 
 use super::builder::Variable;
 use super::context::Context;
@@ -22,8 +21,8 @@ pub(super) struct Argument {
     declaration: usize,
     number: u32,
     pub bytes: u32,
-    /// Its offset in local memory, if it lives there.
-    home: Option<u32>,
+    /// Its address in local memory, if it lives there.
+    home: Option<Operand>,
 }
 
 fn size(stored: Stored, span: Span) -> Result<u32> {
@@ -54,7 +53,12 @@ impl Argument {
             declaration,
             number,
             bytes,
-            home: (context.storage).home(stored, bytes.next_multiple_of(4), operand.span)?,
+            home: (context.storage).home(
+                context.word,
+                stored,
+                bytes.next_multiple_of(4),
+                operand.span,
+            )?,
         }))
     }
 
@@ -68,8 +72,8 @@ impl Argument {
         let stored = Stored { variable, number };
         context.storage.expose(stored);
         let bytes = size(stored, span)?.next_multiple_of(4);
-        let home = context.storage.home(stored, bytes, span)?;
-        Ok(home.map_or(0, |home| LOCAL_WINDOW + home).into())
+        let home = context.storage.home(context.word, stored, bytes, span)?;
+        Ok(home.unwrap_or(Operand::ZERO))
     }
 
     fn variable(self, offset: u32) -> Variable {
@@ -81,10 +85,7 @@ impl Argument {
     }
 
     fn in_memory(self, offset: u32) -> Option<[Operand; 2]> {
-        Some([
-            Operand::ZERO,
-            (LOCAL_WINDOW + self.home? + (offset & !3)).into(),
-        ])
+        Some([self.home?, (offset & !3).into()])
     }
 
     fn read_word(self, context: &Context, offset: u32) -> Operand {

@@ -1,13 +1,14 @@
 //! `atom` and `red`.
 //!
-//! What the core has no instruction for is a loop round `atom.cas`: adding doubles, adding floats
-//! with their subnormals, and exchanging 16 or 128 bits.
+//! What the core has no instruction for is a loop round `atom.cas`: adding doubles and halves, adding
+//! floats with their subnormals, and exchanging 16 or 128 bits.
 
 use heddle_isa::{Atomic, Compare, Opcode, Rounding};
 
 use super::address::Space;
 use super::context::Context;
 use super::float;
+use super::float::half::{self, Halves};
 use super::memory::{Semantics, load_of};
 use super::number::Number;
 use super::types::{Kind, Type};
@@ -25,7 +26,11 @@ pub(super) fn atomic(context: &mut Context) -> Result<()> {
     })?;
     float::refuse_narrow_formats(context)?;
     let count = context.vector();
-    let ty = context.ty(match name {
+    let takes_halves =
+        matches!(name, "add" | "min" | "max") && half::is_named(context) && context.flag("noftz");
+    let halves = takes_halves.then(|| Halves::take(context)).transpose()?;
+    let allowed = match name {
+        _ if takes_halves => "",
         "add" if count > 1 => "f32",
         _ if count > 1 => return Err(context.error("takes no vectors")),
         "add" => "u32 s32 u64 s64 f32 f64",
@@ -33,7 +38,8 @@ pub(super) fn atomic(context: &mut Context) -> Result<()> {
         "inc" | "dec" => "u32",
         "and" | "or" | "xor" => "b32 b64 u32 u64 s32 s64",
         _ => "b16 b32 b64 b128 u32 u64 s32 s64",
-    })?;
+    };
+    let ty = halves.map_or_else(|| context.ty(allowed), |it| Ok(it.ty()))?;
     // The core's own addition keeps subnormals only in shared memory.
     let needs_loop =
         ty.kind == Kind::Float && ty.bits == 32 && context.flag("noftz") && space != Space::Shared;
@@ -55,7 +61,17 @@ pub(super) fn atomic(context: &mut Context) -> Result<()> {
         .collect::<Result<Vec<_>>>()?;
     let word = context.word;
     let element = |(index, b): (u32, &Vec<Operand>)| {
-        let address @ [base, offset] = address.plus(4 * index);
+        let address @ [base, offset] = address.plus(ty.bytes() * index);
+        if let Some(halves) = halves {
+            let opcode = match name {
+                "add" => Opcode::HalfAdd,
+                "min" => Opcode::HalfMinimum,
+                _ => Opcode::HalfMaximum,
+            };
+            return swap_loop(context, ty, address, |old| {
+                vec![halves.arithmetic(opcode, [old[0], b[0], Operand::ZERO])]
+            });
+        }
         match (name, ty.kind, ty.bits) {
             ("cas", ..) => word.atomic(swap(ty), word.add(base, offset), [b, &c], context.guard),
             ("exch", _, 16 | 128) => swap_loop(context, ty, address, |_| b.clone()),
@@ -78,7 +94,7 @@ pub(super) fn atomic(context: &mut Context) -> Result<()> {
     (terms.into_iter().zip(olds)).try_for_each(|(term, old)| context.write_words(term, ty, &old))
 }
 
-fn native(name: &str, ty: Type) -> Operation {
+pub(super) fn native(name: &str, ty: Type) -> Operation {
     let atomic = match (name, ty.kind) {
         ("add", Kind::Float) => Atomic::FloatAdd,
         ("add", _) => Atomic::Add,

@@ -7,7 +7,7 @@
 
 use std::cell::RefCell;
 
-use heddle_isa::{Compare, Opcode, Special};
+use heddle_isa::{Compare, Opcode, Special, Unit};
 use rustc_hash::FxHashMap;
 
 use crate::error::Result;
@@ -27,8 +27,10 @@ pub(super) enum Variable {
     StaticShared,
     /// Likewise, the size of the local variables.
     LocalBytes,
-    /// Where `alloca` takes local memory, downwards.
+    /// Where calls and `alloca` take local memory, downwards.
     StackPointer,
+    /// In a subroutine: the address of the frame that its caller pushed.
+    Frame,
     Temporary(usize),
     Register {
         declaration: usize,
@@ -59,6 +61,9 @@ struct State {
     place: Place,
     numbers: FxHashMap<Variable, usize>,
     usages: Vec<Usage>,
+    units: Vec<Unit>,
+    /// The whole warp is known to be together at the end of this block.
+    whole_block: Option<BlockId>,
 }
 
 impl State {
@@ -68,6 +73,13 @@ impl State {
 
     fn push(&mut self, instruction: Instruction) {
         self.function.has_waits |= instruction.is_poll();
+        use Opcode::{Barrier, BarrierCount, Branch, Synchronize};
+        if matches!(
+            instruction.opcode(),
+            Barrier | BarrierCount | Branch | Synchronize
+        ) {
+            self.whole_block = None;
+        }
         let block = self.block();
         self.function.blocks[block].instructions.push(instruction);
     }
@@ -86,8 +98,11 @@ impl State {
 }
 
 impl Builder {
-    pub fn new(is_independent: bool) -> Self {
-        let mut state = State::default();
+    pub fn new(is_independent: bool, units: &[Unit]) -> Self {
+        let mut state = State {
+            units: units.to_vec(),
+            ..State::default()
+        };
         state.function.is_independent = is_independent;
         state.function.blocks.resize(2, Block::default());
         state.layout.push(BODY);
@@ -114,6 +129,27 @@ impl Builder {
         function.reorder(&layout);
         function.remove_unreachable_blocks();
         Ok(function)
+    }
+
+    /// Whether the core has this optional unit.
+    pub fn has(&self, unit: Unit) -> bool {
+        self.0.borrow().units.contains(&unit)
+    }
+
+    /// Appends `body`, which all the threads of a warp come to and must run together. It must not split them.
+    pub fn with_whole_warp<T>(&self, body: impl FnOnce() -> T) -> T {
+        let is_whole = self.0.borrow().whole_block == Some(self.0.borrow().block());
+        if !is_whole {
+            self.effect(Opcode::Nop, Operand::TRUE);
+            if self.makes_waits() {
+                let sources = [Operand::ZERO, Operand::ONES, Operand::ZERO];
+                self.append(Opcode::Synchronize.into(), None, sources, Operand::TRUE);
+            }
+        }
+        let result = body();
+        let state = &mut *self.0.borrow_mut();
+        state.whole_block = Some(state.block());
+        result
     }
 
     /// Roughly how many instructions there are so far, counting a copy to a new variable as one.
@@ -243,13 +279,31 @@ impl Builder {
         [b, c]: [&[Operand]; 2],
         guard: Operand,
     ) -> Vec<Operand> {
+        self.runs(operation, [&[base], b, c], guard)
+    }
+
+    /// An instruction with a word for each register of its sources and of its result.
+    pub fn runs(
+        &self,
+        operation: Operation,
+        sources: [&[Operand]; 3],
+        guard: Operand,
+    ) -> Vec<Operand> {
         let state = &mut *self.0.borrow_mut();
-        let (address, values) = ([base, b[0]], &mut state.function.values);
-        let mut atomic = Instruction::load(operation, address, values, state.place);
-        atomic.set_words(1, b);
-        atomic.set_words(2, c);
-        state.push(Instruction { guard, ..atomic });
-        atomic.results().map(Operand::Value).collect()
+        let values = &mut state.function.values;
+        let mut instruction = Instruction::load(operation, [Operand::ZERO; 2], values, state.place);
+        for (source, words) in sources
+            .into_iter()
+            .enumerate()
+            .filter(|(_, it)| !it.is_empty())
+        {
+            instruction.set_words(source, words);
+        }
+        state.push(Instruction {
+            guard,
+            ..instruction
+        });
+        instruction.results().map(Operand::Value).collect()
     }
 
     pub fn store(

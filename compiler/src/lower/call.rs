@@ -1,5 +1,5 @@
-//! Calls. The core has no call stack, so each call becomes a fresh copy of the function's body,
-//! between copies of the arguments in and of the results out. `ret` jumps to the end of the body.
+//! Calls. Most become a fresh copy of the function's body, between copies of the arguments in and of
+//! the results out. `ret` jumps to the end of the body. `call_graph` picks those that stay calls.
 
 use std::cell::OnceCell;
 
@@ -13,7 +13,7 @@ use super::control::branch_if;
 use super::operands::Term;
 use super::scope::Symbol;
 use super::types::Type;
-use super::{log, pointer, storage};
+use super::{heap, log, pointer, storage};
 use crate::choose::source_name;
 use crate::error::{Error, Result, Span};
 use crate::ir::{Class, Edge, Operand, Terminator};
@@ -41,7 +41,8 @@ impl<'a> Inlining<'a> {
         };
         if self.active.iter().any(|&(active, _)| active == name) {
             return refuse(
-                "is recursive, which is not supported: Heddle inlines every call".into(),
+                "is recursive, which is not supported in a function that has a barrier, a shuffle, a vote, a \
+                 matrix instruction or a variable number of arguments".into(),
             );
         }
         let depth = self.active.last().map_or(0, |&(_, depth)| depth) + scopes;
@@ -83,11 +84,11 @@ impl<'a> Lowering<'a> {
             return call.system(&context);
         }
         if guard == Operand::TRUE {
-            return self.inline(instruction, &call);
+            return self.enter(instruction, &call);
         }
         let after = self.builder.new_block();
         branch_if(&context, !guard, after);
-        self.inline(instruction, &call)?;
+        self.enter(instruction, &call)?;
         (self.builder).terminate(Terminator::Jump(Edge::to(after)), after);
         Ok(())
     }
@@ -119,11 +120,18 @@ impl<'a> Lowering<'a> {
             let (next, token) = (self.builder.new_block(), storage::token(call.function));
             let differs = (self.builder).compare(Compare::NotEqual, false, address, token);
             branch_if(&Context::unguarded(self, instruction), differs, next);
-            self.inline(instruction, call)?;
+            self.enter(instruction, call)?;
             (self.builder).terminate(Terminator::Jump(Edge::to(after)), next);
         }
         self.builder.terminate(Terminator::Trap, after);
         Ok(())
+    }
+
+    fn enter(&mut self, instruction: &'a ast::Instruction<'a>, call: &Call<'a>) -> Result<()> {
+        match self.calls.number(call.function, instruction) {
+            Some(number) => self.call_subroutine(instruction, call, number),
+            None => self.inline(instruction, call),
+        }
     }
 
     fn inline(&mut self, instruction: &'a ast::Instruction<'a>, call: &Call<'a>) -> Result<()> {
@@ -174,10 +182,10 @@ struct Site<'a> {
 }
 
 /// A call of one function, with its names looked up in the caller's scope.
-struct Call<'a> {
-    function: &'a Function<'a>,
-    results: Vec<Slot>,
-    arguments: Vec<Slot>,
+pub(super) struct Call<'a> {
+    pub function: &'a Function<'a>,
+    pub results: Vec<Slot>,
+    pub arguments: Vec<Slot>,
     /// A last parameter with no size is another name for this variable of the caller's.
     rest: Option<Symbol<'a>>,
 }
@@ -236,8 +244,11 @@ impl<'a> Site<'a> {
 }
 
 impl Call<'_> {
-    /// A call to one of [`log::FUNCTIONS`]. Each argument is an address or a word.
+    /// A call to one of [`log::FUNCTIONS`] or [`heap::FUNCTIONS`].
     fn system(&self, context: &Context) -> Result<()> {
+        if heap::FUNCTIONS.contains(&self.function.name.text) {
+            return heap::call(context, self);
+        }
         let arguments = (self.arguments.iter())
             .map(|slot| Ok(slot.read(context, 0, Type::U32)?[0]))
             .collect::<Result<Vec<_>>>()?;
@@ -270,7 +281,11 @@ fn definition<'a>(context: &Context<'_, 'a>, target: &ast::Operand) -> Result<&'
     let problem = match context.scopes.find(name) {
         Some(Symbol::Function(function)) => match &function.body {
             _ if function.is_kernel => "is a kernel, and cannot be called",
-            None if !log::FUNCTIONS.contains(&function.name.text) => {
+            None if !log::FUNCTIONS
+                .iter()
+                .chain(&heap::FUNCTIONS)
+                .any(|&it| it == function.name.text) =>
+            {
                 "is not defined in this file, and Heddle links no libraries"
             }
             _ => return Ok(function),
@@ -286,7 +301,7 @@ fn definition<'a>(context: &Context<'_, 'a>, target: &ast::Operand) -> Result<&'
 }
 
 /// One end of the copy of an argument or a result. Either end may be of either kind.
-enum Slot {
+pub(super) enum Slot {
     /// Registers or constants of one type: a scalar, or the elements of a vector.
     Terms(Vec<Term>, Type),
     Argument(Argument),
@@ -339,7 +354,7 @@ impl Slot {
     }
 
     /// The function's end, once `formal` is declared.
-    fn formal(context: &Context, formal: &Variable) -> Result<Self> {
+    pub fn formal(context: &Context, formal: &Variable) -> Result<Self> {
         let operand = ast::Operand {
             kind: OperandKind::Name {
                 name: formal.name.text,
@@ -350,15 +365,28 @@ impl Slot {
         Self::actual(context, &operand, formal)
     }
 
+    /// The type and the number of the elements in which both ends can move it.
+    pub fn elements(&self, formal: &Variable) -> (Type, u32) {
+        match self {
+            Self::Argument(own) if formal.array_length().is_some() => {
+                (Type::U32, own.bytes.div_ceil(4))
+            }
+            _ => (
+                Type::parse(formal.element.text).unwrap_or(Type::U32),
+                formal.vector,
+            ),
+        }
+    }
+
     /// The words of element `index`, which has type `ty`.
-    fn read(&self, context: &Context, index: u32, ty: Type) -> Result<Vec<Operand>> {
+    pub fn read(&self, context: &Context, index: u32, ty: Type) -> Result<Vec<Operand>> {
         match self {
             Self::Terms(terms, own) => context.read_words(terms[index as usize], *own),
             Self::Argument(from) => Ok(from.read(context, index * ty.bytes(), ty)),
         }
     }
 
-    fn write(&self, context: &Context, index: u32, ty: Type, words: &[Operand]) -> Result<()> {
+    pub fn write(&self, context: &Context, index: u32, ty: Type, words: &[Operand]) -> Result<()> {
         match self {
             Self::Terms(terms, own) => context.write_words(terms[index as usize], *own, words)?,
             Self::Argument(to) => to.write(context, index * ty.bytes(), ty, words),

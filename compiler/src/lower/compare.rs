@@ -29,17 +29,10 @@ pub(super) fn pair<'a>(
     }
 }
 
-/// What `set` and `setp` share. Gives the destination, and the comparison and its opposite, each
-/// combined with the last operand if the instruction has one.
-fn comparison<'a>(context: &mut Context<'_, 'a>) -> Result<(&'a ast::Operand<'a>, [Operand; 2])> {
-    float::refuse_narrow_formats(context)?;
-    let mut ty = context.ty("b16 b32 b64 u16 u32 u64 s16 s32 s64 f32 f64")?;
-    let is_float = ty.kind == Kind::Float;
-    let name = context.required(match is_float {
-        true => "eq ne lt le gt ge equ neu ltu leu gtu geu num nan",
-        false => "eq ne lt le gt ge lo ls hi hs",
-    })?;
-    // A `u` at the end makes a comparison true of NaN.
+const FLOAT_CONDITIONS: &str = "eq ne lt le gt ge equ neu ltu leu gtu geu num nan";
+
+/// The comparison, and whether it is true of a NaN.
+fn condition(name: &str) -> (Compare, bool) {
     let compare = match name.trim_end_matches('u') {
         "eq" => Compare::Equal,
         "ne" => Compare::NotEqual,
@@ -50,6 +43,26 @@ fn comparison<'a>(context: &mut Context<'_, 'a>) -> Result<(&'a ast::Operand<'a>
         "num" => Compare::Always,
         _ => Compare::Never,
     };
+    (compare, name.ends_with('u') || name == "nan")
+}
+
+pub(super) fn float_condition(context: &mut Context) -> Result<(Compare, bool)> {
+    context.required(FLOAT_CONDITIONS).map(condition)
+}
+
+/// What `set` and `setp` share. Gives the destination, and the comparison and its opposite, each
+/// combined with the last operand if the instruction has one.
+pub(super) fn comparison<'a>(
+    context: &mut Context<'_, 'a>,
+) -> Result<(&'a ast::Operand<'a>, [Operand; 2])> {
+    float::refuse_narrow_formats(context)?;
+    let mut ty = context.ty("b16 b32 b64 u16 u32 u64 s16 s32 s64 f32 f64")?;
+    let is_float = ty.kind == Kind::Float;
+    let name = context.required(match is_float {
+        true => FLOAT_CONDITIONS,
+        false => "eq ne lt le gt ge lo ls hi hs",
+    })?;
+    let (compare, of_nan) = condition(name);
     // Equality does not depend on the sign, and extending with zeros is the cheaper way.
     if !is_float && !matches!(name, "lt" | "le" | "gt" | "ge") {
         ty.kind = Kind::Unsigned;
@@ -58,7 +71,6 @@ fn comparison<'a>(context: &mut Context<'_, 'a>) -> Result<(&'a ast::Operand<'a>
     let combine = combination(context);
     let ([d, a, b], c) = context.operands_and(combine.is_some())?;
     let (a, b) = (context.extended(a, ty)?, context.extended(b, ty)?);
-    let of_nan = name.ends_with('u') || name == "nan";
     let outcome = match is_float {
         true => float::compare(context.word, compare, of_nan, flush, [a, b]),
         false => context.number.compare(compare, ty.signed(), a, b),

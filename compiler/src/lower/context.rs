@@ -101,9 +101,6 @@ impl<'c, 'a> Context<'c, 'a> {
     pub fn ty(&mut self, allowed: &str) -> Result<Type> {
         match self.take(|text| Some((text, Type::parse(text)?))) {
             Some((text, ty)) if allowed.split(' ').any(|name| name == text) => Ok(ty),
-            Some((text @ ("f16" | "f16x2"), _)) => {
-                Err(self.unsupported(&format!("{text} arithmetic")))
-            }
             _ => Err(self.error(format!(
                 "is not supported: its type must be one of {}",
                 dotted(allowed)

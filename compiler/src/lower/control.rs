@@ -78,7 +78,9 @@ pub(super) fn leave(context: &mut Context) -> Result<()> {
 
 /// A guarded stop is an ordinary instruction: the threads that stay go on in the same block.
 fn stop(context: &Context, opcode: Opcode, terminator: Terminator) {
-    if context.guard == Operand::TRUE {
+    // In a subroutine, the terminator `Exit` would return.
+    let is_return = opcode == Opcode::Exit && context.storage.is_in_subroutine();
+    if context.guard == Operand::TRUE && !is_return {
         context.word.terminate(terminator, context.word.new_block());
     } else {
         context.word.effect(opcode, context.guard);

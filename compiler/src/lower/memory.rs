@@ -157,7 +157,13 @@ impl Transfer {
             }
             _ if location.index.is_some() => {}
             (Some(Symbol::Parameter { offset, bytes, .. }), _) => {
-                return Ok(Target::Bank(fit(offset, bytes)?.into()));
+                let start = fit(offset, bytes)?;
+                return Ok(
+                    match storage.far_parameter(context.word, start, operand.span)? {
+                        Some(base) => Target::Memory(Address { base, offset: 0 }),
+                        None => Target::Bank(start.into()),
+                    },
+                );
             }
             (_, Some(argument)) => return Ok(Target::Argument(argument, fit(0, argument.bytes)?)),
             _ => {}

@@ -11,14 +11,17 @@ mod barrier;
 mod bits;
 mod builder;
 mod call;
+mod call_graph;
 mod compare;
 mod context;
 mod control;
 mod float;
 mod flow;
+mod heap;
 mod hints;
 mod initialiser;
 mod log;
+mod matrix;
 mod memory;
 mod movement;
 mod number;
@@ -30,7 +33,9 @@ mod scope;
 mod special;
 mod stack;
 mod storage;
+mod subroutine;
 mod table;
+mod texture;
 mod types;
 mod video;
 mod warp;
@@ -39,7 +44,7 @@ use std::collections::HashMap;
 
 use builder::Builder;
 use context::Context;
-use heddle_isa::{Draft, Origin, ParameterType};
+use heddle_isa::{Draft, Origin, ParameterType, Unit};
 use scope::{Scopes, Symbol};
 use storage::Storage;
 use types::{Kind, Type};
@@ -47,7 +52,7 @@ use types::{Kind, Type};
 use crate::error::{Error, Result};
 use crate::ir::{self, Edge, Place, Terminator};
 use crate::ptx::ast::{Function, Module, Statement, Variable};
-use crate::{limits, optimize};
+use crate::{Options, limits, optimize};
 
 /// Lowers `kernel`, and gives `draft` its parameters, its memory and the names of its CUDA files.
 pub(crate) fn lower<'a>(
@@ -55,11 +60,11 @@ pub(crate) fn lower<'a>(
     kernel: &'a Function<'a>,
     draft: Draft,
     is_independent: bool,
-    high_word: u32,
+    options: &Options,
 ) -> Result<(ir::Function, Draft)> {
     let attempt = |plan| {
-        let storage = Storage::new(draft.clone(), plan, high_word);
-        Lowering::run(module, kernel, storage, is_independent)
+        let storage = Storage::new(draft.clone(), plan, options);
+        Lowering::run(module, kernel, storage, is_independent, &options.units)
     };
     let (mut function, storage) = attempt(None)?;
     let (draft, plan) = storage.finish();
@@ -79,6 +84,7 @@ struct Lowering<'a> {
     /// From the number of a `.file` to its index in the draft.
     files: HashMap<u32, usize>,
     inlining: call::Inlining<'a>,
+    calls: call_graph::CallGraph<'a>,
 }
 
 impl<'a> Lowering<'a> {
@@ -87,6 +93,7 @@ impl<'a> Lowering<'a> {
         kernel: &'a Function<'a>,
         storage: Storage,
         is_independent: bool,
+        units: &[Unit],
     ) -> Result<(ir::Function, Storage)> {
         let start = Place {
             span: kernel.name.span,
@@ -95,25 +102,36 @@ impl<'a> Lowering<'a> {
         let mut lowering = Self {
             module,
             storage,
-            builder: Builder::new(is_independent),
+            builder: Builder::new(is_independent, units),
             scopes: Scopes::default(),
             place: start,
             files: HashMap::new(),
             inlining: call::Inlining::default(),
+            calls: call_graph::CallGraph::default(),
         };
         lowering.builder.set_place(start);
         lowering.tune(kernel)?;
         lowering.declare_module();
+        lowering.calls = call_graph::CallGraph::of(module, kernel, &lowering.scopes, units);
         lowering.scopes.enter();
         for parameter in &kernel.parameters {
             lowering.declare_parameter(parameter)?;
         }
         lowering.scope(kernel.body.as_deref().unwrap_or_default())?;
+        lowering.scopes.leave();
+        let bodies = lowering.subroutines(|| Builder::new(is_independent, units))?;
+        let storage = &lowering.storage;
         let mut function = lowering.builder.finish(|word| {
             word.set_place(start);
-            lowering.storage.prologue(word);
+            storage.prologue(word);
         })?;
-        function.has_local_memory = lowering.storage.draft().local_bytes > 0;
+        function.has_local_memory = storage.draft().local_bytes > 0;
+        for body in bodies {
+            function.frame_word = storage.frame_word(start.span)?;
+            let subroutine = body.finish(storage)?;
+            function.has_waits |= subroutine.function.has_waits;
+            function.subroutines.push(subroutine);
+        }
         Ok((function, lowering.storage))
     }
 
@@ -188,6 +206,7 @@ impl<'a> Lowering<'a> {
             .draft()
             .add_parameter(name.text, ty)
             .map_err(|error| Error::at(name.span, error.message))?;
+        self.storage.note_parameter(offset + ty.bytes());
         self.scopes.declare(
             name,
             Symbol::Parameter {

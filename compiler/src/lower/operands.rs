@@ -166,7 +166,9 @@ impl<'a> Context<'_, 'a> {
             }
             Some(_) if component.is_some() => return refuse("has no components"),
             Some(Symbol::Parameter { offset, bytes, .. }) => {
-                address(self.storage.parameter_address(offset, bytes).into())
+                let far = self.storage.far_parameter(self.word, offset, span)?;
+                self.storage.found.borrow_mut().generic |= far.is_some();
+                address(far.unwrap_or_else(|| self.storage.parameter_address(offset, bytes).into()))
             }
             Some(Symbol::Memory(stored)) => Meaning::Unsized(Number {
                 low: self.storage.address(self, stored, span)?,

@@ -1,4 +1,4 @@
-//! `alloca` and its kin, on a fixed piece of local memory. An inlined function gives back what it
+//! `alloca` and its kin, on a fixed piece of local memory. A function gives back what it
 //! took when it returns.
 
 use heddle_isa::{Compare, log};
@@ -8,7 +8,6 @@ use super::context::Context;
 use super::log::fail;
 use crate::error::{Error, Result};
 use crate::ir::Class;
-use crate::limits;
 
 /// `alloca` stops the launch if the stack has no room.
 pub(super) fn allocate(context: &mut Context) -> Result<()> {
@@ -27,14 +26,20 @@ pub(super) fn allocate(context: &mut Context) -> Result<()> {
     let floor = context.storage.stack(context.instruction.span())?;
     let lowered = word.subtract(word.read(StackPointer, Class::Word), size.low);
     let top = word.and(lowered, align.max(8).wrapping_neg());
-    let most = size.like(limits::STACK_BYTES.into());
+    let most = size.like(context.storage.stack_bytes.into());
     let overflows = word.either(
         context.number.compare(Compare::Greater, false, size, most),
         word.compare(Compare::Less, true, top, floor),
     );
     let log = (context.storage).reserved(log::NAME, log::BYTES, context.instruction.span())?;
     word.when(word.both(context.guard, overflows), || {
-        fail(word, log, log::ALLOCA, limits::STACK_BYTES.into(), &[])
+        fail(
+            word,
+            log,
+            log::ALLOCA,
+            context.storage.stack_bytes.into(),
+            &[],
+        )
     });
     word.write(StackPointer, Class::Word, context.guard, top);
     context.write(d, ty, context.number.widen(top, false))

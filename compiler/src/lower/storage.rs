@@ -1,13 +1,15 @@
 //! Where variables lie in memory.
 //!
 //! A variable is given its place when an instruction first names it, so a kernel pays only for
-//! what it reaches. There is no recursion, so all copies of a function share its variables.
+//! what it reaches. All copies of a function share its variables, but a recursive one keeps its own on
+//! the stack.
 
 use std::cell::{RefCell, RefMut};
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use heddle_isa::abi::{LOCAL_WINDOW, MAX_WINDOW_USE};
-use heddle_isa::{Draft, Opcode, Pointer, log};
+use heddle_isa::abi::{CONSTANT_BANK_BYTES, FAR_PARAMETERS, LOCAL_WINDOW, MAX_WINDOW_USE};
+use heddle_isa::texture::DESCRIPTOR_BYTES;
+use heddle_isa::{Draft, Opcode, Pointer, heap, log};
 
 use super::address::Space;
 use super::barrier;
@@ -17,8 +19,8 @@ use super::initialiser::Contents;
 use super::types::{Kind, Type};
 use crate::error::{Error, Result, Span};
 use crate::ir::{Class, Operand};
-use crate::limits;
 use crate::ptx::ast;
+use crate::{Options, limits};
 
 /// The bytes of the widest access.
 pub(super) const WIDEST: u32 = 16;
@@ -36,11 +38,34 @@ enum Key {
     Declared(u32, u32),
     Barriers,
     Stack,
+    /// The word that holds the address of the latest frame.
+    Frame,
+    /// One of the words that carry the arguments of subroutines.
+    Passing(u32),
+}
+
+/// The local memory below the stack, in which the frame that overflows it does no harm.
+const STACK_MARGIN: u32 = 576;
+
+/// The variables of the subroutine that is being lowered.
+#[derive(Default)]
+struct Frame {
+    /// Its text, if it is recursive.
+    owner: Option<Span>,
+    /// How far below the caller's frame each starts, before it is aligned.
+    depths: HashMap<Key, u32>,
+    bytes: u32,
 }
 
 impl Stored<'_> {
     fn key(self) -> Key {
         Key::Declared(self.variable.name.span.start, self.number)
+    }
+
+    /// Whether it is a texture or surface reference. Such a variable is its descriptor.
+    fn is_reference(self) -> bool {
+        self.variable.space.text == "tex"
+            || matches!(self.variable.element.text, "texref" | "surfref")
     }
 
     /// The type of its elements.
@@ -52,9 +77,8 @@ impl Stored<'_> {
             ..
         } = self.variable;
         let problem = match (space.text, element.text, Type::parse(element.text)) {
-            ("tex", ..) | (_, "texref" | "samplerref" | "surfref", _) => {
-                "is not supported: Heddle has no textures or surfaces"
-            }
+            (_, "samplerref", _) => "is not supported: Heddle's textures hold their own samplers",
+            _ if self.is_reference() => return Ok(Type::U32.with_bits(8)),
             (.., Some(ty)) if ty != Type::PREDICATE => return Ok(ty),
             _ => "has a type that is not supported",
         };
@@ -63,13 +87,21 @@ impl Stored<'_> {
 
     /// Its size, which is at most `u32::MAX` whatever it says.
     pub fn bytes(self, span: Span) -> Result<u32> {
+        if self.is_reference() {
+            return Ok(DESCRIPTOR_BYTES);
+        }
         let element = self.element(span)?.bytes() * self.variable.vector;
         let length = self.variable.array_length().unwrap_or(1);
         Ok(u32::try_from(length.saturating_mul(element.into())).unwrap_or(u32::MAX))
     }
 
     fn align(self, bytes: u32) -> u32 {
-        let declared = self.variable.alignment.unwrap_or(1);
+        let least = if self.is_reference() {
+            DESCRIPTOR_BYTES
+        } else {
+            1
+        };
+        let declared = self.variable.alignment.unwrap_or(1).max(least);
         declared.max(natural_alignment(bytes))
     }
 }
@@ -116,6 +148,7 @@ impl Plan {
 pub(super) struct Storage {
     /// Of the address of a `.global` or `.const` variable.
     pub high_word: u32,
+    pub stack_bytes: u32,
     /// With a plan, the parameters that it lists are copied to the start of local memory.
     pub plan: Option<Plan>,
     pub found: RefCell<Plan>,
@@ -132,10 +165,13 @@ struct State {
     places: HashMap<Key, u32>,
     dynamic_alignment: u32,
     initial_bytes: u64,
+    frame: Option<Frame>,
+    /// The offset at which the kernel's parameters end.
+    parameters_end: u32,
 }
 
 impl Storage {
-    pub fn new(mut draft: Draft, plan: Option<Plan>, high_word: u32) -> Self {
+    pub fn new(mut draft: Draft, plan: Option<Plan>, options: &Options) -> Self {
         let mut copies = BTreeMap::new();
         for (&offset, &bytes) in plan.iter().flat_map(|plan| &plan.parameters) {
             let align = natural_alignment(bytes).max(4);
@@ -144,7 +180,8 @@ impl Storage {
             copies.insert(offset, start);
         }
         Self {
-            high_word,
+            high_word: options.high_word,
+            stack_bytes: options.stack_bytes,
             plan,
             found: RefCell::default(),
             copies,
@@ -154,6 +191,8 @@ impl Storage {
                 places: HashMap::new(),
                 dynamic_alignment: 1,
                 initial_bytes: 0,
+                frame: None,
+                parameters_end: 0,
             }),
         }
     }
@@ -178,16 +217,15 @@ impl Storage {
                 Ok(context.word.read(Variable::StaticShared, Class::Word))
             }
             space @ (Space::Shared | Space::Local) => {
-                let name = format!("`{}`", stored.variable.name.text);
-                let offset = state.allot(stored.key(), space, bytes, align);
-                let start = if space == Space::Local {
-                    LOCAL_WINDOW
-                } else {
-                    0
+                let address = match space {
+                    Space::Shared => state
+                        .allot(stored.key(), space, bytes, align)
+                        .map(Operand::from),
+                    _ => state.local(context.word, stored, bytes, align),
                 };
-                offset
-                    .map(|offset| (start + offset).into())
-                    .ok_or_else(|| too_large(&name, space, span))
+                address.ok_or_else(|| {
+                    too_large(&format!("`{}`", stored.variable.name.text), space, span)
+                })
             }
             _ => {
                 let index = state.define(context, stored, span)?;
@@ -202,20 +240,46 @@ impl Storage {
         (self.copies.get(&offset)).map_or(offset, |copy| LOCAL_WINDOW + copy)
     }
 
+    pub fn note_parameter(&self, end: u32) {
+        self.state.borrow_mut().parameters_end = end;
+    }
+
+    /// The address of the parameter at `offset`, if it lies beyond the constant bank.
+    pub fn far_parameter(
+        &self,
+        word: &Builder,
+        offset: u32,
+        span: Span,
+    ) -> Result<Option<Operand>> {
+        let Some(offset) = offset.checked_sub(CONSTANT_BANK_BYTES) else {
+            return Ok(None);
+        };
+        let bytes = self.state.borrow().parameters_end - CONSTANT_BANK_BYTES;
+        Ok(Some(
+            word.add(self.reserved(FAR_PARAMETERS, bytes, span)?, offset),
+        ))
+    }
+
     /// Notes that the address of a call's `.param` variable is taken.
     pub fn expose(&self, stored: Stored) {
         self.found.borrow_mut().arguments.insert(stored.key());
     }
 
     /// Where a call's `.param` variable lies in local memory, if the plan puts it there.
-    pub fn home(&self, stored: Stored, bytes: u32, span: Span) -> Result<Option<u32>> {
+    pub fn home(
+        &self,
+        word: &Builder,
+        stored: Stored,
+        bytes: u32,
+        span: Span,
+    ) -> Result<Option<Operand>> {
         let key = stored.key();
         if !(self.plan.as_ref()).is_some_and(|plan| plan.arguments.contains(&key)) {
             return Ok(None);
         }
         let align = stored.align(bytes).max(4);
-        let offset = (self.state.borrow_mut()).allot(key, Space::Local, bytes, align);
-        (offset.map(Some)).ok_or_else(|| too_large("this parameter", Space::Local, span))
+        let address = (self.state.borrow_mut()).local(word, stored, bytes, align);
+        (address.map(Some)).ok_or_else(|| too_large("this parameter", Space::Local, span))
     }
 
     /// The offset in shared memory of the barriers' words.
@@ -225,12 +289,40 @@ impl Storage {
         offset.ok_or_else(|| too_large("this barrier", Space::Shared, span))
     }
 
-    /// The lowest address that `alloca` may give.
+    /// The lowest address of the stack.
     pub fn stack(&self, span: Span) -> Result<u32> {
-        let mut state = self.state.borrow_mut();
-        let offset = state.allot(Key::Stack, Space::Local, limits::STACK_BYTES, WIDEST);
+        Ok(self.for_calls(Key::Stack, STACK_MARGIN + self.stack_bytes, span)? + STACK_MARGIN)
+    }
+
+    pub fn frame_word(&self, span: Span) -> Result<u32> {
+        self.for_calls(Key::Frame, 4, span)
+    }
+
+    pub fn passing_word(&self, number: u32, span: Span) -> Result<u32> {
+        self.for_calls(Key::Passing(number), 4, span)
+    }
+
+    fn for_calls(&self, key: Key, bytes: u32, span: Span) -> Result<u32> {
+        let offset =
+            (self.state.borrow_mut()).allot(key, Space::Local, bytes, natural_alignment(bytes));
         (offset.map(|offset| LOCAL_WINDOW + offset))
             .ok_or_else(|| too_large("the stack", Space::Local, span))
+    }
+
+    /// A subroutine begins. If it is recursive, `owner` is its text.
+    pub fn open_frame(&self, owner: Option<Span>) {
+        self.state.borrow_mut().frame = Some(Frame {
+            owner,
+            ..Frame::default()
+        });
+    }
+
+    pub fn frame_bytes(&self) -> u32 {
+        self.state.borrow().frame.as_ref().map_or(0, |it| it.bytes)
+    }
+
+    pub fn is_in_subroutine(&self) -> bool {
+        self.state.borrow().frame.is_some()
     }
 
     pub fn has_stack(&self) -> bool {
@@ -254,18 +346,17 @@ impl Storage {
 
     /// Appends what each thread must do before the kernel's first instruction.
     pub fn prologue(&self, word: &Builder) {
+        self.set_sizes(word);
         let state = &mut *self.state.borrow_mut();
-        let draft = &mut state.draft;
-        draft.shared_bytes = draft.shared_bytes.next_multiple_of(state.dynamic_alignment);
-        draft.local_bytes = draft.local_bytes.next_multiple_of(4);
-        let set =
-            |variable, value: u32| word.write(variable, Class::Word, Operand::TRUE, value.into());
-        set(Variable::StaticShared, draft.shared_bytes);
-        set(Variable::LocalBytes, draft.local_bytes);
         let stack = state.places.get(&Key::Stack);
-        set(
+        let top = stack.map_or(0, |start| {
+            LOCAL_WINDOW + start + STACK_MARGIN + self.stack_bytes
+        });
+        word.write(
             Variable::StackPointer,
-            stack.map_or(0, |start| LOCAL_WINDOW + start + limits::STACK_BYTES),
+            Class::Word,
+            Operand::TRUE,
+            top.into(),
         );
 
         for (&offset, &bytes) in self.plan.iter().flat_map(|plan| &plan.parameters) {
@@ -276,9 +367,21 @@ impl Storage {
             }
         }
         if let Some(&offset) = state.places.get(&Key::Barriers) {
-            draft.barrier_offset = Some(offset);
+            state.draft.barrier_offset = Some(offset);
             barrier::reset(word, offset);
         }
+    }
+
+    /// Gives the variables for the sizes of memory their values, once all is lowered.
+    pub fn set_sizes(&self, word: &Builder) {
+        let state = &mut *self.state.borrow_mut();
+        let draft = &mut state.draft;
+        draft.shared_bytes = draft.shared_bytes.next_multiple_of(state.dynamic_alignment);
+        draft.local_bytes = draft.local_bytes.next_multiple_of(4);
+        let set =
+            |variable, value: u32| word.write(variable, Class::Word, Operand::TRUE, value.into());
+        set(Variable::StaticShared, draft.shared_bytes);
+        set(Variable::LocalBytes, draft.local_bytes);
     }
 
     pub fn finish(self) -> (Draft, Plan) {
@@ -306,6 +409,28 @@ impl State {
         *used = (offset.checked_add(bytes)).filter(|&end| end <= MAX_WINDOW_USE)?;
         self.places.insert(key, offset);
         Some(offset)
+    }
+
+    /// The address of a variable in local memory, if there is room for it.
+    fn local(&mut self, word: &Builder, stored: Stored, bytes: u32, align: u32) -> Option<Operand> {
+        let declared = stored.variable.name.span.start as usize;
+        let is_own =
+            |frame: &&mut Frame| frame.owner.is_some_and(|it| it.range().contains(&declared));
+        let Some(frame) = self.frame.as_mut().filter(is_own) else {
+            return Some(
+                (LOCAL_WINDOW + self.allot(stored.key(), Space::Local, bytes, align)?).into(),
+            );
+        };
+        // The caller's frame is aligned only to a word.
+        let depth = *frame.depths.entry(stored.key()).or_insert_with(|| {
+            let depth = frame
+                .bytes
+                .saturating_add(bytes.min(MAX_WINDOW_USE).next_multiple_of(4));
+            frame.bytes = depth.saturating_add(align.max(4) - 4);
+            depth
+        });
+        let start = word.subtract(word.read(Variable::Frame, Class::Word), depth);
+        (frame.bytes < MAX_WINDOW_USE).then(|| word.and(start, align.wrapping_neg()))
     }
 
     /// Gives the draft a `.global` or `.const` variable, and all that its initialiser leads to.
@@ -353,7 +478,9 @@ impl State {
             name += &stored.number.to_string();
         }
         // Two functions may each have a variable of this name, and kernels share them by name.
-        if !context.scopes.is_in_module(&name, variable) || name == log::NAME {
+        if !context.scopes.is_in_module(&name, variable)
+            || [log::NAME, heap::NAME, FAR_PARAMETERS].contains(&name.as_str())
+        {
             name += &format!("${}", variable.name.span.start);
         }
         let index = (self.draft.add_variable(&name, bytes, stored.align(bytes)))
@@ -363,7 +490,9 @@ impl State {
         }
         // Compilers declare a struct or an array as an array of some type that has its size.
         let element = stored.element(span)?;
-        if let Some(scalar) = element.scalar().filter(|_| element.kind != Kind::Bits)
+        if let Some(scalar) = element
+            .scalar()
+            .filter(|_| element.kind != Kind::Bits && !stored.is_reference())
             && (variable.dimensions.is_empty() || scalar.is_float())
         {
             self.draft.set_element(index, scalar);

@@ -5,14 +5,22 @@
 use heddle_isa::Opcode;
 
 use super::context::Context;
+use super::float::half;
 use super::{
-    address, arithmetic, atomic, barrier, bits, compare, control, float, hints, memory, movement,
-    packed, stack, video, warp,
+    address, arithmetic, atomic, barrier, bits, compare, control, float, hints, matrix, memory,
+    movement, packed, stack, texture, video, warp,
 };
 use crate::error::Result;
 
 pub(super) fn lower(context: &mut Context) -> Result<()> {
     match context.opcode() {
+        "add" | "sub" | "mul" | "fma" if half::is_named(context) => half::arithmetic(context),
+        "abs" | "neg" if half::is_named(context) => half::change_sign(context),
+        "min" | "max" if half::is_named(context) => half::extreme(context),
+        "ex2" | "tanh" if half::is_named(context) => half::function(context),
+        "set" | "setp" if half::is_named(context) => half::compare(context),
+        "cvt" if half::is_named(context) || context.has("tf32") => half::convert(context),
+
         "add" | "sub" | "mul" | "mad" if float::is_named(context) => float::arithmetic(context),
         "div" if float::is_named(context) => float::function(context),
         "abs" | "neg" if float::is_named(context) => float::change_sign(context),
@@ -78,6 +86,16 @@ pub(super) fn lower(context: &mut Context) -> Result<()> {
         "bar" | "barrier" => barrier::barrier(context),
         "membar" | "fence" => barrier::fence(context),
 
+        "mma" => matrix::multiply_add(context),
+        "wmma" => matrix::fragments(context),
+        "ldmatrix" | "stmatrix" => matrix::transfer(context),
+        "movmatrix" => matrix::transpose(context),
+
+        "tex" => texture::sample(context),
+        "tld4" => texture::gather(context),
+        "txq" | "suq" => texture::query(context),
+        "suld" | "sust" | "sured" => texture::surface(context),
+
         "shfl" => warp::shuffle(context),
         "vote" => warp::vote(context),
         "activemask" => warp::active_mask(context),
@@ -120,13 +138,10 @@ pub(super) fn lower(context: &mut Context) -> Result<()> {
 const MISSING: [(&str, &str); 5] = [
     ("barrier objects", "mbarrier"),
     ("memory on other devices", "multimem fabric"),
+    ("types on its texture handles", "istypep"),
     (
-        "textures or surfaces",
-        "tex tld4 txq istypep suld sust sured suq",
-    ),
-    (
-        "matrix or tensor instructions",
-        "mma wmma wgmma ldmatrix stmatrix movmatrix tcgen05 tensormap spcompress spdecompress",
+        "matrix instructions beyond one warp",
+        "wgmma tcgen05 tensormap spcompress spdecompress",
     ),
     ("clusters", "mapa getctarank clusterlaunchcontrol"),
 ];

@@ -143,7 +143,7 @@ impl Analysis<'_> {
                 operation.special,
                 Special::BlockX | Special::BlockY | Special::BlockZ | Special::Warp
             ),
-            ClockLow | ClockHigh => true,
+            ClockLow | ClockHigh | MatrixMultiplyAdd => true,
             opcode if opcode.is_atomic() => true,
             Ballot | VoteAny | VoteAll | Peek | Tally => !meet_in_place,
             Shuffle => !meet_in_place || instruction.sources[..2].iter().all(|&it| varies(it)),

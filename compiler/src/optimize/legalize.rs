@@ -46,17 +46,19 @@ impl Output<'_> {
             instruction = swapped(instruction).unwrap_or(instruction);
         }
         let (opcode, place) = (instruction.opcode(), instruction.place);
+        // The allocator copies all the words of a run to their registers.
+        let is_single = opcode.spans().sources.map(|span| span == 1);
         let [a, b, c] = &mut instruction.sources;
-        if opcode.has(Slot::A) || opcode.has(Slot::Base) {
+        if is_single[0] && (opcode.has(Slot::A) || opcode.has(Slot::Base)) {
             *a = self.in_register(*a, place);
         }
-        if b.immediate()
-            .is_some_and(|bits| !opcode.takes_immediate(bits))
-        {
+        let misfits = b
+            .immediate()
+            .is_some_and(|bits| !opcode.takes_immediate(bits));
+        if is_single[1] && opcode != Opcode::Branch && (misfits || opcode.has(Slot::RegisterB)) {
             *b = self.in_register(*b, place);
         }
-        // A wide access's words are all copied to their registers by the allocator.
-        if opcode.has(Slot::C) && opcode.span() == 1 {
+        if is_single[2] && opcode.has(Slot::C) {
             *c = self.in_register(*c, place);
         }
         self.instructions.push(instruction);
@@ -129,7 +131,7 @@ fn swapped(instruction: Instruction) -> Option<Instruction> {
             c,
         ),
         Opcode::Select => (operation, !c),
-        Opcode::SetPredicate | Opcode::FloatSetPredicate => (
+        Opcode::SetPredicate | Opcode::FloatSetPredicate | Opcode::HalfSet => (
             Operation {
                 compare: mirrored(operation.compare),
                 ..operation

@@ -29,7 +29,8 @@ const LEAST_EARLY: u32 = 4;
 fn latency(instruction: &Instruction) -> u64 {
     match (instruction.opcode().unit(), instruction.operation.memory) {
         (Unit::Memory, Memory::Shared) => 3,
-        (Unit::Memory, _) => 8,
+        (Unit::Memory | Unit::Texture, _) => 8,
+        (Unit::Double | Unit::Tensor, _) => 4,
         _ => 2,
     }
 }
@@ -118,7 +119,9 @@ impl Scheduler<'_> {
     }
 
     fn is_urgent(&self, instruction: &Instruction) -> bool {
-        is_plain_load(instruction) || instruction.results().any(|it| self.feeds_load[it.index()])
+        is_plain_load(instruction)
+            || instruction.opcode().unit() == Unit::Texture
+            || instruction.results().any(|it| self.feeds_load[it.index()])
     }
 
     /// The index of an instruction of `code` that can go now, ahead of the first.
@@ -129,7 +132,9 @@ impl Scheduler<'_> {
                 continue;
             }
             // Nothing passes a barrier, a fence, an exit, an atomic, a volatile access or a clock.
-            if !instruction.operation.is_pure() && !is_plain_access(instruction) {
+            let is_plain =
+                is_plain_access(instruction) || instruction.opcode().unit().is_optional();
+            if !instruction.operation.is_pure() && !is_plain {
                 break;
             }
             let is_urgent = self.is_urgent(instruction);

@@ -149,7 +149,9 @@ pub(crate) enum OperandKind<'a> {
     List(Vec<Operand<'a>>),
     /// `_`: a result that is not wanted.
     Sink,
-    /// A well-formed operand that no supported instruction takes: a texture's `[t, {x, y}]`.
+    /// `[texture, {x, y}]`.
+    Place(Vec<Operand<'a>>),
+    /// A well-formed operand that no instruction takes.
     Other,
 }
 

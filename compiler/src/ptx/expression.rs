@@ -142,7 +142,7 @@ impl<'a> Cursor<'a> {
                 let inner = <[_; 1]>::try_from(self.operands("]")?);
                 // `[address].unified`
                 self.suffix()?;
-                inner.map_or(OperandKind::Other, |[address]| {
+                inner.map_or_else(OperandKind::Place, |[address]| {
                     OperandKind::Address(Box::new(address))
                 })
             }

@@ -39,6 +39,7 @@ pub fn counters(config: &Config) -> Vec<Counter> {
             Scope::Core => config.cores(),
             Scope::Partition => partitions,
             Scope::ScalarPath => partitions * u32::from(config.has_scalar_path()),
+            Scope::Texture => partitions * u32::from(config.texture_units() > 0),
         };
         (row.name, row.meaning, sources, row.bits as u32)
     });

@@ -13,8 +13,8 @@
 //! The parts in brackets are outside the core. Slot numbering only renumbers warps between a
 //! partition and the core. With one partition it is plain wires, so you can read through it.
 //!
-//! Two things are not drawn. The controller gives the launch's settings straight to the blocks that
-//! need them, and the L1 tells the schedulers of its hits and misses.
+//! Three things are not drawn. The controller gives the launch's settings straight to the blocks that
+//! need them, the L1 tells the schedulers of its hits and misses, and texture units read memory beside the L1.
 
 pub mod barrier;
 pub mod fetch;
@@ -28,6 +28,7 @@ use fetch::FetchUnit;
 pub use partition::Partition;
 pub use slot_numbering::SlotNumbering;
 
+use crate::common::PortMerger;
 use crate::memory::l1::L1;
 use crate::prelude::*;
 use crate::units::load_store::LoadStoreUnit;
@@ -51,6 +52,9 @@ pub struct SimtCore {
     barriers: Box<BlockBarriers>,
     load_store: Box<LoadStoreUnit>,
     l1: Box<L1>,
+    /// With texture units: they share the L1's way to memory.
+    merger: Vec<PortMerger>,
+    has_textures: Param<Bit>,
     tag: Tag<Self>,
 }
 
@@ -65,6 +69,13 @@ impl SimtCore {
             barriers: Box::new(BlockBarriers::new(config)),
             load_store: Box::new(LoadStoreUnit::new(config)),
             l1: Box::new(L1::new(config)),
+            merger: only_if(config.texture_units() > 0, || {
+                PortMerger::new(
+                    1 + config.schedulers(),
+                    (4 * max_in_flight(config)).min(512),
+                )
+            }),
+            has_textures: Param::new(config.texture_units() > 0),
             ..Self::default()
         }
     }
@@ -108,7 +119,18 @@ impl Logic for SimtCore {
         // The two ways to memory.
         ToCode::link(&mut self.memory.code, &mut self.fetch.memory);
         ToCache::join(&mut self.load_store.cache, &mut self.l1.port);
-        ToData::link(&mut self.memory.data, &mut self.l1.memory);
+        if !self.has_textures.val() {
+            ToData::link(&mut self.memory.data, &mut self.l1.memory);
+        }
+        for built in 0..self.merger.len() {
+            self.merger[built].clock.next = self.clock.val();
+            self.merger[built].reset.next = self.reset.val();
+            ToData::join(&mut self.l1.memory, &mut self.merger[built].clients[0]);
+            for index in 0..self.partitions.len() {
+                ToData::join(&mut self.partitions[index].textures[0], &mut self.merger[built].clients[index + 1]);
+            }
+            ToData::link(&mut self.memory.data, &mut self.merger[built].memory);
+        }
         self.slot_numbering.cache_event.next = self.l1.event.val();
 
         // What the core reports: a fault, its counts and its trace.

@@ -46,6 +46,8 @@ pub struct Partition {
     pub setup: Signal<In, LaunchSetup>,
     pub constant_write: Signal<In, ConstantWrite>,
     pub port: PartitionPort,
+    /// The texture unit's way to memory, if there is one.
+    pub textures: Vec<ToData>,
     pub counts: Signal<Out, Counts>,
     pub trace: PartitionTracePort,
 
@@ -63,6 +65,7 @@ impl Partition {
         let own = partition_config(config);
         Self {
             port: PartitionPort::new(config),
+            textures: only_if(config.texture_units() > 0, ToData::default),
             trace: PartitionTracePort::new(config),
             fetch_scheduler: FetchScheduler::new(&own),
             issue: Box::new(IssueStage::new(&own)),
@@ -99,6 +102,7 @@ impl Logic for Partition {
         ToBarriers::link(&mut self.port.barriers, &mut self.issue.barriers);
         self.issue.constant_write.next = self.constant_write.val();
         self.issue.core.next = self.core.val();
+        self.units.stream.next = self.core.val().stream;
         self.issue.setup.next = self.setup.val();
         self.issue.wakeup.next = self.units.wakeup.val();
         self.issue.cache_event.next = self.port.cache_event.val();
@@ -108,6 +112,10 @@ impl Logic for Partition {
         ToUnit::link(&mut self.port.load_store, &mut self.register_file.units[0]);
         for unit in 1..self.register_file.units.len() {
             ToUnit::join(&mut self.register_file.units[unit], &mut self.units.ports[unit - 1]);
+        }
+
+        for built in 0..self.textures.len() {
+            ToData::link(&mut self.textures[built], &mut self.units.textures[built]);
         }
 
         // The scalar path.

@@ -23,6 +23,8 @@ pub enum Scope {
     Partition,
     /// Each partition, but only with a scalar path.
     ScalarPath,
+    /// Each partition, but only with texture units.
+    Texture,
 }
 
 /// A row of the table.
@@ -148,6 +150,10 @@ counters! {
     l2_write_backs: Bit, L2;
     /// Instructions that take the scalar path.
     scalar_instructions: Bits<2>, ScalarPath;
+    /// Texels that hit in a texture cache, or merge with an earlier miss.
+    texture_hits: Bits<3>, Texture;
+    /// Texels that miss in a texture cache.
+    texture_misses: Bits<3>, Texture;
 }
 
 /// The counts of a block that all the launches share, and the launch that they are for.

@@ -50,6 +50,8 @@ pub struct LineRequest {
     pub line: LineNumber,
     /// Whose counters it adds to.
     pub stream: StreamId,
+    /// A load comes from a texture unit, and not from the L1.
+    pub is_texture: Bit,
     /// It means nothing for a load.
     pub modification: Modification,
 }
@@ -64,7 +66,7 @@ interface! {
 }
 
 interface! {
-    /// Serves an L1 data cache.
+    /// Serves an L1 data cache, or a texture cache.
     pub struct DataPort <-> ToData {
         pub request: Receiver<LineRequest>,
         pub response: Sender<Line>,

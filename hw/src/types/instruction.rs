@@ -86,6 +86,18 @@ pub enum SpecialRegister {
     Warp,
 }
 
+/// The types in a matrix product: those of [`heddle_isa::Factors`].
+#[derive(LogicState, Clone, Copy, Debug, PartialEq)]
+pub enum FactorTypes {
+    Half,
+    Brain,
+    TensorFloat,
+    Unsigned,
+    SignedByUnsigned,
+    UnsignedBySigned,
+    Signed,
+}
+
 /// An instruction's suffixes and small operands. Each means something only to the actions whose
 /// opcodes have it, and may hold anything for the others.
 #[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
@@ -110,8 +122,18 @@ pub struct Modifiers {
     pub constant: Bit,
     /// A load may hit on a line that another core has since written.
     pub weak: Bit,
-    /// Zero but for a wide access.
+    /// That of a wide access, or else that of `c`.
     pub span: Span,
+    /// The rest are for the optional units, and are zero for any other.
+    pub a_span: Span,
+    pub b_span: Span,
+    /// The halves are bf16, and not f16.
+    pub brain: Bit,
+    pub factors: FactorTypes,
+    /// A texture's dimensions, less one.
+    pub shape: Bits<2>,
+    /// Its coordinates are integers.
+    pub integral: Bit,
 }
 
 /// The registers and predicates that an instruction names.
@@ -121,8 +143,9 @@ pub struct Operands {
     pub a: RegisterId,
     pub b: RegisterId,
     pub c: RegisterId,
-    /// Zero but for the runs of registers in a wide access.
+    /// Zero but for a run of registers.
     pub dest_span: Span,
+    pub a_span: Span,
     pub b_span: Span,
     pub c_span: Span,
     pub predicate_dest: PredicateId,

@@ -19,7 +19,7 @@ pub type Pc = Bits<20>;
 pub type RegisterId = Bits<7>;
 /// One of the first 32 registers, which are those that the scalar path knows about.
 pub type TrackedRegister = Bits<5>;
-/// The low bits in which the registers of a wide access differ: 0b01 for two, 0b11 for four.
+/// The low bits in which the registers of a run differ: 0b01 for two, 0b11 for four.
 pub type Span = Bits<2>;
 /// Counts shared memory in units of [`SHARED_GRANULE`](heddle_isa::abi::SHARED_GRANULE).
 pub type Granules = Bits<12>;

@@ -34,8 +34,8 @@ pub struct Destination {
     pub location: Location,
 }
 
-/// Which part of its instruction an operation is. Wide stores and atomics, compare-and-swaps and
-/// shuffles have several.
+/// Which part of its instruction an operation is. One that reads a run of registers has several, as do
+/// compare-and-swaps and shuffles.
 #[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
 pub struct Part {
     pub index: Bits<2>,

@@ -4,11 +4,21 @@
 //! all built from [`Unit`]. So a new unit needs only a module of its own, and its lines in this file.
 
 pub mod arithmetic;
+pub mod double;
+pub mod half;
+pub mod ieee;
 pub mod load_store;
+pub mod regroup;
+pub mod tensor;
+pub mod texture;
 mod write_back;
 
 use arithmetic::ArithmeticUnit;
+use double::DoubleUnit;
+use half::HalfUnit;
 use heddle_isa::Opcode;
+use tensor::TensorUnit;
+use texture::TextureUnit;
 pub use write_back::WriteBack;
 
 use crate::prelude::*;
@@ -18,6 +28,10 @@ use crate::prelude::*;
 pub enum Unit {
     LoadStore,
     Arithmetic,
+    Double,
+    Half,
+    Tensor,
+    Texture,
 }
 
 /// A row of the table of units.
@@ -32,7 +46,7 @@ pub struct UnitRow {
 }
 
 /// The arithmetic unit's writes go first, and then those of the higher row. When two units execute one opcode, the
-/// lower row gets it, so a new unit can take an instruction over. There may be up to four rows.
+/// lower row gets it, so a new unit can take an instruction over. There may be up to eight rows.
 const TABLE: &[UnitRow] = &[
     // This row stays first: the partitions share the unit.
     UnitRow {
@@ -49,12 +63,45 @@ const TABLE: &[UnitRow] = &[
         is_built: |_| true,
         executes: |opcode, _| arithmetic::executes(opcode),
     },
+    UnitRow {
+        unit: Unit::Double,
+        name: "FP64",
+        beats_counter: "fp64_beats",
+        is_built: |config| config.has_unit(heddle_isa::Unit::Double),
+        executes: |opcode, _| opcode.unit() == heddle_isa::Unit::Double,
+    },
+    UnitRow {
+        unit: Unit::Half,
+        name: "half",
+        beats_counter: "half_beats",
+        is_built: |config| config.has_unit(heddle_isa::Unit::Half),
+        executes: |opcode, _| opcode.unit() == heddle_isa::Unit::Half,
+    },
+    UnitRow {
+        unit: Unit::Tensor,
+        name: "tensor",
+        beats_counter: "tensor_beats",
+        is_built: |config| config.has_unit(heddle_isa::Unit::Tensor),
+        executes: |opcode, _| opcode.unit() == heddle_isa::Unit::Tensor,
+    },
+    UnitRow {
+        unit: Unit::Texture,
+        name: "texture",
+        beats_counter: "texture_beats",
+        is_built: |config| config.has_unit(heddle_isa::Unit::Texture),
+        executes: |opcode, _| opcode.unit() == heddle_isa::Unit::Texture,
+    },
 ];
 
 impl Unit {
     /// The units that a core has. Whatever comes once for each unit is in this order.
     pub fn built(config: &Config) -> impl Iterator<Item = &'static UnitRow> {
         TABLE.iter().filter(|row| (row.is_built)(config))
+    }
+
+    /// How many units a core has beyond the first two.
+    pub fn added(config: &Config) -> u32 {
+        Self::count(config) - 2
     }
 
     /// The instructions that can wait in the issue queue of the unit with this number.
@@ -87,6 +134,9 @@ pub struct ExecutionUnits {
     pub reset: Signal<In, Bit>,
     pub numbering: Signal<In, ThreadNumbering>,
     pub layout: Signal<In, ThreadLayout>,
+    pub stream: Signal<In, StreamId>,
+    /// The texture unit's way to memory, if there is one.
+    pub textures: Vec<ToData>,
     /// By unit, from the second row of the table on.
     pub ports: Vec<UnitPort>,
     /// Only the arithmetic unit has these four, so it must keep the instructions that set a predicate,
@@ -98,6 +148,10 @@ pub struct ExecutionUnits {
     pub counts: Signal<Out, Counts>,
 
     arithmetic: Box<ArithmeticUnit>,
+    double: Vec<DoubleUnit>,
+    half: Vec<HalfUnit>,
+    tensor: Vec<TensorUnit>,
+    texture: Vec<TextureUnit>,
     kinds: Vec<Param<Unit>>,
     tag: Tag<Self>,
 }
@@ -105,7 +159,13 @@ pub struct ExecutionUnits {
 impl ExecutionUnits {
     pub fn new(config: &Config) -> Self {
         let own = || Unit::built(config).skip(1);
+        let has = |unit| own().any(|row| row.unit == unit);
         Self {
+            textures: only_if(has(Unit::Texture), ToData::default),
+            double: only_if(has(Unit::Double), || DoubleUnit::new(config)),
+            half: only_if(has(Unit::Half), || HalfUnit::new(config)),
+            tensor: only_if(has(Unit::Tensor), || TensorUnit::new(config)),
+            texture: only_if(has(Unit::Texture), || TextureUnit::new(config)),
             ports: own().map(|_| UnitPort::new(config)).collect(),
             offsets: Interface::new(config),
             kinds: own().map(|row| Param::new(row.unit)).collect(),
@@ -128,6 +188,34 @@ impl Logic for ExecutionUnits {
                     self.arithmetic.layout.next = self.layout.val();
                     UnitPort::link(&mut self.ports[index], &mut self.arithmetic.port);
                 }
+                Unit::Double => {
+                    for built in 0..self.double.len() {
+                        self.double[built].clock.next = self.clock.val();
+                        self.double[built].reset.next = self.reset.val();
+                        UnitPort::link(&mut self.ports[index], &mut self.double[built].port);
+                    }
+                }
+                Unit::Half => {
+                    for built in 0..self.half.len() {
+                        self.half[built].clock.next = self.clock.val();
+                        self.half[built].reset.next = self.reset.val();
+                        UnitPort::link(&mut self.ports[index], &mut self.half[built].port);
+                    }
+                }
+                Unit::Tensor => {
+                    for built in 0..self.tensor.len() {
+                        self.tensor[built].clock.next = self.clock.val();
+                        self.tensor[built].reset.next = self.reset.val();
+                        UnitPort::link(&mut self.ports[index], &mut self.tensor[built].port);
+                    }
+                }
+                Unit::Texture => {
+                    for built in 0..self.texture.len() {
+                        self.texture[built].clock.next = self.clock.val();
+                        self.texture[built].reset.next = self.reset.val();
+                        UnitPort::link(&mut self.ports[index], &mut self.texture[built].port);
+                    }
+                }
             }
         }
         self.predicate_write.next = self.arithmetic.predicate_write.val();
@@ -137,5 +225,10 @@ impl Logic for ExecutionUnits {
             self.offsets[bank].next = self.arithmetic.offsets[bank].val();
         }
         self.counts.next = self.arithmetic.counts.val();
+        for built in 0..self.texture.len() {
+            self.texture[built].stream.next = self.stream.val();
+            ToData::link(&mut self.textures[built], &mut self.texture[built].memory);
+            self.counts.next = self.counts.val() | self.texture[built].counts.val();
+        }
     }
 }

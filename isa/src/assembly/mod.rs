@@ -9,7 +9,9 @@ mod print;
 pub(crate) use cursor::parse_unsigned;
 pub use parse::assemble;
 
-use crate::{Atomic, Combine, Compare, Instruction, Rounding, ShuffleMode, Slot};
+use crate::{
+    Atomic, Combine, Compare, Factors, Instruction, Link, Rounding, Shape, ShuffleMode, Slot,
+};
 
 /// The version that `.heddle` names. Every earlier one is still read.
 const FORMAT_VERSION: u64 = 2;
@@ -29,6 +31,11 @@ impl Slot {
             Self::Constant => &["", "const"],
             Self::Weak => &["", "weak"],
             Self::ShuffleMode => ShuffleMode::NAMES,
+            Self::Brain => &["", "bf16"],
+            Self::Factors => Factors::NAMES,
+            Self::Shape => Shape::NAMES,
+            Self::Link => Link::NAMES,
+            Self::Integral => &["", "int"],
             _ => &[],
         }
     }
@@ -44,6 +51,9 @@ impl Slot {
                 | Self::Constant
                 | Self::Weak
                 | Self::ShuffleMode
+                | Self::Brain
+                | Self::Integral
+                | Self::Link
         )
     }
 
@@ -82,6 +92,12 @@ impl Slot {
             Self::Constant => "const",
             Self::Weak => "weak",
             Self::ShuffleMode => "MODE",
+            Self::RegisterB => "b",
+            Self::Brain => "bf16",
+            Self::Factors => "TYPES",
+            Self::Shape => "SHAPE",
+            Self::Link => "LINK",
+            Self::Integral => "int",
         }
     }
 }

@@ -116,6 +116,7 @@ fn operand(
         Slot::WideB | Slot::NarrowB | Slot::FloatB => {
             instruction.b = source_b(cursor, symbols, instruction.opcode)?;
         }
+        Slot::RegisterB => instruction.b = Operand::Register(register(cursor)?),
         Slot::NegateA => instruction.negate_a = cursor.eat('-'),
         Slot::NegateC => instruction.negate_c = cursor.eat('-'),
         Slot::Base => {

@@ -31,7 +31,7 @@ impl Instruction {
         match slot {
             Slot::Dest => self.dest.to_string(),
             Slot::A => self.a.to_string(),
-            Slot::WideB | Slot::NarrowB | Slot::FloatB => b(),
+            Slot::WideB | Slot::NarrowB | Slot::FloatB | Slot::RegisterB => b(),
             Slot::Base => format!("[{}]", self.a),
             Slot::C => self.c.to_string(),
             Slot::Address => match self.b {

@@ -1,5 +1,7 @@
 //! The table of configuration keys: each one's values, default and meaning.
 
+use super::domains::{Choices, Domain, Flag, Numbers, Or, Switch, ZeroOr};
+
 /// A key, for code that treats all keys alike.
 pub(crate) struct Key {
     pub name: &'static str,
@@ -10,118 +12,6 @@ pub(crate) struct Key {
     pub get: fn(&Config) -> String,
     /// Sets it from text; `None` if it cannot take that value.
     pub set: fn(&mut Config, &str) -> Option<()>,
-}
-
-/// The values that a key may take.
-trait Domain<T> {
-    fn parse(&self, text: &str) -> Option<T>;
-    fn describe(&self) -> String;
-    fn toml(&self, value: T) -> String;
-}
-
-/// Whole numbers between two bounds, both included.
-#[derive(Clone, Copy)]
-enum Numbers {
-    All(u32, u32),
-    PowersOfTwo(u32, u32),
-    MultiplesOf(u32, u32, u32),
-}
-
-impl Domain<u32> for Numbers {
-    fn parse(&self, text: &str) -> Option<u32> {
-        let units = [
-            ("KiB", 1 << 10),
-            ("MiB", 1 << 20),
-            ("GiB", 1 << 30),
-            ("", 1),
-        ];
-        let (digits, unit) = (units.into_iter())
-            .find_map(|(suffix, unit)| Some((text.strip_suffix(suffix)?.trim_end(), unit)))?;
-        let value = crate::assembly::parse_unsigned(digits)?.checked_mul(unit)?;
-        let value = u32::try_from(value).ok()?;
-        let (least, most, fits) = match *self {
-            Self::All(least, most) => (least, most, true),
-            Self::PowersOfTwo(least, most) => (least, most, value.is_power_of_two()),
-            Self::MultiplesOf(step, least, most) => (least, most, value % step == 0),
-        };
-        (fits && (least..=most).contains(&value)).then_some(value)
-    }
-
-    fn describe(&self) -> String {
-        match self {
-            Self::All(least, most) => format!("{least} to {most}"),
-            Self::PowersOfTwo(least, most) => format!("a power of two from {least} to {most}"),
-            Self::MultiplesOf(step, least, most) => {
-                format!("a multiple of {step} from {least} to {most}")
-            }
-        }
-    }
-
-    fn toml(&self, value: u32) -> String {
-        value.to_string()
-    }
-}
-
-/// Numbers, or a word that leaves the number to other keys.
-struct Or(&'static str, Numbers);
-
-impl Domain<Option<u32>> for Or {
-    fn parse(&self, text: &str) -> Option<Option<u32>> {
-        match text == self.0 {
-            true => Some(None),
-            false => self.1.parse(text).map(Some),
-        }
-    }
-
-    fn describe(&self) -> String {
-        format!("{}, or {}", self.0, self.1.describe())
-    }
-
-    fn toml(&self, value: Option<u32>) -> String {
-        value.map_or_else(|| format!("{:?}", self.0), |number| self.1.toml(number))
-    }
-}
-
-/// Whether a mechanism is built. With `auto`, other keys decide.
-struct Switch;
-
-impl Domain<Option<bool>> for Switch {
-    fn parse(&self, text: &str) -> Option<Option<bool>> {
-        match text {
-            "auto" => Some(None),
-            _ => text.parse().ok().map(Some),
-        }
-    }
-
-    fn describe(&self) -> String {
-        "auto, true or false".to_owned()
-    }
-
-    fn toml(&self, value: Option<bool>) -> String {
-        value.map_or_else(|| "\"auto\"".to_owned(), |it| it.to_string())
-    }
-}
-
-/// The variants of an enum, by name.
-struct Choices<T: 'static>(&'static [(&'static str, T)]);
-
-impl<T: Copy + PartialEq> Domain<T> for Choices<T> {
-    fn parse(&self, text: &str) -> Option<T> {
-        self.0
-            .iter()
-            .find(|(name, _)| *name == text)
-            .map(|&(_, value)| value)
-    }
-
-    fn describe(&self) -> String {
-        let names: Vec<&str> = self.0.iter().map(|&(name, _)| name).collect();
-        format!("one of {}", names.join(", "))
-    }
-
-    fn toml(&self, value: T) -> String {
-        let named = self.0.iter().filter(|(_, choice)| *choice == value);
-        named.map(|(name, _)| format!("{name:?}")).collect()
-    }
 }
 
 macro_rules! choices {
@@ -313,7 +203,7 @@ keys! {
     bank_ports: BankPorts = BankPorts::Dual, BankPorts::CHOICES,
         "In one cycle a register bank does a read or a write, or both.";
     collectors: u32 = 2, Numbers::All(1, 8),
-        "Operand collectors. With two or more, one is kept for the load/store unit, and the warps are shared out among the rest.";
+        "Operand collectors. With two or more, one is kept for the load/store unit, and the warps are shared out among the rest. The optional units share one more.";
     icache_bytes: u32 = 8192, Numbers::PowersOfTwo(64, 1 << 17),
         "The size of the instruction cache. An instruction takes 8 bytes.";
     dcache_bytes: u32 = 16384, Numbers::PowersOfTwo(128, 1 << 17),
@@ -382,4 +272,14 @@ keys! {
         "An instruction on uniform or affine values takes one beat. It needs 8 or 16 lanes, and `bank_layout=skewed`.";
     icache_ports: u32 = 1, Numbers::PowersOfTwo(1, 4),
         "Pairs of instructions that the core can fetch in a cycle. A scheduler uses one port, so at most `schedulers` are built.";
+    fp64_lanes: u32 = 0, ZeroOr(Numbers::PowersOfTwo(1, 32)),
+        "Lanes in each scheduler's FP64 unit. Without this unit, or one of the next three, the compiler uses instruction sequences.";
+    half: bool = false, Flag,
+        "Each scheduler has a unit for f16 and bf16, which does two operations in each of `lanes` lanes.";
+    tensor_cores: u32 = 0, ZeroOr(Numbers::PowersOfTwo(1, 8)),
+        "Tensor cores for each scheduler. One does 128 multiply-adds of f16 in a cycle.";
+    texture_units: u32 = 0, ZeroOr(Numbers::PowersOfTwo(1, 4)),
+        "Texture units for each scheduler. One reads a texel in a cycle.";
+    texture_cache_bytes: u32 = 4096, Numbers::PowersOfTwo(128, 8192),
+        "The size of each texture unit's cache.";
 }

@@ -1,5 +1,6 @@
 //! The configuration that sizes the hardware, the model and the compiler.
 
+mod domains;
 mod keys;
 
 use std::fmt;
@@ -7,7 +8,7 @@ use std::fmt;
 use thiserror::Error;
 
 use crate::abi::{LINE_BYTES, REGISTER_GROUP, WARP_SIZE};
-use crate::{Diagnostic, Dim3, Opcode};
+use crate::{Diagnostic, Dim3, Opcode, Unit};
 pub use keys::{
     BankLayout, BankPorts, BranchOrder, Config, Divergence, DramKind, DramScheduler, L2Presence,
     Replacement, SchedulerKind, ScoreboardKind, WritePolicy,
@@ -70,6 +71,10 @@ pub(crate) const PRESETS: [(&str, &[&str]); 5] = [
             "shared_banks=32",
             "l2=always",
             "streams=4",
+            "fp64_lanes=8",
+            "half=true",
+            "tensor_cores=1",
+            "texture_units=1",
         ],
     ),
 ];
@@ -296,7 +301,29 @@ impl Config {
 
     /// Whether the core runs `opcode`. Otherwise it is an illegal word.
     pub fn has(&self, opcode: Opcode) -> bool {
-        self.has_independent_threads() || !opcode.needs_independent_threads()
+        self.setting_needed_for(opcode).is_none()
+    }
+
+    /// If the core does not run `opcode`: a setting with which it would.
+    pub fn setting_needed_for(&self, opcode: Opcode) -> Option<&'static str> {
+        match opcode.needs_independent_threads() {
+            true => (!self.has_independent_threads()).then_some("divergence=its"),
+            false => self.setting_needed_for_unit(opcode.unit()),
+        }
+    }
+
+    pub fn has_unit(&self, unit: Unit) -> bool {
+        self.setting_needed_for_unit(unit).is_none()
+    }
+
+    fn setting_needed_for_unit(&self, unit: Unit) -> Option<&'static str> {
+        match unit {
+            Unit::Double if self.fp64_lanes() == 0 => Some("fp64_lanes=1"),
+            Unit::Half if !self.half() => Some("half=true"),
+            Unit::Tensor if self.tensor_cores() == 0 => Some("tensor_cores=1"),
+            Unit::Texture if self.texture_units() == 0 => Some("texture_units=1"),
+            _ => None,
+        }
     }
 
     /// The warp slots of each scheduler, at most. Slot `n` belongs to scheduler `n % schedulers`.

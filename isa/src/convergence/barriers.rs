@@ -14,7 +14,7 @@ use petgraph::graph::NodeIndex;
 use super::Additions;
 use crate::abi::CONVERGENCE_BARRIERS;
 use crate::reconvergence::{Flow, reaching};
-use crate::{Instruction, Opcode};
+use crate::{Instruction, Link, Opcode};
 
 /// How often the regions may cover the code in all. It keeps the time linear however deeply they
 /// nest. A barrier only saves time, so a region can go without one.
@@ -31,6 +31,11 @@ pub(super) fn add(
 
     // By PC: the lowest number of a region that holds it, and the latest such region's end.
     let mut lowest = vec![CONVERGENCE_BARRIERS as u8; code.len()];
+    // Subroutines follow the kernel. They take low numbers, which are seldom in use round a call.
+    let calls = code.iter().flatten().filter(|it| it.link == Link::Call);
+    if let Some(first) = calls.map(|it| it.target as usize).min() {
+        lowest[first..].fill(CONVERGENCE_BARRIERS as u8 / 2);
+    }
     let mut inside = vec![usize::MAX; code.len()];
     let mut prologue = Vec::new();
     for (end, region) in regions {

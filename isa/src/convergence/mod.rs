@@ -1,6 +1,6 @@
 //! Prepares a kernel for independent thread scheduling.
 //!
-//! It works on finished code, in which every call has been inlined and registers are assigned. So
+//! It works on finished code, in which registers are assigned. So
 //! assembly gets the same treatment as compiled code, and no barrier's number is chosen before it is
 //! known what the barrier nests in.
 

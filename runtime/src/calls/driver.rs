@@ -117,5 +117,17 @@ pub(super) fn calls() -> Vec<(&'static str, Vec<Call>)> {
             call("cuGraphLaunch(CUgraphExec executable, CUstream stream)", |s: &mut Session, executable, stream| s.launch_graph(executable, stream)),
             call("cuGraphExecDestroy(CUgraphExec executable)", |s: &mut Session, executable| s.destroy_executable(executable)),
         ]),
+        ("Driver: arrays, textures and surfaces", vec![
+            in_library("cuArrayCreate(CUarray *array, const CUDA_ARRAY_DESCRIPTOR *shape)"),
+            in_library("cuArray3DCreate(CUarray *array, const CUDA_ARRAY3D_DESCRIPTOR *shape)"),
+            in_library("cuArrayDestroy(CUarray array)"),
+            in_library("cuMemcpy2D(const CUDA_MEMCPY2D *copy)"),
+            in_library("cuMemcpy2DUnaligned(const CUDA_MEMCPY2D *copy)"),
+            in_library("cuMemcpy2DAsync(const CUDA_MEMCPY2D *copy, CUstream stream)"),
+            in_library("cuTexObjectCreate(CUtexObject *texture, const CUDA_RESOURCE_DESC *resource, const CUDA_TEXTURE_DESC *sampling, const struct CUDA_RESOURCE_VIEW_DESC_st *view)"),
+            in_library("cuTexObjectDestroy(CUtexObject texture)"),
+            in_library("cuSurfObjectCreate(CUsurfObject *surface, const CUDA_RESOURCE_DESC *resource)"),
+            in_library("cuSurfObjectDestroy(CUsurfObject surface)"),
+        ]),
     ]
 }

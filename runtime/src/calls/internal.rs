@@ -2,7 +2,7 @@
 
 use super::row::{Call, call};
 use crate::code::{Code, Status, require};
-use crate::session::{Direction, Request, Rows, Session, Work};
+use crate::session::{Direction, Kind, Request, Rows, Session, Work};
 
 fn rows([pointer, pitch, slice_pitch]: [u64; 3]) -> Rows {
     Rows {
@@ -43,6 +43,11 @@ pub(super) fn calls() -> Vec<Call> {
         call("heddleLaunch(Target target, const void *function, dim3 grid, dim3 block, size_t shared_bytes, void **arguments, void **extra)", |s: &mut Session, target, function, grid, block, shared_bytes, arguments, extra| s.launching(Request { function, grid, block, shared_bytes, arguments, extra }).and_then(|work| send(s, target, work))),
         call("heddleCopy(Target target, Rows to, Rows from, struct cudaExtent size, enum cudaMemcpyKind kind)", |s: &mut Session, target, to, from, size, kind| s.copying(rows(to), rows(from), size, Direction::of(kind)?).and_then(|work| send(s, target, work))),
         call("heddleFill(Target target, Rows to, unsigned value, size_t value_bytes, struct cudaExtent size)", |s: &mut Session, target, to, value: u32, value_bytes, size| s.filling(rows(to), pattern(&value.to_le_bytes(), value_bytes)?, size).and_then(|work| send(s, target, work))),
+        call("heddleAllocateArray(char **memory, size_t pitch, size_t rows)", |s: &mut Session, memory, pitch, rows| s.allocate_array(memory, pitch, rows)),
+        call("heddleFreeArray(void *memory)", |s: &mut Session, memory| s.free_array(memory)),
+        call("heddleCreateTexture(unsigned long long *handle, const Texture *texture)", |s: &mut Session, handle, texture| s.create_texture(handle, texture)),
+        call("heddleDestroyTexture(unsigned long long handle)", |s: &mut Session, handle| s.free_one_of(handle, &[Kind::Descriptor])),
+        call("heddleBindTexture(const void *stand_in, const Texture *texture)", |s: &mut Session, stand_in, texture| s.bind_texture(stand_in, texture)),
         call("heddleHost(Target target, cudaHostFn_t function, void *data)", |s: &mut Session, target, function: u64, data| require(function != 0, Code::InvalidValue).and_then(|()| send(s, target, Work::Host(function, [data, 0, 0])))),
     ]
 }

@@ -6,11 +6,8 @@ use super::row::{Call, unsupported};
 
 const NAMES: [(&str, &str); 5] = [
     (
-        "Textures, surfaces and arrays",
-        "cudaMallocArray cudaMalloc3DArray cudaFreeArray cudaMemcpyToArray cudaMemcpyFromArray cudaMemcpy2DToArray \
-         cudaMemcpy2DFromArray cudaCreateTextureObject cudaDestroyTextureObject cudaCreateSurfaceObject \
-         cudaDestroySurfaceObject cudaBindTexture cudaBindTexture2D cudaBindTextureToArray cudaUnbindTexture \
-         cuArrayCreate cuArrayDestroy cuTexObjectCreate cuTexObjectDestroy cuModuleGetTexRef cuTensorMapEncodeTiled",
+        "Mipmaps, tensor maps and the driver's texture references",
+        "cudaMallocMipmappedArray cudaFreeMipmappedArray cudaGetMipmappedArrayLevel cuModuleGetTexRef cuTensorMapEncodeTiled",
     ),
     (
         "Other GPUs and other processes",

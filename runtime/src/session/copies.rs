@@ -1,5 +1,9 @@
 //! Copies and fills, of ranges, rectangles and boxes.
 
+use std::ops::Range;
+
+use heddle_isa::texture::{TILE_BYTES, tiled_offset};
+
 use super::memory::Place;
 use super::state::{Direction, Rows, Session, Work};
 use super::timeline::Engine;
@@ -35,6 +39,19 @@ impl Rows {
             starts.map(move |x| (row + x, PIECE_BYTES.min(width - x) as usize))
         })
     }
+}
+
+/// The pieces of `length` bytes from `offset` in an array's rows: where each is in the array, and which bytes it has.
+fn tiles(pitch: u32, offset: u32, length: usize) -> impl Iterator<Item = (u32, Range<usize>)> {
+    let end = offset + length as u32;
+    let starts = (offset - offset % TILE_BYTES..end).step_by(TILE_BYTES as usize);
+    starts.map(move |tile| {
+        let (from, to) = (tile.max(offset), end.min(tile + TILE_BYTES));
+        (
+            tiled_offset(from % pitch, from / pitch, pitch),
+            (from - offset) as usize..(to - offset) as usize,
+        )
+    })
 }
 
 impl Direction {
@@ -120,6 +137,13 @@ impl Session<'_> {
                     .device()
                     .write_bytes(address + offset as u32, bytes)?)
             }
+            Place::Array {
+                start,
+                pitch,
+                offset: first,
+            } => tiles(pitch, first + offset as u32, bytes.len()).try_for_each(|(at, part)| {
+                Ok(self.gpu.device().write_bytes(start + at, &bytes[part])?)
+            }),
         }
     }
 
@@ -142,10 +166,18 @@ impl Session<'_> {
                     .gpu
                     .device()
                     .read_bytes(address + here as u32, &mut bytes)?,
+                Place::Array {
+                    start,
+                    pitch,
+                    offset,
+                } => tiles(pitch, offset + here as u32, length).try_for_each(|(at, part)| {
+                    self.gpu.device().read_bytes(start + at, &mut bytes[part])
+                })?,
             }
             match target {
                 Place::Host(..) => self.translate_for_host(&mut bytes),
                 Place::Device(_) => self.translate_for_device(&mut bytes),
+                Place::Array { .. } => {}
             }
             self.store(target, there, &bytes)?;
         }

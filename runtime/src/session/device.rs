@@ -9,6 +9,9 @@ const STACK: u32 = 0;
 const PRINTF_BUFFER: u32 = 1;
 const HEAP: u32 = 2;
 
+/// The most that CUDA allows.
+const MAX_STACK_BYTES: u64 = 512 << 10;
+
 impl Session<'_> {
     pub fn check_device(&mut self, device: u32) -> Status {
         require(device == 0, Code::InvalidDevice)
@@ -48,20 +51,32 @@ impl Session<'_> {
         self.client.put_int(out, self.state.device_flags)
     }
 
-    /// A device may round or clamp a limit. Here each kernel gets all the stack that it needs, the
-    /// buffer of `printf` has one size, and there is no heap.
+    /// A device may round or clamp a limit. Here the buffer of `printf` has one size.
     pub fn set_limit(&mut self, limit: u32, value: u64) -> Status {
-        if limit == STACK {
-            self.state.stack_bytes = value;
+        match limit {
+            STACK => {
+                require(value <= MAX_STACK_BYTES, Code::InvalidValue)?;
+                self.state.stack_bytes = value;
+                self.state
+                    .functions
+                    .values_mut()
+                    .for_each(|it| it.kernels.clear());
+            }
+            HEAP => {
+                let bytes = u32::try_from(value).map_err(|_| Code::MemoryAllocation)?;
+                self.gpu.device().set_heap_bytes(bytes)?;
+                self.state.heap_bytes = bytes;
+            }
+            _ => require(limit == PRINTF_BUFFER, Code::UnsupportedLimit)?,
         }
-        require(limit <= HEAP, Code::UnsupportedLimit)
+        Ok(())
     }
 
     pub fn limit(&mut self, out: u64, limit: u32) -> Status {
         let value = match limit {
             STACK => self.state.stack_bytes,
             PRINTF_BUFFER => 1 << 20,
-            HEAP => 0,
+            HEAP => self.state.heap_bytes.into(),
             _ => return Err(Code::UnsupportedLimit),
         };
         self.client.put_word(out, value)
@@ -81,6 +96,8 @@ impl Session<'_> {
         while let Some(&address) = self.state.allocations.keys().next() {
             _ = self.remove_allocation(address);
         }
+        self.gpu.device().free_heap();
+        self.state.heap_bytes = heddle_isa::heap::DEFAULT_BYTES;
         for ptx in self.state.modules.values().filter_map(|it| it.ptx.as_ref()) {
             self.gpu.device().unload(&heddle_compiler::module_name(ptx));
         }

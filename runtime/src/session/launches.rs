@@ -107,7 +107,7 @@ impl Session<'_> {
                 let buffer = self.packed_arguments(extra)?;
                 parameters
                     .iter()
-                    .map(|it| buffer + u64::from(it.offset - first.offset))
+                    .map(|it| buffer + u64::from(it.packed_offset() - first.packed_offset()))
                     .collect()
             }
             _ => return Err(Code::InvalidValue),

@@ -13,6 +13,12 @@ const PAGE_BYTES: u32 = 4096;
 #[derive(Clone, Copy)]
 pub(super) enum Place {
     Device(u32),
+    /// The start of an array, its pitch, and an offset among its rows.
+    Array {
+        start: u32,
+        pitch: u32,
+        offset: u32,
+    },
     /// The program's memory, and whether the GPU knows of it.
     Host(u64, bool),
 }
@@ -49,13 +55,24 @@ impl Session<'_> {
             bytes <= allocation.buffer.len() as u64 - offset,
             Code::InvalidValue,
         )?;
-        Ok(match allocation.host {
-            Some(host) => Place::Host(host + offset, true),
-            None => Place::Device(allocation.buffer.address() + offset as u32),
+        let start = allocation.buffer.address();
+        Ok(match (allocation.host, allocation.kind) {
+            (Some(host), _) => Place::Host(host + offset, true),
+            (_, Kind::Array { pitch }) => Place::Array {
+                start,
+                pitch,
+                offset: offset as u32,
+            },
+            _ => Place::Device(start + offset as u32),
         })
     }
 
-    fn add_allocation(&mut self, bytes: u64, kind: Kind, host: Option<u64>) -> Status<u64> {
+    pub(super) fn add_allocation(
+        &mut self,
+        bytes: u64,
+        kind: Kind,
+        host: Option<u64>,
+    ) -> Status<u64> {
         let is_mapped = matches!(kind, Kind::Pinned | Kind::Managed);
         let align = if is_mapped { PAGE_BYTES } else { 1 };
         let buffer = self.gpu.device().alloc_aligned(bytes as usize, align);

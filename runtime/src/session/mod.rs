@@ -13,6 +13,7 @@ mod mirror;
 mod modules;
 mod state;
 mod streams;
+mod textures;
 mod timeline;
 mod variables;
 mod work;

@@ -61,8 +61,12 @@ impl Session<'_> {
         Ok(())
     }
 
-    pub(super) fn compiler_options(&self) -> Options {
-        Options::default().high_word((self.state.base >> 32) as u32)
+    pub(super) fn compiler_options(&mut self) -> Options {
+        // Frames here may be larger than NVIDIA's, so a program gets more stack than it asks for.
+        let stack_bytes = (4 * self.state.stack_bytes as u32).clamp(4 << 10, 96 << 10);
+        (Options::default().for_core(self.gpu.device().config()))
+            .high_word((self.state.base >> 32) as u32)
+            .stack_bytes(stack_bytes)
     }
 
     /// The text that has `name` of `module` once the modules are linked, and the name there.

@@ -31,6 +31,7 @@ pub(crate) struct State {
     last_handle: u64,
     pub(super) device_flags: u32,
     pub(super) stack_bytes: u64,
+    pub(super) heap_bytes: u32,
     /// By device address.
     pub(super) allocations: BTreeMap<u32, Allocation>,
     pub(super) modules: BTreeMap<u64, Module>,
@@ -54,6 +55,7 @@ impl State {
             // The handles below this name the default streams.
             last_handle: 0x100,
             stack_bytes: 1024,
+            heap_bytes: heddle_isa::heap::DEFAULT_BYTES,
             ..Self::default()
         }
     }
@@ -85,6 +87,12 @@ pub(crate) enum Kind {
     Registered,
     /// A `__device__`, `__constant__` or `__managed__` variable.
     Variable,
+    /// A `cudaArray`, which is tiled. A copy names its bytes as if they were plain rows of this pitch.
+    Array {
+        pitch: u32,
+    },
+    /// That of a texture object or a surface object.
+    Descriptor,
 }
 
 pub(super) struct Allocation {

@@ -47,8 +47,8 @@ const HEADERS: [(&str, &str); 11] = embed!("include": "cuda.h" "cuda_runtime.h" 
     "heddle-runtime-types.h" "heddle-runtime-refused.h");
 
 /// In the order in which they make one file.
-const SOURCES: [(&str, &str); 6] =
-    embed!("c": "library.h" "client.c" "registration.c" "runtime.c" "pools.c" "driver.c");
+const SOURCES: [(&str, &str); 9] = embed!("c": "library.h" "client.c" "registration.c" "runtime.c" "pools.c"
+    "arrays.c" "textures.c" "driver.c" "driver-textures.c");
 
 #[derive(Debug, Error)]
 #[non_exhaustive]

@@ -21,8 +21,8 @@ mod warning;
 
 pub use event::{Event, StackEntry};
 pub use execute::{
-    Access, Block, Cell, Cells, Effect, GlobalMemory, Kind, Latitude, LineCopy, Notes, Program,
-    Totals, Traffic, Vector, Warp, groups, has_side_effects, run,
+    Access, Block, Cell, Cells, Effect, Fetch, GlobalMemory, Kind, Latitude, LineCopy, Notes,
+    Program, Totals, Traffic, Vector, Warp, groups, has_side_effects, run,
 };
 pub use fault::{Cause, Fault};
 pub use progress::{Progress, Watcher};

@@ -154,6 +154,7 @@ impl Builder {
                 .allowing_stray_loads(self.allows_stray_loads),
             config: self.config,
             variables: HashMap::new(),
+            heap: Default::default(),
             forms: Default::default(),
             warnings: Vec::new(),
             printed: Printed::default(),

@@ -21,6 +21,7 @@ pub struct Device {
     pub(super) allocator: Allocator,
     /// By module and name.
     pub(super) variables: HashMap<(String, String), Placed>,
+    pub(super) heap: super::heap::Heap,
     pub(super) forms: super::forms::Forms,
     pub(super) warnings: Vec<Warning>,
     pub(super) printed: Printed,

@@ -5,6 +5,7 @@ mod buffer;
 mod builder;
 mod device;
 mod forms;
+mod heap;
 mod memory;
 mod pending;
 mod prepared;

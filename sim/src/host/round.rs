@@ -3,9 +3,8 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 
-use heddle_isa::abi::{INSTRUCTION_BYTES, LINE_BYTES};
+use heddle_isa::abi::{CONSTANT_BANK_BYTES, FAR_PARAMETERS, INSTRUCTION_BYTES, LINE_BYTES};
 
-use super::variables::is_reserved;
 use super::{Device, Prepared};
 use crate::agenda::Agenda;
 use crate::target::{Outcome, Ran, Round, run_model};
@@ -83,14 +82,25 @@ impl Device {
             *local_area = self.reserve(local_bytes, Owner::Launch, purpose)?;
         }
         let (mut log, mut constants) = (0..0, prepared.constants.clone());
-        if let Some(variable) = prepared
-            .kernel
-            .variables()
-            .iter()
-            .find(|it| is_reserved(it))
-        {
-            log = self.reserve(variable.bytes.into(), Owner::Reserved, "printf or assert")?;
-            constants[variable.offset as usize / 4] = log.start;
+        let bank_words = CONSTANT_BANK_BYTES as usize / 4;
+        let far = constants.get(bank_words..).unwrap_or_default();
+        let far = Vec::from_iter(far.iter().flat_map(|word| word.to_le_bytes()));
+        constants.truncate(bank_words);
+        for variable in prepared.kernel.variables() {
+            let (bytes, slot) = (variable.bytes.into(), variable.offset as usize / 4);
+            if variable.name == heddle_isa::log::NAME {
+                log = self.reserve(bytes, Owner::Reserved, "printf or assert")?;
+                constants[slot] = log.start;
+            } else if variable.name == FAR_PARAMETERS {
+                constants[slot] = self
+                    .reserve(
+                        bytes.max(far.len() as u64),
+                        Owner::Reserved,
+                        "the parameters",
+                    )?
+                    .start;
+                self.target.write(constants[slot], &far);
+            }
         }
         Ok(Loaded {
             code_address,

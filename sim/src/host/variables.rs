@@ -2,7 +2,8 @@
 
 use std::marker::PhantomData;
 
-use heddle_isa::{Kernel, Variable, log};
+use heddle_isa::abi::FAR_PARAMETERS;
+use heddle_isa::{Kernel, Variable, heap, log};
 
 use super::device::{Placed, new_identity};
 use super::{Buffer, Device, Element};
@@ -110,6 +111,7 @@ impl Device {
     ) -> Result<u32, Error> {
         let Variable { name, bytes, .. } = variable;
         match self.variables.get(&key(kernel, variable)) {
+            _ if name == heap::NAME => self.heap(),
             _ if is_reserved(variable) => Ok(0),
             Some(placed) if placed.bytes == *bytes => Ok(placed.address),
             Some(placed) => Err(Error::Buffer(format!(
@@ -141,9 +143,9 @@ impl Device {
     }
 }
 
-/// Whether it is the compiler's own, of which each launch gets a fresh one.
-pub(super) fn is_reserved(variable: &Variable) -> bool {
-    variable.name == log::NAME
+/// Whether it is the compiler's own. Each launch gets a fresh one, unless it is the heap.
+fn is_reserved(variable: &Variable) -> bool {
+    [log::NAME, FAR_PARAMETERS, heap::NAME].contains(&variable.name.as_str())
 }
 
 fn key(kernel: &Kernel, variable: &Variable) -> (String, String) {

@@ -80,6 +80,10 @@ impl<'a> MemoryCheck<'a> {
         access.serve(mask, warp, &mut self.model)
     }
 
+    pub(super) fn model(&self) -> &GlobalMemory<'a> {
+        &self.model
+    }
+
     pub(super) fn copy_line(&self, line: u32) -> LineCopy {
         self.model.copy_line(line * LINE_BYTES)
     }

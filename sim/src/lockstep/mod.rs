@@ -138,10 +138,10 @@ impl<'a> Checker<'a> {
             // What one warp acquires, its core has.
             let horizon = &mut self.requests[core()].horizon;
             shadow.horizon = *horizon;
-            shadow.event(job, cycle, event, &self.named, self.notes)?;
+            shadow.event(job, cycle, event, &self.named, (self.notes, &self.memory))?;
             *horizon = shadow.horizon;
         } else {
-            shadow.event(job, cycle, event, &self.named, self.notes)?;
+            shadow.event(job, cycle, event, &self.named, (self.notes, &self.memory))?;
         }
         if matches!(event, Event::Issue { .. } | Event::Access { .. }) {
             self.precedences[slot] = shadow.precedence();

@@ -58,6 +58,13 @@ fn settings(rng: &mut Rng) -> Vec<String> {
         ("cores", cores),
         ("schedulers", schedulers),
         ("icache_ports", 1 << rng.u32(..3)),
+        ("fp64_lanes", pick(rng, &[0, 0, 0, 1, 2, 8])),
+        (
+            "tensor_cores",
+            pick(rng, &[0, 0, 0, 0, 1, 2]).min(4 / (cores * schedulers)),
+        ),
+        ("texture_units", pick(rng, &[0, 0, 0, 1, 1, 2, 4])),
+        ("texture_cache_bytes", 128 << pick(rng, &[0, 1, 3, 6])),
         ("issue_width", rng.u32(1..=2)),
         (
             "l2_bytes",
@@ -125,6 +132,7 @@ fn settings(rng: &mut Rng) -> Vec<String> {
         ("skip_empty_beats", switch(rng)),
         ("special_queue", switch(rng)),
         ("scalar_path", pick(rng, &["auto", "auto", "auto", "false"])),
+        ("half", pick(rng, &["false", "false", "true"])),
         ("l2", pick(rng, &["auto", "auto", "auto", "always"])),
         ("dcache_write", pick(rng, &["through", "back"])),
         (

@@ -156,7 +156,7 @@ fn contradiction(stats: &Stats, config: &Config) -> Option<String> {
     })
 }
 
-fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
+pub(crate) fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
     choices[rng.usize(..choices.len())]
 }
 

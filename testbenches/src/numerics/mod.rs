@@ -7,6 +7,7 @@
 pub(crate) mod cases;
 pub(crate) mod reference;
 pub mod special;
+pub mod textures;
 
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;

@@ -38,6 +38,7 @@ pub fn run(config: &Config) -> Result<Vec<Measurement>> {
     let path = folder.path().join("workloads.cu");
     std::fs::write(&path, WORKLOADS)?;
     let ptx = Source::new(path).ptx(&Options::default())?;
+    let options = Options::default().for_core(config);
     let mut device = Device::builder(config).build()?;
     let measure = |row: &'static str| {
         let [kernel, area, grid, block, arguments, released, target] =
@@ -47,11 +48,9 @@ pub fn run(config: &Config) -> Result<Vec<Measurement>> {
         };
         let code = match Example::find(kernel) {
             Some(example) if !WORKLOADS.contains(&format!("K {kernel}(")) => {
-                example.compile(&Options::default())?
+                example.compile(&options)?
             }
-            _ => {
-                heddle_compiler::compile("workloads.ptx", &ptx, &Options::default().kernel(kernel))?
-            }
+            _ => heddle_compiler::compile("workloads.ptx", &ptx, &options.clone().kernel(kernel))?,
         };
         let launch = Launch::new(extent(grid)?, extent(block)?);
         Ok(Measurement {

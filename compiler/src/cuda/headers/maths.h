@@ -2,8 +2,18 @@
 #pragma once
 #pragma clang system_header
 
-#define HEDDLE_1(name) HEDDLE_UNARY(name, heddle_maths::name, heddle_maths::name)
-#define HEDDLE_2(name) HEDDLE_DYADIC(name, heddle_maths::name, heddle_maths::name)
+// On doubles these are long. So clang leaves them as calls unless it can work them out, and Heddle decides whether to inline them.
+#define HEDDLE_CALLED(name, parameters, is_constant, ...)                                                    \
+  static __inline__ __attribute__((device, noinline, nodebug, const)) double heddle_call_##name parameters { \
+    return heddle_maths::name(__VA_ARGS__);                                                                  \
+  }                                                                                                          \
+  HEDDLE_DEVICE double heddle_##name parameters { return is_constant ? heddle_maths::name(__VA_ARGS__) : heddle_call_##name(__VA_ARGS__); }
+#define HEDDLE_1(name)                                          \
+  HEDDLE_CALLED(name, (double x), __builtin_constant_p(x), x)   \
+  HEDDLE_UNARY(name, heddle_maths::name, heddle_##name)
+#define HEDDLE_2(name)                                                                               \
+  HEDDLE_CALLED(name, (double x, double y), __builtin_constant_p(x) && __builtin_constant_p(y), x, y) \
+  HEDDLE_DYADIC(name, heddle_maths::name, heddle_##name)
 HEDDLE_1(exp) HEDDLE_1(exp2) HEDDLE_1(exp10) HEDDLE_1(expm1)
 HEDDLE_1(log) HEDDLE_1(log2) HEDDLE_1(log10) HEDDLE_1(log1p) HEDDLE_1(logb)
 HEDDLE_1(sin) HEDDLE_1(cos) HEDDLE_1(tan) HEDDLE_1(sinpi) HEDDLE_1(cospi)

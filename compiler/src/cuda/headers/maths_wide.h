@@ -1,6 +1,6 @@
 // Numbers with a 64-bit significand, and the elementary functions on them.
 //
-// The core has no f64 unit, and these integer operations are several times shorter than a correctly
+// Most cores have no f64 unit, and there these integer operations are several times shorter than a correctly
 // rounded `double` one. With 11 bits to spare and no limit on the exponent, textbook formulas and
 // Taylor series are accurate enough. There are no infinities or NaNs: callers deal with those.
 #pragma once

@@ -14,6 +14,8 @@ pub(super) enum Kind {
     Extension(&'static str),
     /// Of a library that only host code calls, and not found.
     Library,
+    /// The same, if the library's header includes `cuda_fp16.h` and `cuda_bf16.h`.
+    LibraryWithHalves,
     /// Of a library of device code that comes with nvcc, and not found.
     DeviceLibrary,
 }
@@ -23,10 +25,17 @@ const TOOLKIT: &str = "builtin_types.h cuda.h cuda_profiler_api.h cuda_runtime.h
     math_functions.h vector_functions.h vector_types.h channel_descriptor.h cuda_texture_types.h \
     device_types.h host_defines.h sm_20_atomic_functions.h sm_20_intrinsics.h sm_30_intrinsics.h \
     sm_32_intrinsics.h sm_35_intrinsics.h sm_60_atomic_functions.h sm_61_intrinsics.h \
-    texture_fetch_functions.h texture_types.h";
+    texture_fetch_functions.h texture_types.h surface_functions.h surface_types.h \
+    surface_indirect_functions.h texture_indirect_functions.h cuda_surface_types.h";
 
 /// Our file, the toolkit's headers for which it stands, and its text.
-const EXTENSIONS: [(&str, &str, &str); 4] = [
+const EXTENSIONS: [(&str, &str, &str); 6] = [
+    (
+        "heddle-half-types.h",
+        "cuda_fp16.hpp cuda_bf16.hpp",
+        include_str!("half_types.h"),
+    ),
+    ("heddle-mma.h", "mma.h", include_str!("mma.h")),
     ("heddle-complex.h", "cuComplex.h", include_str!("complex.h")),
     (
         "heddle-groups.h",
@@ -50,13 +59,14 @@ const EXTENSIONS: [(&str, &str, &str); 4] = [
 const LIBRARIES: &str = "EGL/ GL/ GLES3/ GLFW/ GLUT/ OpenGL/ SDL2/ X11/ boost/ opencv2/ \
     ATen/ c10/ pybind11/ torch/ Python.h \
     conio.h cuda_gl_interop.h direct.h io.h png.h wb.h windows.h Windows.h \
-    cublas.h cublasLt.h cublas_v2.h cudnn.h cufft.h curand.h cusolverDn.h \
-    cusparse.h cutil.h cutil_inline.h helper_cuda.h helper_functions.h helper_image.h \
-    helper_string.h helper_timer.h mpi.h nccl.h omp.h nvToolsExt.h nvml.h nvtx3/nvToolsExt.h \
+    cufft.h curand.h cutil.h cutil_inline.h helper_cuda.h helper_functions.h helper_image.h \
+    helper_string.h helper_timer.h mpi.h omp.h nvToolsExt.h nvml.h nvtx3/nvToolsExt.h \
     nvtx3/nvToolsExtCudaRt.h";
 
-const DEVICE_LIBRARIES: &str =
-    "cub/ cuda/ thrust/ cuda_fp8.h cuda_pipeline.h curand_kernel.h mma.h";
+const LIBRARIES_WITH_HALVES: &str =
+    "cublas.h cublasLt.h cublas_v2.h cudnn.h cusolverDn.h cusparse.h nccl.h";
+
+const DEVICE_LIBRARIES: &str = "cub/ cuda/ thrust/ cuda_fp8.h cuda_pipeline.h curand_kernel.h";
 
 /// Each is `<name.h>` and `<cname>`.
 const C: &str = "assert ctype errno fenv float inttypes limits locale math setjmp signal stdarg \
@@ -78,8 +88,9 @@ const SYSTEM_FOLDERS: &str = "arpa/ bits/ linux/ netinet/ sys/";
 const EMPTY: &str = "heddle-empty.h";
 const STANDARD: &str = "heddle-standard.h";
 const LIBRARY: &str = "heddle-library.h";
+const LIBRARY_WITH_HALVES: &str = "heddle-library-halves.h";
 
-const FOR_CLANG: [(&str, &str); 13] = [
+const FOR_CLANG: [(&str, &str); 14] = [
     ("heddle-language.h", include_str!("language.h")),
     ("heddle-vectors.h", include_str!("vectors.h")),
     ("heddle-intrinsics.h", include_str!("intrinsics.h")),
@@ -94,6 +105,7 @@ const FOR_CLANG: [(&str, &str); 13] = [
     ("heddle-maths.h", include_str!("maths.h")),
     ("heddle-simd.h", include_str!("simd.h")),
     ("heddle-dpx.h", include_str!("dpx.h")),
+    ("heddle-texture-types.h", include_str!("texture_types.h")),
     ("heddle-textures.h", include_str!("textures.h")),
     ("heddle-runtime.h", include_str!("runtime.h")),
 ];
@@ -141,6 +153,7 @@ pub(super) fn library(name: &str) -> Option<Kind> {
     let lists = [
         (SYSTEM_FOLDERS, Kind::System),
         (LIBRARIES, Kind::Library),
+        (LIBRARIES_WITH_HALVES, Kind::LibraryWithHalves),
         (DEVICE_LIBRARIES, Kind::DeviceLibrary),
     ];
     (lists.into_iter()).find_map(|(list, kind)| is_in(list, name).then_some(kind))
@@ -164,7 +177,8 @@ pub(super) fn kind(name: &str) -> Option<Kind> {
 /// The file to include in place of a header, unless the compiler has the real one.
 pub(super) fn stand_in(kind: Kind, compiler: Compiler) -> Option<&'static str> {
     match (compiler, kind) {
-        (_, Kind::Library) => Some(LIBRARY),
+        (_, Kind::Library) | (Compiler::Nvcc, Kind::LibraryWithHalves) => Some(LIBRARY),
+        (_, Kind::LibraryWithHalves) => Some(LIBRARY_WITH_HALVES),
         (Compiler::Nvcc, _) | (Compiler::Clang, Kind::System) => None,
         (_, Kind::Extension(file)) => Some(file),
         (_, Kind::DeviceLibrary) => Some(LIBRARY),
@@ -183,6 +197,10 @@ pub(super) fn files(
         (EMPTY, String::new()),
         (STANDARD, include_str!("standard.h").to_owned()),
         (LIBRARY, include_str!("library.h").to_owned()),
+        (
+            LIBRARY_WITH_HALVES,
+            format!("#include \"{LIBRARY}\"\n#include \"heddle-half.h\"\n"),
+        ),
     ];
     files.extend(EXTENSIONS.map(|(name, _, text)| (name, text.to_owned())));
     let mut prelude = String::new();

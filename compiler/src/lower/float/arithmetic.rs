@@ -6,7 +6,8 @@ use heddle_isa::{Compare, Opcode, Rounding};
 
 use super::Floats;
 use super::format::{Classified, Format, SIGN, Unpacked};
-use crate::ir::Operand;
+use super::unit::rounded;
+use crate::ir::{Operand, Operation};
 use crate::lower::number::Number;
 
 const DOUBLE: Format = Format::DOUBLE;
@@ -30,6 +31,13 @@ struct Exception {
 impl Floats<'_> {
     /// `a + b`, or `a - b`.
     pub fn add(self, a: Number, b: Number, subtracts: bool, rounding: Rounding) -> Number {
+        let operation = Operation {
+            negate_c: subtracts,
+            ..rounded(Opcode::DoubleAdd, rounding)
+        };
+        if let Some(sum) = self.on_unit(operation, [Some(a), None, Some(b)]) {
+            return sum;
+        }
         let (word, number) = (self.word, self.number);
         let operands = [a, b].map(|operand| self.classify(operand));
         let b = if subtracts { self.negate(b) } else { b };
@@ -56,6 +64,12 @@ impl Floats<'_> {
     }
 
     pub(super) fn multiply(self, a: Number, b: Number, rounding: Rounding) -> Number {
+        if let Some(product) = self.on_unit(
+            rounded(Opcode::DoubleMultiply, rounding),
+            [Some(a), Some(b), None],
+        ) {
+            return product;
+        }
         let word = self.word;
         let sign = word.xor(self.sign(a), self.sign(b));
         let operands = [a, b].map(|operand| self.classify(operand));
@@ -83,13 +97,13 @@ impl Floats<'_> {
     }
 
     /// `a * b + c`, from the whole product.
-    pub(super) fn multiply_add(
-        self,
-        a: Number,
-        b: Number,
-        c: Number,
-        rounding: Rounding,
-    ) -> Number {
+    pub fn multiply_add(self, a: Number, b: Number, c: Number, rounding: Rounding) -> Number {
+        if let Some(sum) = self.on_unit(
+            rounded(Opcode::DoubleMultiplyAdd, rounding),
+            [a, b, c].map(Some),
+        ) {
+            return sum;
+        }
         let (word, number) = (self.word, self.number);
         let product_sign = word.xor(self.sign(a), self.sign(b));
         let opposed = word.is_negative(word.xor(product_sign, c.top()));

@@ -11,6 +11,9 @@ use crate::lower::types::Type;
 impl Floats<'_> {
     /// `a` is extended to one word or two.
     pub(super) fn integer_to_float(self, a: Number, signed: bool, rounding: Rounding) -> Number {
+        if let Some(double) = self.integer_on_unit(a, signed, rounding) {
+            return double;
+        }
         let (sign, magnitude) = match signed {
             true => (self.sign(a), self.number.absolute(a)),
             false => (Operand::ZERO, a),
@@ -24,6 +27,12 @@ impl Floats<'_> {
     }
 
     pub(super) fn float_to_integer(self, a: Number, to: Type, rounding: Rounding) -> Number {
+        if to.bits == 32
+            && let Some(integer) =
+                self.convert_on_unit(Opcode::DoubleToInteger, to.signed(), rounding, a)
+        {
+            return integer;
+        }
         let (word, number) = (self.word, self.number);
         let (is_nan, is_negative) = (self.is_nan(self.classify(a)), word.is_negative(a.top()));
         let parts = self.unpack(a);
@@ -66,6 +75,9 @@ impl Floats<'_> {
 
     /// From f64 to f32.
     pub(super) fn narrow(self, a: Number, rounding: Rounding) -> Number {
+        if let Some(single) = self.convert_on_unit(Opcode::DoubleToFloat, false, rounding, a) {
+            return single;
+        }
         let (number, operand) = (self.number, self.classify(a));
         let payload = self.absolute(number.shift_right(a, EXTRA_BITS.into(), false).low.into());
         let special = self.not_finite(payload, self.sign(a), self.is_nan(operand));
@@ -92,6 +104,16 @@ impl Floats<'_> {
             a.like(0),
             number.extreme(Opcode::Minimum, false, a, one),
         )
+    }
+
+    /// The f32 that is nearest to `a * 2^exponent`, for a signed integer of two words.
+    pub fn scaled_integer(self, a: Number, exponent: Operand) -> Operand {
+        let parts = self.normalize(Unpacked {
+            sign: self.sign(a),
+            exponent: self.word.add(exponent, 63),
+            significand: self.number.absolute(a),
+        });
+        self.round(parts, Format::SINGLE, Rounding::Nearest).low
     }
 
     fn whole_number(self, sign: Operand, magnitude: Number) -> Unpacked {

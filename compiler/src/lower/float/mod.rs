@@ -1,17 +1,19 @@
 //! Floating point. This file decodes the instructions.
 //!
-//! The core has units for f32 (`single`). The other files build f64 from integer instructions.
-//! Each sequence takes its operands apart (`format`), works on the significands as integers, and
+//! Every core has units for f32 (`single`), and some for f64 (`unit`) and for f16 and bf16 (`half`).
+//! The other files build f64 from integer instructions. Each sequence takes its operands apart (`format`), works on the significands as integers, and
 //! rounds once (`round`). Infinities and NaNs are settled on the side and selected at the end, so
 //! a warp never diverges inside one.
 
 mod arithmetic;
 mod conversion;
 mod format;
+pub(super) mod half;
 mod newton;
 mod order;
 mod round;
-mod single;
+pub(super) mod single;
+mod unit;
 
 use heddle_isa::{Compare, Opcode, Rounding};
 use single::Singles;
@@ -23,11 +25,11 @@ use super::types::{Kind, Type};
 use crate::error::Result;
 use crate::ir::Operand;
 
-const TO_FLOAT: &str = "rn rz rm rp";
+pub(super) const TO_FLOAT: &str = "rn rz rm rp";
 const TO_INTEGER: &str = "rni rzi rmi rpi";
 
-/// The formats that are refused. Each may also come packed, as `x2` or `x4`.
-const NARROW_FORMATS: &str = "f16 bf16 tf32 e4m3 e5m2 e2m1 e2m3 e3m2 ue8m0";
+/// The formats of a byte or less, which are refused. Each may also come packed, as `x2` or `x4`.
+const NARROW_FORMATS: &str = "e4m3 e5m2 e2m1 e2m3 e3m2 ue8m0";
 
 /// The builder, for operations on floating-point values. One word is an f32 and two are an f64.
 #[derive(Clone, Copy)]
@@ -71,7 +73,7 @@ fn take_type(context: &mut Context, allowed: &str) -> Result<Type> {
 }
 
 /// `name` is from [`TO_FLOAT`] or [`TO_INTEGER`].
-fn rounding(name: &str) -> Rounding {
+pub(super) fn rounding(name: &str) -> Rounding {
     match name.trim_end_matches('i') {
         "rn" => Rounding::Nearest,
         "rz" => Rounding::Zero,

@@ -15,6 +15,9 @@ impl Floats<'_> {
 
     /// The outcome is `of_nan` if either is a NaN. The two zeros are equal.
     pub(super) fn compare(self, compare: Compare, of_nan: bool, a: Number, b: Number) -> Operand {
+        if let Some(outcome) = self.compare_on_unit(compare, of_nan, a, b) {
+            return outcome;
+        }
         let (word, number) = (self.word, self.number);
         let unordered = self.unordered(a, b);
         let rank = |x: Number| number.increment(self.total_rank(x), word.is_negative(x.top()));

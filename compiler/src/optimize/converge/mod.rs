@@ -60,7 +60,7 @@ fn is_collective(instruction: &Instruction) -> bool {
     use Opcode::*;
     matches!(
         instruction.opcode(),
-        Barrier | BarrierCount | Shuffle | Ballot | VoteAny | VoteAll | Nop
+        Barrier | BarrierCount | Shuffle | Ballot | VoteAny | VoteAll | MatrixMultiplyAdd | Nop
     )
 }
 

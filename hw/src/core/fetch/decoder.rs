@@ -16,10 +16,12 @@ pub struct Decoder {
     special: Signal<Local, Bits<3>>,
     rounding: Signal<Local, Bits<2>>,
     atomic: Signal<Local, Bits<4>>,
-    span: Signal<Local, RegisterId>,
-    /// For `d`, `b` and `c` of a wide access: the first register, and the span.
-    firsts: [Signal<Local, RegisterId>; 3],
-    spans: [Signal<Local, Span>; 3],
+    factor: Signal<Local, Bits<3>>,
+    /// For `d`, `a`, `b` and `c`: the first register, and the span.
+    firsts: [Signal<Local, RegisterId>; 4],
+    spans: [Signal<Local, Span>; 4],
+    span: Signal<Local, Span>,
+    varying_bits: Signal<Local, RegisterId>,
     b_kind: Signal<Local, Bits<2>>,
     b: Signal<Local, Word>,
     legal: Signal<Local, Bit>,
@@ -29,6 +31,7 @@ pub struct Decoder {
     specials: Vec<Param<SpecialRegister>>,
     roundings: Vec<Param<RoundingMode>>,
     atomics: Vec<Param<AtomicOperation>>,
+    factors: Vec<Param<FactorTypes>>,
     assigned_atomics: Param<Bits<4>>,
     at: Param<Layout>,
     none: Param<Operands>,
@@ -49,6 +52,7 @@ impl Decoder {
             specials: format::specials(),
             roundings: format::roundings(),
             atomics: format::atomics(),
+            factors: format::factors(),
             assigned_atomics: Param::number(Atomic::ALL.len() as u32),
             at: Param::new(Layout::new()),
             none: Param::new(Operands {
@@ -133,6 +137,12 @@ impl Logic for Decoder {
             self.decoded.next.immediate = self.b.val() << 12;
         }
         if self.format.val().has_target {
+            self.legal.next = self.legal.val()
+                & !self
+                    .word
+                    .val()
+                    .get_bits::<2>(self.at.val().link.index())
+                    .all();
             self.decoded.next.immediate =
                 bit_cast::<32, 20>(self.word.val().get_bits::<20>(self.at.val().target.index()));
         }
@@ -166,29 +176,54 @@ impl Logic for Decoder {
             self.modifiers.next.atomic = self.atomics[self.atomic.val().index()].val();
             self.legal.next = self.legal.val() & (self.atomic.val() < self.assigned_atomics.val());
         }
+
+        // On a core with no optional unit these stay zero, so synthesis removes their wires.
+        self.modifiers.next.a_span = self.format.val().a_span;
+        self.modifiers.next.b_span = 0.into();
+        self.modifiers.next.brain = false;
+        self.modifiers.next.shape = 0.into();
+        self.modifiers.next.integral = false;
+        self.factor.next = 0.into();
+        if self.format.val().is_optional {
+            self.modifiers.next.b_span = self.format.val().b_span;
+            self.modifiers.next.brain = self.word.val().get_bit(self.at.val().brain.index());
+            self.modifiers.next.shape = self.word.val().get_bits::<2>(self.at.val().shape.index());
+            self.modifiers.next.integral = self.word.val().get_bit(self.at.val().integral.index());
+            self.factor.next = self.word.val().get_bits::<3>(self.at.val().factors.index());
+        }
+        self.modifiers.next.factors = self.factors[self.factor.val().index()].val();
+        if (self.format.val().has_factors & self.factor.val().all())
+            | (self.format.val().has_shape & self.modifiers.val().shape.all())
+        {
+            self.legal.next = false;
+        }
         self.decoded.next.modifiers = self.modifiers.val();
 
-        // Each run of registers in a wide access is `rz`, or else is aligned and stops short of `rz`.
-        self.span.next = bit_cast::<7, 2>(self.format.val().span);
+        // Each run of registers is `rz`, or else is aligned and stops short of `rz`.
         self.firsts[0].next = self.operands.val().dest;
-        self.firsts[1].next = self.none.val().b;
-        if self.format.val().is_swap {
-            self.firsts[1].next = self.operands.val().b;
-        }
-        self.firsts[2].next = self.operands.val().c;
-        for run in 0..3 {
-            self.spans[run].next = 0.into();
-            if !self.firsts[run].val().all() {
-                self.spans[run].next = self.format.val().span;
+        self.firsts[1].next = self.operands.val().a;
+        self.firsts[2].next = self.operands.val().b;
+        self.firsts[3].next = self.operands.val().c;
+        self.spans[0].next = self.format.val().dest_span;
+        self.spans[1].next = self.format.val().a_span;
+        self.spans[2].next = self.format.val().b_span;
+        self.spans[3].next = self.format.val().c_span;
+        for run in 0..4 {
+            self.span.next = self.spans[run].val();
+            self.varying_bits.next = bit_cast::<7, 2>(self.span.val());
+            if self.firsts[run].val().all() {
+                self.spans[run].next = 0.into();
+            } else {
                 self.legal.next = self.legal.val()
-                    & !(self.firsts[run].val() & self.span.val()).any()
-                    & !(self.firsts[run].val() | self.span.val()).all();
+                    & !(self.firsts[run].val() & self.varying_bits.val()).any()
+                    & !(self.firsts[run].val() | self.varying_bits.val()).all();
             }
         }
         self.operands.next.dest_span = self.spans[0].val();
-        self.operands.next.b_span = self.spans[1].val();
-        self.operands.next.c_span = self.spans[2].val();
-        if self.span.val().any()
+        self.operands.next.a_span = self.spans[1].val();
+        self.operands.next.b_span = self.spans[2].val();
+        self.operands.next.c_span = self.spans[3].val();
+        if self.format.val().span.any()
             & ((self.modifiers.val().atomic == AtomicOperation::FloatAdd)
                 | (self.modifiers.val().atomic == AtomicOperation::Increment)
                 | (self.modifiers.val().atomic == AtomicOperation::Decrement))

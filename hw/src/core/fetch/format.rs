@@ -1,7 +1,7 @@
 //! The decoder's ROMs, built from the ISA's table.
 
 use heddle_isa::encoding::{self, Field};
-use heddle_isa::{Opcode, Slot};
+use heddle_isa::{Opcode, Slot, Spans};
 
 use crate::prelude::*;
 use crate::units::{Unit, arithmetic};
@@ -25,8 +25,15 @@ pub(super) struct Format {
     pub has_predicate_b: Bit,
     pub has_target: Bit,
     pub has_atomic: Bit,
-    pub is_swap: Bit,
+    pub has_factors: Bit,
+    pub has_shape: Bit,
+    pub is_optional: Bit,
+    /// As in [`Modifiers`].
     pub span: Span,
+    pub dest_span: Span,
+    pub a_span: Span,
+    pub b_span: Span,
+    pub c_span: Span,
 }
 
 impl Format {
@@ -34,6 +41,11 @@ impl Format {
         let fields = opcode.slots().iter().flat_map(|slot| slot.fields());
         let fields = fields.chain([&encoding::OPCODE, &encoding::GUARD]);
         let has_any = |slots: &[Slot]| slots.iter().any(|&slot| opcode.has(slot));
+        let Spans {
+            dest,
+            sources: [a, b, c],
+        } = opcode.spans();
+        let span = |registers: u8| (registers - 1).to_bits();
         Self {
             action: Action::of(opcode),
             unit: Unit::executing(opcode, config),
@@ -42,7 +54,7 @@ impl Format {
             has_dest: opcode.has(Slot::Dest),
             has_a: has_any(&[Slot::A, Slot::Address, Slot::Base]),
             has_wide_b: opcode.has(Slot::WideB),
-            has_narrow_b: has_any(&[Slot::NarrowB, Slot::Address, Slot::FloatB]),
+            has_narrow_b: has_any(&[Slot::NarrowB, Slot::Address, Slot::FloatB, Slot::RegisterB]),
             has_float_b: opcode.has(Slot::FloatB),
             has_c: opcode.has(Slot::C),
             has_predicate_dest: opcode.has(Slot::PredicateDest),
@@ -50,8 +62,14 @@ impl Format {
             has_predicate_b: opcode.has(Slot::PredicateB),
             has_target: opcode.has(Slot::Target),
             has_atomic: opcode.has(Slot::Atomic),
-            is_swap: opcode.is_swap(),
-            span: (opcode.span() - 1).to_bits(),
+            has_factors: opcode.has(Slot::Factors),
+            has_shape: opcode.has(Slot::Shape),
+            is_optional: opcode.unit().is_optional(),
+            span: span(opcode.span().max(c)),
+            dest_span: span(dest),
+            a_span: span(a),
+            b_span: span(b),
+            c_span: span(c),
         }
     }
 }
@@ -76,6 +94,8 @@ field_rom!(roundings, ROUNDING, Rounding => RoundingMode: Nearest Zero Down Up);
 field_rom!(atomics, ATOMIC, Atomic => AtomicOperation:
     Add FloatAdd UnsignedMinimum SignedMinimum UnsignedMaximum SignedMaximum And Or Xor Exchange
     Increment Decrement);
+field_rom!(factors, FACTORS, Factors => FactorTypes:
+    Half Brain TensorFloat Unsigned SignedByUnsigned UnsignedBySigned Signed);
 
 type Offset = Bits<6>;
 
@@ -106,7 +126,12 @@ pub(super) struct Layout {
     pub atomic: Offset,
     pub constant: Offset,
     pub weak: Offset,
+    pub brain: Offset,
+    pub factors: Offset,
+    pub shape: Offset,
+    pub integral: Offset,
     pub target: Offset,
+    pub link: Offset,
     pub reconvergence: Offset,
 }
 
@@ -138,7 +163,12 @@ impl Layout {
             atomic: at(encoding::ATOMIC),
             constant: at(encoding::CONSTANT),
             weak: at(encoding::WEAK),
+            brain: at(encoding::BRAIN),
+            factors: at(encoding::FACTORS),
+            shape: at(encoding::SHAPE),
+            integral: at(encoding::INTEGRAL),
             target: at(encoding::TARGET),
+            link: at(encoding::LINK),
             reconvergence: at(encoding::RECONVERGENCE),
         }
     }

@@ -1,4 +1,4 @@
-use super::{IssueQueue, Sequencer};
+use super::{IssueQueue, Sequencer, Splitter};
 use crate::prelude::*;
 use crate::units::Unit;
 
@@ -44,6 +44,8 @@ pub struct UnitQueues {
     /// How many places are booked or taken.
     backlogs: Vec<DFF<Bits<6>>>,
     sequencer: Sequencer,
+    /// By added unit.
+    splitters: Vec<Splitter>,
 
     instruction: Signal<Local, Issued>,
     operation: Signal<Local, Operation>,
@@ -70,6 +72,7 @@ impl UnitQueues {
             masks: each(units, |unit| {
                 Param::number(2 * depth(unit) * config.issue_width() - 1)
             }),
+            splitters: many(Unit::added(config)),
             freed: many(units),
             backlogs: many(units),
             // A backlog does not yet include the instructions that were selected in the last cycle.
@@ -98,12 +101,26 @@ impl Logic for UnitQueues {
         for unit in 0..self.queues.len() {
             self.queues[unit].clock.next = self.clock.val();
             self.queues[unit].reset.next = self.reset.val();
-            // Only the load/store unit takes an instruction in parts.
+            // Only the arithmetic unit takes every instruction whole.
             if unit == 0 {
                 Sender::<Issued>::join(&mut self.queues[unit].pop, &mut self.sequencer.instruction);
                 Sender::<Issued>::link(&mut self.leaving[unit], &mut self.sequencer.parts);
                 self.freeing.next = bits::<3>(0)
                     + (self.queues[unit].pop.valid.val() & self.sequencer.instruction.ready.val());
+            } else if unit > 1 {
+                self.splitters[unit - 2].clock.next = self.clock.val();
+                self.splitters[unit - 2].reset.next = self.reset.val();
+                Sender::<Issued>::join(
+                    &mut self.queues[unit].pop,
+                    &mut self.splitters[unit - 2].instruction,
+                );
+                Sender::<Issued>::link(
+                    &mut self.leaving[unit],
+                    &mut self.splitters[unit - 2].parts,
+                );
+                self.freeing.next = bits::<3>(0)
+                    + (self.queues[unit].pop.valid.val()
+                        & self.splitters[unit - 2].instruction.ready.val());
             } else {
                 Sender::<Issued>::link(&mut self.leaving[unit], &mut self.queues[unit].pop);
                 self.freeing.next = bits::<3>(0)

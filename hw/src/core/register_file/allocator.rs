@@ -3,10 +3,20 @@ use crate::common::RoundRobin;
 use crate::prelude::*;
 use crate::units::Unit;
 
+/// How many collectors a partition has: those of the key, and one more if it has added units.
+pub fn collector_count(config: &Config) -> u32 {
+    config.collectors() + Unit::added(config).min(1)
+}
+
 /// A bit for each collector that takes instructions for the unit at this position in the table.
 pub fn collectors_for(unit: u32, config: &Config) -> u32 {
-    let last = 1 << (config.collectors() - 1);
-    if unit == 0 { last } else { (last - 1).max(1) }
+    let arithmetic = (config.collectors() - 1).max(1);
+    match unit {
+        0 if config.collectors() == 1 => 1,
+        0 => 1 << (collector_count(config) - 1),
+        1 => (1 << arithmetic) - 1,
+        _ => 1 << arithmetic,
+    }
 }
 
 /// Whether a collector serves several units.
@@ -20,8 +30,9 @@ pub(super) fn is_shared(collector: u32, config: &Config) -> bool {
 /// that share their collectors have an instruction in the same cycle.
 ///
 /// The last collector takes every load and store, which keeps them in order, and keeps a stalled
-/// load/store unit from tying up the others. It takes nothing else unless it is the only one.
-/// Each warp uses one of the others, so its instructions for a unit never overtake each other.
+/// load/store unit from tying up the others. The added units share one for the same reason.
+/// Each warp uses one of the rest for arithmetic, so its instructions for a unit never overtake each other.
+/// With `collectors=1`, loads, stores and arithmetic all share the first.
 #[derive(LogicBlock, Default)]
 pub struct CollectorAllocator {
     pub clock: Signal<In, Clock>,
@@ -34,10 +45,10 @@ pub struct CollectorAllocator {
     task: Signal<Local, Task>,
     operation: Signal<Local, Operation>,
     destination: Signal<Local, Destination>,
-    /// By warp: its collector for any unit but the load/store unit.
+    /// By warp: its collector for arithmetic.
     own_collectors: Vec<Param<Bits<6>>>,
-    last_collector: Param<Bits<6>>,
-    /// These five are by unit.
+    /// These six are by unit.
+    last_collectors: Vec<Param<Bits<6>>>,
     choices: Vec<Signal<Local, Bits<6>>>,
     goes: Vec<Signal<Local, Bit>>,
     usable: Vec<Param<Bits<64>>>,
@@ -56,7 +67,7 @@ pub struct CollectorAllocator {
 
 impl CollectorAllocator {
     pub fn new(config: &Config) -> Self {
-        let (collectors, units) = (config.collectors(), Unit::count(config));
+        let (collectors, units) = (collector_count(config), Unit::count(config));
         let usable = |unit| collectors_for(unit, config);
         Self {
             tasks: Interface::new(config),
@@ -64,7 +75,7 @@ impl CollectorAllocator {
             own_collectors: each(config.warps(), |warp| {
                 Param::number(warp % usable(1).count_ones())
             }),
-            last_collector: Param::number(collectors - 1),
+            last_collectors: each(units, |unit| Param::number(usable(unit).ilog2())),
             choices: many(units),
             goes: many(units),
             usable: each(units, |unit| Param::number(usable(unit))),
@@ -111,8 +122,8 @@ impl Logic for CollectorAllocator {
                     self.choices[unit].next = self.own_collectors[slot].val();
                 }
             }
-            if unit == 0 {
-                self.choices[unit].next = self.last_collector.val();
+            if unit != 1 {
+                self.choices[unit].next = self.last_collectors[unit].val();
             }
             self.tasks[unit].ready.next = self.free.val().get_bit(self.choices[unit].val().index());
             if self.shares[unit].val() & self.is_contended.val() {

@@ -1,4 +1,4 @@
-use super::allocator::is_shared;
+use super::allocator::{collector_count, is_shared};
 use super::{BeatPicker, OperandReader, RowQueue, RowRequest};
 use crate::common::FifoPointers;
 use crate::prelude::*;
@@ -127,7 +127,7 @@ impl Collector {
     /// `index` is its place among the core's collectors.
     pub fn new(config: &Config, index: u32) -> Self {
         let ports = config.collector_ports();
-        let readers = readers_of(index, config.collectors(), ports);
+        let readers = readers_of(index, collector_count(config), ports);
         let served = |port| (0..3).map(|it| u32::from(readers[it] == port) << it).sum();
         Self {
             reads: many(ports),

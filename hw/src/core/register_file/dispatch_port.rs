@@ -1,4 +1,4 @@
-use super::allocator::{collectors_for, is_shared};
+use super::allocator::{collector_count, collectors_for, is_shared};
 use super::{COLLECTOR_SLOTS, Offer, Slot, Task};
 use crate::common::RoundRobin;
 use crate::prelude::*;
@@ -42,12 +42,12 @@ pub struct DispatchPort {
     /// The instruction of `source` has more beats to start.
     midway: DFF<Bit>,
     valid: DFF<Bit>,
-    source: DFF<Bits<3>>,
+    source: DFF<Bits<4>>,
     held: DFF<Beat>,
     scalar: DFF<Word>,
     merged: Signal<Local, Word>,
     unit: Param<UnitSet>,
-    served: Param<Bits<8>>,
+    served: Param<Bits<16>>,
     /// Its collectors also hold instructions for other units.
     shared: Param<Bit>,
     geometry: Param<Geometry>,
@@ -64,7 +64,7 @@ impl DispatchPort {
 
     /// `served` has a bit for each of the unit's collectors, which may be `shared` with other units.
     pub fn serving(config: &Config, unit: u32, served: u32, shared: bool) -> Self {
-        let collectors = config.collectors();
+        let collectors = collector_count(config);
         let slots_below =
             |collector: u32| (served & ((1 << collector) - 1)).count_ones() * COLLECTOR_SLOTS;
         let rows = || std::array::from_fn(|_| many(config.lanes()));
@@ -156,7 +156,7 @@ impl Logic for DispatchPort {
                 & (self.operation.val().execute_mask >> self.offer.val().first_thread);
             self.scalar.d.next = self.chosen.val().scalar;
             if self.picker.any.val() {
-                self.source.d.next = self.picker.choice.val().get_bits::<3>(0);
+                self.source.d.next = self.picker.choice.val().get_bits::<4>(0);
                 self.midway.d.next = !self.offer.val().last;
             }
         }

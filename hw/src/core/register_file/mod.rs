@@ -21,7 +21,7 @@ mod register_map;
 mod row_queue;
 mod write_arbiter;
 
-pub use allocator::{CollectorAllocator, collectors_for};
+pub use allocator::{CollectorAllocator, collector_count, collectors_for};
 pub use arbiter::{BankArbiter, RowRequest};
 pub use bank::RegisterBank;
 pub use beat_picker::BeatPicker;
@@ -88,7 +88,7 @@ pub struct RegisterFile {
 
 impl RegisterFile {
     pub fn new(config: &Config) -> Self {
-        let (lanes, collectors) = (config.lanes(), config.collectors());
+        let (lanes, collectors) = (config.lanes(), collector_count(config));
         let units = Unit::count(config);
         Self {
             port: RegisterFilePort::new(config),

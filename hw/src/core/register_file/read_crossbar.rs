@@ -1,3 +1,4 @@
+use super::collector_count;
 use crate::common::Multiplexer;
 use crate::ports::by::BANKS;
 use crate::prelude::*;
@@ -22,7 +23,7 @@ pub struct ReadCrossbar {
 impl ReadCrossbar {
     pub fn new(config: &Config) -> Self {
         let (readers, lanes) = (
-            config.collectors() * config.collector_ports(),
+            collector_count(config) * config.collector_ports(),
             config.lanes(),
         );
         Self {

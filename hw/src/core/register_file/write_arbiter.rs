@@ -17,7 +17,7 @@ pub struct WriteArbiter {
     /// A bit for each bank.
     pub writing: Signal<Out, Bits<4>>,
     /// These two are by bank: its port, and the row.
-    pub writers: Vec<Signal<Out, Bits<2>>>,
+    pub writers: Vec<Signal<Out, Bits<3>>>,
     pub rows: Vec<Signal<Out, RowWrite>>,
 
     /// By port: the banks that have taken its present write.
@@ -32,7 +32,7 @@ pub struct WriteArbiter {
     is_wanted: Signal<Local, Bit>,
     served: Signal<Local, Bits<4>>,
     /// The ports, from the one that goes first.
-    order: Vec<Param<Bits<2>>>,
+    order: Vec<Param<Bits<3>>>,
     numbers: Vec<Param<Bits<2>>>,
     has_scalar_path: Param<Bit>,
     skew: Param<Bits<2>>,
@@ -41,7 +41,7 @@ pub struct WriteArbiter {
 }
 
 impl WriteArbiter {
-    /// `ports` is from 2 to 4.
+    /// `ports` is from 2 to 8.
     pub fn new(config: &Config, ports: u32) -> Self {
         Self {
             ports: many(ports),

@@ -124,6 +124,7 @@ impl Logic for Requester {
             self.offers.d.next = self.sends.val() | self.reading.q.val();
             self.offer.d.next.stream = self.head.val().stream;
             self.offer.d.next.line = self.head.val().line & self.line_mask.val();
+            self.offer.d.next.is_texture = false;
             self.offer.d.next.kind = AccessKind::Store;
             if self.reading.q.val() {
                 self.modification.next.operation = AtomicOperation::Exchange;

@@ -85,6 +85,9 @@ impl Logic for CorePort {
         self.asked.next = self.core.data.request.payload.val();
         self.client.next.core = self.identity.val().number;
         self.client.next.purpose = Purpose::Data;
+        if self.asked.val().is_texture {
+            self.client.next.purpose = Purpose::Texture;
+        }
         self.client.next.ticket = self.answers.next_ticket.val();
         if !self.accesses.val() {
             self.asked.next.kind = AccessKind::Load;
@@ -112,8 +115,9 @@ impl Logic for CorePort {
         // The answers.
         self.response.ready.next = true;
         self.client.next = self.response.payload.val().client;
-        self.answers.fills.next =
-            self.response.valid.val() & (self.client.val().purpose == Purpose::Data);
+        self.answers.fills.next = self.response.valid.val()
+            & ((self.client.val().purpose == Purpose::Data)
+                | (self.client.val().purpose == Purpose::Texture));
         self.answers.ticket.next = self.client.val().ticket;
         self.answers.answer.next = self.response.payload.val().line;
         Sender::<Line>::link(&mut self.core.data.response, &mut self.answers.pop);

@@ -23,6 +23,7 @@ pub enum Purpose {
     Code,
     /// It only brings code into the L2.
     Prefetch,
+    Texture,
 }
 
 /// Who is to get an answer.
@@ -30,7 +31,7 @@ pub enum Purpose {
 pub struct Client {
     pub core: CoreId,
     pub purpose: Purpose,
-    /// For data: the answer's place in the core's order.
+    /// For data and textures: the answer's place in the core's order.
     pub ticket: Ticket,
 }
 

@@ -58,7 +58,7 @@ impl StoreBuffer {
 impl Logic for StoreBuffer {
     #[hdl_gen]
     fn update(&mut self) {
-        self.turner.select[0].next = self.write_row.val().turn;
+        self.turner.select[0].next = bit_cast::<3, 2>(self.write_row.val().turn);
         for column in 0..self.columns.len() {
             for turn in 0..4 {
                 self.turner.inputs[turn][column].next = self.write_words

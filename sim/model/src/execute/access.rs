@@ -74,9 +74,9 @@ impl Access {
         let undefined = base.undefined_lanes() | offset.undefined_lanes();
         let bounds = Bounds::of(mask, &addresses);
         let spaces = Spaces::of(mask, &addresses, bounds);
-        let c = |part| warp.registers.get(nth(instruction.c, part)).clone();
+        let c = |part| warp.registers.get(instruction.c.nth(part)).clone();
         let expected = |part| match instruction.b {
-            Operand::Register(first) => warp.registers.get(nth(first, part)).clone(),
+            Operand::Register(first) => warp.registers.get(first.nth(part)).clone(),
             _ => b.clone(),
         };
         let parts = 0..opcode.span();
@@ -114,7 +114,7 @@ impl Access {
     /// The register that `part` loads.
     #[inline]
     pub fn dest(&self, part: u8) -> Register {
-        nth(self.dest, part)
+        self.dest.nth(part)
     }
 
     #[inline]
@@ -128,11 +128,4 @@ impl Access {
             mask => job.access_fault(id, self.pc, mask, &self.addresses, self.bytes),
         }
     }
-}
-
-/// The register `part` places after `first`. After `rz` there is only `rz`.
-#[inline]
-fn nth(first: Register, part: u8) -> Register {
-    let index = first.index().map(|index| index + usize::from(part));
-    index.and_then(Register::new).unwrap_or(Register::ZERO)
 }

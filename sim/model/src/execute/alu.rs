@@ -49,6 +49,7 @@ pub(super) fn register_result(instruction: &Instruction, s: &Sources) -> Words {
         (Opcode::PopulationCount, _) => s.map(|a, _, _| a.count_ones()),
         (Opcode::LeadingZeros, _) => s.map(|a, _, _| a.leading_zeros()),
         (Opcode::BitReverse, _) => s.map(|a, _, _| a.reverse_bits()),
+        (opcode, _) if opcode.unit() == Unit::Half => super::units::half_result(instruction, s),
         (opcode, _) if matches!(opcode.unit(), Unit::Float | Unit::Special) => {
             float::register_result(instruction, s)
         }
@@ -140,7 +141,12 @@ mod tests {
                     | Synchronize
                     | Peek
             );
-            if is_the_warps || matches!(opcode.unit(), Unit::Control | Unit::Memory) {
+            if is_the_warps
+                || !matches!(
+                    opcode.unit(),
+                    Unit::Integer | Unit::Float | Unit::Special | Unit::Half
+                )
+            {
                 continue;
             }
             for _ in 0..200 {

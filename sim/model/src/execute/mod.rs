@@ -23,6 +23,7 @@ mod storage;
 mod threads;
 mod traffic;
 mod undefined;
+mod units;
 mod warp;
 
 pub use access::{Access, Kind};
@@ -35,4 +36,5 @@ pub use run::{Totals, run};
 pub use storage::{GlobalMemory, LineCopy};
 pub use threads::groups;
 pub use traffic::Traffic;
+pub use units::Fetch;
 pub use warp::{Effect, Notes, Warp, has_side_effects};

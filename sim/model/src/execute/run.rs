@@ -105,6 +105,7 @@ pub(super) fn run_with(
             let fault = match step.effect {
                 Effect::Done | Effect::Branched(_) | Effect::Unsure => None,
                 Effect::Fault(fault) => Some(fault),
+                Effect::Fetch(ref fetch) => fetch.serve(job, warp, memory).err(),
                 Effect::Access(ref access) if access.faulting != 0 => access.fault(job, warp.id),
                 Effect::Access(ref access) => {
                     if detective.is_recording() {

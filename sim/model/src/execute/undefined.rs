@@ -5,7 +5,7 @@
 
 use std::array;
 
-use heddle_isa::{Atomic, Combine, Compare, Instruction, Opcode, Operand};
+use heddle_isa::{Atomic, Combine, Compare, Instruction, Opcode, Operand, Unit};
 
 use super::alu;
 use super::registers::Cell;
@@ -74,6 +74,12 @@ pub(super) fn register_result(instruction: &Instruction, s: &Sources, unknown: &
             And => and(a, b),
             Or => or(a, b),
             Xor => either,
+            // A lone half leaves the other half of its register unwritten.
+            HalfToFloat => all_if_any(a.1 & 0xffff),
+            FloatToHalf => all_if_any(a.1) >> 16 | all_if_any(b.1) << 16,
+            opcode if opcode.unit() == Unit::Half => {
+                all_if_any((either | c) & 0xffff) >> 16 | all_if_any((either | c) >> 16) << 16
+            }
             _ if moves => moved[lane] | all_if_any(b.1),
             _ => all_if_any(either | c),
         }

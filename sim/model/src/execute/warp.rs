@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use heddle_isa::{Instruction, Opcode, Predicate, Register};
+use heddle_isa::{Instruction, Opcode, Predicate, Register, Unit};
 
 use super::access::{Access, Kind};
 use super::alu;
@@ -18,6 +18,7 @@ use super::stack::{Overflow, Pushed};
 use super::storage::Scratch;
 use super::threads::Outcome;
 use super::traffic::Traffic;
+use super::units::Fetch;
 use crate::job::{Job, WarpId};
 use crate::lanes;
 use crate::{Awaited, Cause, Fault, Use, Wait, Warning, WarningKind};
@@ -77,6 +78,8 @@ pub enum Effect {
     Branched(Pushed),
     /// An access for the caller to serve, unless it faults.
     Access(Access),
+    /// A `tex` for the caller to serve.
+    Fetch(Box<Fetch>),
     /// An unknown mask has decided which threads wait, so the hardware may have chosen others.
     Unsure,
     /// The warp cannot go on.
@@ -191,6 +194,11 @@ impl Warp {
                 step(self.steer(job, instruction, executes, notes))
             }
             (Opcode::Trap, _) if execute != 0 => step(fault(Cause::Trap, execute)),
+            (Opcode::Texture, _) => {
+                let fetch = Fetch::new(self, instruction, executes);
+                self.paths.advance();
+                step(Effect::Fetch(fetch))
+            }
             (opcode, _) if opcode.access_bytes().is_some() => {
                 let mut access = Access::new(job, self, instruction, execute);
                 let unwritten = self.registers.get(instruction.a).unwritten_lanes()
@@ -316,6 +324,10 @@ impl Warp {
                 self.registers.get(instruction.a),
                 self.b(),
             ),
+            Opcode::MatrixMultiplyAdd => return self.multiply_matrices(instruction, executes),
+            opcode if opcode.unit() == Unit::Double => {
+                return self.compute_doubles(instruction, executes);
+            }
             _ => return self.compute(instruction, executes),
         };
         self.registers.write(instruction.dest, executes, &vector);

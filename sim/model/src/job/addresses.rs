@@ -118,6 +118,27 @@ impl Job<'_> {
         fault
     }
 
+    /// The fault of a `tex` that reads `bytes` at `address`, for the texture with this `handle`.
+    pub(crate) fn texture_fault(
+        &self,
+        site: Site,
+        handle: u32,
+        address: u32,
+        bytes: u32,
+    ) -> Box<Fault> {
+        let cause = self.allocator.fault(address, bytes);
+        let mut fault =
+            self.address_fault(cause.unwrap_or(Cause::Misaligned), site, address, bytes);
+        fault.detail = match address == handle {
+            true => format!("{handle:#x} is no texture: {}", fault.detail),
+            false => format!(
+                "the texture's memory is gone, or was never bound: {}",
+                fault.detail
+            ),
+        };
+        fault
+    }
+
     /// An address that does not fault, in the user's terms.
     pub(crate) fn describe_address(&self, address: u32) -> String {
         let start = match Space::of(address) {
@@ -127,7 +148,8 @@ impl Job<'_> {
         };
         let mut parameters = self.kernel.parameters().iter().enumerate();
         let holder = self.variable_at(start).or_else(|| {
-            let (index, it) = parameters.find(|(_, it)| self.constant(it.offset) == start)?;
+            let (index, it) =
+                parameters.find(|(_, it)| !it.is_far() && self.constant(it.offset) == start)?;
             // A CUDA compiler names parameters only by their number.
             Some(match it.name.ends_with(&format!("_param_{index}")) {
                 true => format!("argument {index}"),

@@ -115,7 +115,10 @@ impl Job<'_> {
     pub fn fault(&self, cause: Cause, site: Site) -> Box<Fault> {
         let detail = match cause {
             Cause::IllegalInstruction => match self.kernel.instruction(site.pc) {
-                Some(it) => format!("`{}` needs `divergence=its`", it.opcode.mnemonic()),
+                Some(Instruction { opcode, .. }) => {
+                    let setting = self.config.setting_needed_for(opcode).unwrap_or_default();
+                    format!("`{}` needs `{setting}`", opcode.mnemonic())
+                }
                 None => "the word encodes no instruction".to_owned(),
             },
             Cause::Deadlock => "every thread of a warp waits for others of the same warp\n\

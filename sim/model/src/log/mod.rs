@@ -78,16 +78,30 @@ impl<'a> Log<'a> {
         let thread = position(index.into(), self.job.launch.block);
         let word = self.word;
         let dim = |address| Dim3::new(word(address), word(address + 4), word(address + 8));
-        let mut records = (self.records(&[log::ASSERT, log::ALLOCA], log::ASSERT_BYTES))
-            .map(|record| record.start);
+        let mut records = (self.records(
+            &[log::ASSERT, log::ALLOCA, log::CALL, log::SURFACE],
+            log::ASSERT_BYTES,
+        ))
+        .map(|record| record.start);
         let is_theirs =
             |at: &u32| (dim(at + log::BLOCK), dim(at + log::THREAD)) == (site.block, thread);
         let Some(record) = records.find(is_theirs) else {
             return;
         };
-        if word(record + log::KIND) == log::ALLOCA {
-            let bytes = word(record + log::TEXT);
-            fault.detail = format!("`alloca` has run out of its {bytes} bytes in thread {thread}");
+        let bytes = word(record + log::TEXT);
+        let detail = match word(record + log::KIND) {
+            log::ALLOCA => Some(format!(
+                "`alloca` has run out of its {bytes} bytes in thread {thread}"
+            )),
+            log::CALL => Some(format!(
+                "the calls of thread {thread} have filled its stack of {bytes} bytes\n\
+                 If the recursion ends, raise `--stack-bytes` or `cudaLimitStackSize`."
+            )),
+            log::SURFACE => Some(format!("thread {thread} reaches outside a surface")),
+            _ => None,
+        };
+        if let Some(detail) = detail {
+            fault.detail = detail;
             return;
         }
         let [expression, file, function] = [log::TEXT, log::FILE, log::FUNCTION].map(|field| {

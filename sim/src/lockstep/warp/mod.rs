@@ -16,6 +16,7 @@ use self::accesses::DueAccess;
 pub(super) use self::accesses::Piece;
 pub(super) use self::targets::Named;
 use self::targets::Target;
+use super::MemoryCheck;
 use super::place::Place;
 use crate::{Error, Event, Fault, Site, StackEntry};
 use heddle_model::job::{Job, WarpId};
@@ -122,7 +123,7 @@ impl Shadow {
         cycle: u64,
         event: &Event,
         named: &[Named],
-        notes: &mut Notes,
+        (notes, memory): (&mut Notes, &RefCell<MemoryCheck>),
     ) -> Result<(), Error> {
         let id = self.id();
         let at = |pc| Place::new(job, id, pc, cycle);
@@ -151,7 +152,7 @@ impl Shadow {
             } => {
                 let named = named.get(pc as usize).copied().unwrap_or_default();
                 self.check_issue(job, cycle, pc, active, named)?;
-                self.step(job, cycle, execute, notes)
+                self.step(job, cycle, execute, notes, memory)
             }
             Event::StackWrite {
                 depth, top, entry, ..
@@ -224,6 +225,7 @@ impl Shadow {
         cycle: u64,
         execute: u32,
         notes: &mut Notes,
+        memory: &RefCell<MemoryCheck>,
     ) -> Result<(), Error> {
         let mark = self.model.paths.mark();
         let step = self.model.step(job, cycle, notes);
@@ -256,6 +258,8 @@ impl Shadow {
                 self.accesses
                     .push_back(DueAccess::new(access, self.horizon));
             }
+            // No launch may write what it reads as a texture, so it does not matter when the RTL reads.
+            Effect::Fetch(fetch) => fetch.serve(job, &mut self.model, memory.borrow().model())?,
             Effect::Unsure => self.parted = Some(job.site(self.id(), pc, execute).into()),
             Effect::Access(_) | Effect::Done => {}
         }
@@ -271,7 +275,8 @@ impl Shadow {
                 lanes: execute,
                 ready,
                 acquired: 0,
-                wakes_early: job.config.wakes_early() && opcode.unit() != Unit::Memory,
+                wakes_early: job.config.wakes_early()
+                    && matches!(opcode.unit(), Unit::Integer | Unit::Float | Unit::Special),
                 overtaken: None,
             };
             for index in instruction.writes().filter_map(Register::index) {

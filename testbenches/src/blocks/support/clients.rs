@@ -19,6 +19,7 @@ pub fn line_request(
         kind,
         line: line.to_bits(),
         stream: random.bits(),
+        is_texture: false,
         modification: RowChange::random(random, kind == AccessKind::Atomic, &old).modification(),
     }
 }

@@ -26,6 +26,29 @@ pub const ROUNDINGS: [RoundingMode; 4] = {
     [Nearest, Zero, Down, Up]
 };
 
+/// In the order of `Factors::ALL`.
+pub const FACTORS: [FactorTypes; 7] = {
+    use FactorTypes::*;
+    [
+        Half,
+        Brain,
+        TensorFloat,
+        Unsigned,
+        SignedByUnsigned,
+        UnsignedBySigned,
+        Signed,
+    ]
+};
+
+/// The settings that add the optional units.
+pub const EVERY_UNIT: &str = "fp64_lanes=1 half=true tensor_cores=1 texture_units=1";
+
+fn every_unit() -> Config {
+    Config::default()
+        .with(EVERY_UNIT.split(' '))
+        .expect("any core can have them")
+}
+
 /// In the order of `Atomic::ALL`, and then that of `atom.cas`.
 #[rustfmt::skip]
 pub const ATOMICS: [AtomicOperation; 13] = {
@@ -147,7 +170,7 @@ pub fn random_word(random: &mut Random, opcode: Opcode, registers: usize) -> Res
     instruction.target = random.below(1 << 20);
     instruction.reconvergence = Some(random.below(NO_PC)).filter(|_| random.chance(70));
     match instruction.encode() {
-        Err(_) if opcode.span() > 1 => random_word(random, opcode, registers),
+        Err(_) if opcode.spans().widest() > 1 => random_word(random, opcode, registers),
         word => Ok(word?),
     }
 }
@@ -165,10 +188,14 @@ pub fn decode(word: u64) -> Result<Decoded> {
     let condition = |it: Condition| bits(predicate(it.predicate) + 8 * u64::from(it.negated));
     let [a, b, c] = instruction.sources().map(register);
     let is_branch = instruction.opcode == Opcode::Branch;
-    let span = (instruction.opcode.span() - 1).to_bits();
-    let span_of = |first: RegisterId| if first == RZ { Span::default() } else { span };
+    let (spans, is_optional) = (
+        instruction.opcode.spans(),
+        instruction.opcode.unit().is_optional(),
+    );
+    let [a_span, b_span, c_span] = spans.sources.map(|it| Span::from(u64::from(it - 1)));
+    let span_of = |first: RegisterId, span| if first == RZ { Span::default() } else { span };
     // A unit that is added to the table may take an instruction over.
-    let claimed = heddle_hw::units::Unit::executing(instruction.opcode, &Config::default());
+    let claimed = heddle_hw::units::Unit::executing(instruction.opcode, &every_unit());
     Ok(Decoded {
         action: action_of(instruction.opcode)?,
         unit: match instruction.opcode.unit() {
@@ -188,13 +215,10 @@ pub fn decode(word: u64) -> Result<Decoded> {
             a,
             b,
             c,
-            dest_span: span_of(register(instruction.dest)),
-            b_span: span_of(if instruction.opcode.is_swap() {
-                b
-            } else {
-                bits(RZ)
-            }),
-            c_span: span_of(c),
+            dest_span: span_of(register(instruction.dest), (spans.dest - 1).to_bits()),
+            a_span: span_of(a, a_span),
+            b_span: span_of(b, b_span),
+            c_span: span_of(c, c_span),
             predicate_dest: bits(predicate(instruction.predicate_dest)),
             guard: condition(instruction.guard),
             predicate_a: condition(instruction.predicate_a),
@@ -214,7 +238,17 @@ pub fn decode(word: u64) -> Result<Decoded> {
             unordered: instruction.unordered,
             constant: instruction.constant,
             weak: instruction.weak,
-            span,
+            span: if is_optional {
+                c_span
+            } else {
+                (instruction.opcode.span() - 1).to_bits()
+            },
+            a_span,
+            b_span: if is_optional { b_span } else { Span::default() },
+            brain: instruction.brain,
+            factors: FACTORS[instruction.factors as usize],
+            shape: bits(instruction.shape as u64),
+            integral: instruction.integral,
             atomic: match instruction.opcode {
                 opcode if opcode.is_swap() => AtomicOperation::CompareAndSwap,
                 _ => ATOMICS[instruction.atomic as usize],
@@ -262,6 +296,10 @@ pub fn meaningful(mut decoded: Decoded, word: u64) -> Decoded {
         &mut decoded.modifiers.constant,
         decoded.unit == memory_unit(),
     );
+    keep(&mut decoded.modifiers.brain, opcode.has(Slot::Brain));
+    keep(&mut decoded.modifiers.factors, opcode.has(Slot::Factors));
+    keep(&mut decoded.modifiers.shape, opcode.has(Slot::Shape));
+    keep(&mut decoded.modifiers.integral, opcode.has(Slot::Integral));
     keep(&mut decoded.modifiers.weak, opcode.has(Slot::Weak));
     keep(&mut decoded.modifiers.flush, opcode.has(Slot::Flush));
     keep(&mut decoded.modifiers.saturate, opcode.has(Slot::Saturate));
@@ -287,7 +325,7 @@ pub fn random_decoded(random: &mut Random) -> Result<Decoded> {
 /// One that every core has.
 pub fn common_opcode(random: &mut Random) -> Opcode {
     let common = Opcode::ALL.iter().copied();
-    random.pick(&Vec::from_iter(
-        common.filter(|it| !it.needs_independent_threads()),
-    ))
+    random.pick(&Vec::from_iter(common.filter(|it| {
+        !it.needs_independent_threads() && !it.unit().is_optional()
+    })))
 }

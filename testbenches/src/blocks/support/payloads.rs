@@ -156,7 +156,7 @@ impl Random {
             constant: self.chance(50),
             weak: self.chance(50),
             atomic: self.pick(&ATOMICS),
-            span: Span::default(),
+            ..Modifiers::default()
         }
     }
 

@@ -118,6 +118,7 @@ impl<const ALWAYS_MEETS: bool> Trial for CudaKernel<ALWAYS_MEETS> {
         fs::write(&path, self.listing.to_string())?;
         let options =
             (Options::default().optimize(self.optimize)).max_registers(self.max_registers);
+        let options = options.for_core(device.config());
         let source = cuda::Source::new(path).compiler(self.compiler);
         let kernel = match source.compile(&options) {
             Ok(kernel) => kernel,

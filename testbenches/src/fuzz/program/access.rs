@@ -103,7 +103,7 @@ impl Writer<'_> {
             atomic.atomic = Atomic::Add;
         }
         if is_wide && atomic.opcode.is_swap() && matches!(atomic.b, Operand::Register(_)) {
-            atomic.b = Operand::Register(self.span(atomic.opcode));
+            atomic.b = Operand::Register(self.run(atomic.opcode.span()));
         }
         // Threads that meet go one at a time, so whole warps would take most of the cycles.
         if self.rng.u8(..8) > 3 - 3 * u8::from(is_serial) {

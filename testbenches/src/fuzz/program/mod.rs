@@ -9,6 +9,7 @@ mod access;
 mod flow;
 mod operation;
 mod plan;
+mod texture;
 mod writer;
 
 use anyhow::Result;

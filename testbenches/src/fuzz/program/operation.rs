@@ -167,12 +167,13 @@ impl Writer<'_> {
     }
 
     fn fill(&mut self, slot: Slot, instruction: &mut Instruction) {
-        let opcode = instruction.opcode;
+        let (opcode, spans) = (instruction.opcode, instruction.opcode.spans());
         match slot {
-            Slot::Dest => instruction.dest = self.span(opcode),
-            Slot::A => instruction.a = self.register(),
+            Slot::Dest => instruction.dest = self.run(spans.dest),
+            Slot::A => instruction.a = self.run(spans.sources[0]),
+            Slot::RegisterB => instruction.b = Operand::Register(self.run(spans.sources[1])),
             Slot::WideB | Slot::NarrowB | Slot::FloatB => instruction.b = self.operand(opcode),
-            Slot::C => instruction.c = self.span(opcode),
+            Slot::C => instruction.c = self.run(spans.sources[2]),
             Slot::PredicateDest => instruction.predicate_dest = self.condition().predicate,
             Slot::PredicateA => instruction.predicate_a = self.condition(),
             Slot::PredicateB => instruction.predicate_b = self.condition(),
@@ -188,10 +189,11 @@ impl Writer<'_> {
         }
     }
 
-    /// The first of as many data registers as `opcode` reads or writes in a row.
-    pub fn span(&mut self, opcode: Opcode) -> Register {
-        match usize::from(opcode.span()) {
+    /// The first of `span` data registers in a row.
+    pub fn run(&mut self, span: u8) -> Register {
+        match usize::from(span) {
             1 => self.register(),
+            _ if self.rng.u8(..24) == 0 => Register::ZERO,
             span => {
                 pick(&mut self.rng, &self.plan.registers.groups)[self.rng.usize(..4) / span * span]
             }

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use fastrand::Rng;
 use heddle_isa::abi::{REGISTER_GROUP, SHARED_GRANULE, WARP_SIZE};
-use heddle_isa::{Config, Launch, Predicate, Register};
+use heddle_isa::{Config, Launch, Predicate, Register, Unit};
 
 use crate::fuzz::{pick, pick_weighted};
 
@@ -25,6 +25,8 @@ pub struct Plan {
     pub shared: Window,
     pub local: Window,
     pub memory_bytes: u32,
+    /// The optional ones that the core has.
+    pub units: Vec<Unit>,
     pub has_independent_threads: bool,
     /// The program has convergence barriers at random, in place of those that a launch would add.
     pub has_own_barriers: bool,
@@ -121,6 +123,10 @@ impl Plan {
             shared,
             local,
             memory_bytes: config.memory_bytes(),
+            units: Unit::OPTIONAL
+                .into_iter()
+                .filter(|&it| config.has_unit(it))
+                .collect(),
             has_independent_threads: config.has_independent_threads(),
             has_own_barriers: config.has_independent_threads() && rng.u8(..3) == 0,
         })

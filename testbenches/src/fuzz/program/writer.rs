@@ -30,11 +30,15 @@ enum Step {
     Synchronize,
 }
 
-const STEPS: [(u32, Step); 18] = [
+const STEPS: [(u32, Step); 22] = [
     (120, Step::Compute(Unit::Integer)),
     (70, Step::Compute(Unit::Float)),
     (12, Step::Compute(Unit::Special)),
     (8, Step::Compute(Unit::Control)),
+    (24, Step::Compute(Unit::Double)),
+    (24, Step::Compute(Unit::Half)),
+    (8, Step::Compute(Unit::Tensor)),
+    (10, Step::Compute(Unit::Texture)),
     (24, Step::Load),
     (14, Step::Store),
     (9, Step::Atomic),
@@ -116,6 +120,9 @@ impl<'a> Writer<'a> {
         (0..SCALARS).for_each(|index| emit!(self, ".param u32 k{index}"));
         let shared = plan.shared.declared - plan.launch.shared_bytes;
         emit!(self, ".shared {shared}\n.local {}", plan.local.declared);
+        if plan.units.contains(&Unit::Texture) {
+            self.declare_textures();
+        }
     }
 
     fn define_registers(&mut self) {
@@ -169,6 +176,8 @@ impl<'a> Writer<'a> {
                     self.part(Self::synchronize)
                 }
                 Step::Synchronize => {}
+                Step::Compute(unit) if unit.is_optional() && !self.plan.units.contains(&unit) => {}
+                Step::Compute(Unit::Texture) => self.part(Self::sample),
                 Step::Compute(unit) => self.part(|this| this.compute(unit)),
                 Step::Load => self.part(Self::load),
                 Step::Store => self.part(Self::store),

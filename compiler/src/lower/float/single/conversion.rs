@@ -1,6 +1,6 @@
 //! Conversions between f32 and integers, and from f32 to f64.
 
-use heddle_isa::{Compare, Opcode, Rounding};
+use heddle_isa::{Compare, Opcode, Rounding, Unit};
 
 use super::{Singles, power_of_two};
 use crate::ir::Operand;
@@ -11,7 +11,7 @@ use crate::lower::types::Type;
 
 impl Singles<'_> {
     /// With only this rounding.
-    fn rounded(self, rounding: Rounding) -> Self {
+    pub fn rounded(self, rounding: Rounding) -> Self {
         Self {
             rounding,
             ..self.plain()
@@ -87,6 +87,22 @@ impl Singles<'_> {
     pub fn widen(self, a: Operand) -> Number {
         const HEADROOM: u32 = 24;
         const REBIAS: u32 = 1023 - 127;
+        let floats = Floats::new(self.word);
+        if floats.word.has(Unit::Double) {
+            // A multiplication would not keep a NaN's payload.
+            let a = self.word.select(
+                if self.flush {
+                    self.is_tiny(a)
+                } else {
+                    Operand::FALSE
+                },
+                floats.sign(a.into()),
+                a,
+            );
+            let double =
+                floats.convert_on_unit(Opcode::FloatToDouble, false, Rounding::Nearest, a.into());
+            return double.expect("the core has the unit");
+        }
         let (word, plain, double) = (self.word, self.plain(), Format::DOUBLE);
         let field = |value: u32| value << double.exponent_start();
         let is_tiny = self.is_tiny(a);
@@ -103,7 +119,6 @@ impl Singles<'_> {
         let top = amend(!is_finite, Opcode::Or, top, double.infinity());
         let top = amend(self.is_nan(a), Opcode::Or, top, double.quiet());
         let top = word.select(word.is_zero(magnitude), 0, top);
-        let floats = Floats::new(word);
         floats.with_sign(moved.with_top(top), floats.sign(a.into()))
     }
 }

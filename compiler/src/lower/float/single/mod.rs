@@ -13,18 +13,18 @@ use crate::lower::builder::Builder;
 
 pub(super) const ONE: Operand = constant(1.0);
 
-const fn constant(value: f32) -> Operand {
+pub(in crate::lower) const fn constant(value: f32) -> Operand {
     Operand::Immediate(value.to_bits())
 }
 
 /// `exponent` is that of a normal number.
-const fn power_of_two(exponent: i32) -> Operand {
+pub(in crate::lower) const fn power_of_two(exponent: i32) -> Operand {
     Operand::Immediate(((127 + exponent) as u32) << 23)
 }
 
 /// The builder, for operations on f32 values, with the modifiers that they get.
 #[derive(Clone, Copy)]
-pub(super) struct Singles<'b> {
+pub(in crate::lower) struct Singles<'b> {
     word: &'b Builder,
     pub rounding: Rounding,
     pub flush: bool,
@@ -86,7 +86,7 @@ impl<'b> Singles<'b> {
     }
 
     /// `c - a * b`, rounded once.
-    fn residual(self, a: Operand, b: Operand, c: Operand) -> Operand {
+    pub fn residual(self, a: Operand, b: Operand, c: Operand) -> Operand {
         let operation = Operation {
             negate_a: true,
             ..Opcode::FloatMultiplyAdd.into()
@@ -124,11 +124,11 @@ impl<'b> Singles<'b> {
     }
 
     /// False of a NaN.
-    fn holds(self, a: Operand, compare: Compare, b: Operand) -> Operand {
+    pub fn holds(self, a: Operand, compare: Compare, b: Operand) -> Operand {
         self.compare(compare, false, a, b)
     }
 
-    fn is_nan(self, a: Operand) -> Operand {
+    pub fn is_nan(self, a: Operand) -> Operand {
         self.compare(Compare::Never, true, a, Operand::ZERO)
     }
 

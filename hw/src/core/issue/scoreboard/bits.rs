@@ -70,7 +70,13 @@ impl Logic for PendingBits {
                     .get_bits::<4>(self.head.val().dest.index())
                     & self.runs[self.head.val().dest_span.index()].val())
                 .any()
-                    | self.registers.q.val().get_bit(self.head.val().a.index())
+                    | (self
+                        .registers
+                        .q
+                        .val()
+                        .get_bits::<4>(self.head.val().a.index())
+                        & self.runs[self.head.val().a_span.index()].val())
+                    .any()
                     | (self
                         .registers
                         .q

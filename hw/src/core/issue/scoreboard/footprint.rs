@@ -10,6 +10,7 @@ pub struct Footprint {
     pub b: RegisterId,
     pub c: RegisterId,
     pub dest_span: Span,
+    pub a_span: Span,
     pub b_span: Span,
     pub c_span: Span,
     /// A bit for each predicate. `pt`'s is clear.
@@ -49,6 +50,7 @@ impl Logic for FootprintOf {
         self.footprint.next.b = self.operands.val().b;
         self.footprint.next.c = self.operands.val().c;
         self.footprint.next.dest_span = self.operands.val().dest_span;
+        self.footprint.next.a_span = self.operands.val().a_span;
         self.footprint.next.b_span = self.operands.val().b_span;
         self.footprint.next.c_span = self.operands.val().c_span;
         self.footprint.next.writes =
@@ -86,7 +88,10 @@ impl Logic for Overlap {
                     & self.fixed.val()
                     & !bit_cast::<7, 2>(self.footprint.val().dest_span))
                 .any()
-                    & ((self.register.val() ^ self.footprint.val().a) & self.fixed.val()).any()
+                    & ((self.register.val() ^ self.footprint.val().a)
+                        & self.fixed.val()
+                        & !bit_cast::<7, 2>(self.footprint.val().a_span))
+                    .any()
                     & ((self.register.val() ^ self.footprint.val().b)
                         & self.fixed.val()
                         & !bit_cast::<7, 2>(self.footprint.val().b_span))

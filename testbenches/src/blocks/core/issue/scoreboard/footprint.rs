@@ -22,6 +22,7 @@ pub(super) fn footprint(operands: &Operands) -> Footprint {
         b: operands.b,
         c: operands.c,
         dest_span: operands.dest_span,
+        a_span: operands.a_span,
         b_span: operands.b_span,
         c_span: operands.c_span,
         predicates: bits(predicates_of(operands)),
