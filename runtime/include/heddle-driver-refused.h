@@ -11,7 +11,7 @@ typedef struct CUmemAccessDesc_st CUmemAccessDesc;
 typedef struct { int type, id; } CUmemLocation;
 typedef struct CUlaunchConfig_st CUlaunchConfig;
 typedef union CUlaunchAttributeValue_union CUkernelNodeAttrValue;
-typedef struct { cuuint64_t opaque[16]; } CUtensorMap;
+typedef struct CUtensorMap_st { cuuint64_t opaque[16]; } CUtensorMap;
 typedef int CUmemPool_attribute, CUmemAccess_flags, CUlibraryOption, CUkernelNodeAttrID;
 typedef int CUtensorMapInterleave, CUtensorMapSwizzle, CUtensorMapL2promotion, CUtensorMapFloatOOBfill;
 

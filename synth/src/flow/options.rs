@@ -12,17 +12,9 @@ use crate::board::{CONSTRAINTS, Project, TOP_MODULE};
 /// Wide LUTs cost area and gain no speed here. ABC9 is the default only in newer releases.
 const SYNTHESIS: &str = "-nowidelut -abc9";
 
-/// A carry chain takes two more LUTs to start and to end, and ABC cannot simplify across it. So
-/// short adders and comparisons become plain logic.
-const SHORT_ADDERS: &str = "techmap -map +/techmap.v t:$alu r:Y_WIDTH<=8 %i";
-
 /// Takes the place of `synth_ecp5`'s own mapping. Telling ABC that a wire takes 1000 ps, as it
-/// does on a full chip, cuts the deepest logic from 12 LUTs to 9 at no cost in area. Mapping the
-/// result twice more saves a level again, and 4% of the LUTs.
-fn mapping() -> String {
-    let again = "&st;&dch,-r;&if,-W,1000,-C,16,-F,2,-A,3;&mfs";
-    format!("abc9 -maxlut 4 -script +&scorr;&sweep;&dc2;&dch,-r;&if,-W,1000;&mfs;{again};{again}")
-}
+/// does on a full chip, cuts the deepest logic from 12 LUTs to 9 at no cost in area.
+const MAPPING: &str = "abc9 -W 1000 -maxlut 4";
 
 /// Heddle judges the timing itself, so that a missed clock still gets its report.
 const PLACE_AND_ROUTE: &[&str] = &["--timing-allow-fail"];
@@ -37,10 +29,8 @@ pub(super) fn yosys_script(project: &Project) -> String {
     let reading: String = names.map(read).collect();
     let synthesis = format!("synth_ecp5 {SYNTHESIS} -top {TOP_MODULE}");
     format!(
-        "{reading}{synthesis} -run :map_gates\n{SHORT_ADDERS}\n\
-         {synthesis} -run map_gates:map_luts\n{}\nclean\n\
-         {synthesis} -run map_cells: -json {NETLIST}\n",
-        mapping()
+        "{reading}{synthesis} -run :map_luts\n{MAPPING}\nclean\n\
+         {synthesis} -run map_cells: -json {NETLIST}\n"
     )
 }
 

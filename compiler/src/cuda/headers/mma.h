@@ -74,10 +74,10 @@ template <class Register> struct heddle_registers {
   asm volatile("wmma.store.d.sync.aligned" name " [%8], " HEDDLE_FIRST_##count ", %9;"                                    \
                : : HEDDLE_EIGHT(size, stored), "l"(address), "r"(stride) : "memory");
 
-#define HEDDLE_WMMA_FACTOR(m, n, k, Register, size, T, type, matrix, layout, count)                                       \
+#define HEDDLE_WMMA_FACTOR(m, n, k, Register, size, T, suffix, matrix, layout, count)                                       \
   __device__ __forceinline__ void load_matrix_sync(fragment<matrix_##matrix, m, n, k, T, layout##_major> &to,             \
                                                    const heddle_element<T>::type *address, unsigned stride) {             \
-    HEDDLE_WMMA_LOAD(Register, size, "." #matrix "." #layout HEDDLE_SHAPE(m, n, k) type, count)                           \
+    HEDDLE_WMMA_LOAD(Register, size, "." #matrix "." #layout HEDDLE_SHAPE(m, n, k) suffix, count)                         \
   }
 #define HEDDLE_WMMA_FACTORS(m, n, k, Register, size, T, type, a_count, b_count) \
   HEDDLE_WMMA_FACTOR(m, n, k, Register, size, T, type, a, row, a_count)         \
