@@ -23,6 +23,14 @@ const UNITS: [(&str, &str); 5] = [
     ("overlapped_beats", "overlapped"),
 ];
 
+/// These are shown only if the launch used them.
+const OPTIONAL_UNITS: [(&str, &str); 4] = [
+    ("fp64_beats", "FP64"),
+    ("half_beats", "half"),
+    ("tensor_beats", "tensor"),
+    ("texture_beats", "texture"),
+];
+
 const BAR_WIDTH: usize = 30;
 
 pub struct Summary {
@@ -237,6 +245,7 @@ impl Summary {
         for (name, hits, misses) in [
             ("data cache", "dcache_hits", "dcache_misses"),
             ("const cache", "ccache_hits", "ccache_misses"),
+            ("tex cache", "texture_hits", "texture_misses"),
             ("L2", "l2_hits", "l2_misses"),
         ] {
             let (hits, misses) = (counter(hits), counter(misses));
@@ -277,7 +286,12 @@ impl Summary {
                 cycles * u64::from(each * self.config.cores()),
             )
         };
-        let units = UNITS.map(|(name, label)| format!("{label} {:.0}%", busy(name)));
+        let used = OPTIONAL_UNITS
+            .into_iter()
+            .filter(|(name, _)| counter(name) > 0);
+        let units = UNITS.into_iter().chain(used);
+        let units =
+            Vec::from_iter(units.map(|(name, label)| format!("{label} {:.0}%", busy(name))));
         row(f, "units busy", units.join(", "))?;
         let branches = plural(counter("divergent_branches"), "divergent branch");
         let conflicts = plural(counter("bank_conflict_cycles"), "register bank conflict");

@@ -1,4 +1,4 @@
-//! The long run behind the figures in docs/arithmetic.md: `cargo bench -p heddle-testbenches`.
+//! The long run behind the figures in docs/arithmetic.md: `cargo bench -p heddle-testbenches --bench numerics`.
 
 use anyhow::Result;
 use heddle_isa::{Config, Opcode, Unit};

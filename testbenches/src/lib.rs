@@ -51,3 +51,18 @@ pub fn tested_clangs() -> &'static [Installation; 2] {
     });
     &CLANGS
 }
+
+/// The settings that add the optional units.
+pub const EVERY_UNIT: [&str; 4] = [
+    "fp64_lanes=1",
+    "half=true",
+    "tensor_cores=1",
+    "texture_units=1",
+];
+
+/// The default core, with [`EVERY_UNIT`].
+pub fn with_every_unit() -> heddle_isa::Config {
+    heddle_isa::Config::default()
+        .with(EVERY_UNIT)
+        .expect("any core can have them")
+}

@@ -48,7 +48,7 @@ fn failures(testbenches: Vec<Testbench>, options: &Options) -> Vec<String> {
 fn block_types() -> BTreeSet<String> {
     let mut types = BTreeSet::new();
     for policies in [
-        "scheduler=lrr scoreboard=bits",
+        "scheduler=lrr scoreboard=bits fp64_lanes=1 half=true tensor_cores=1 texture_units=1",
         "scheduler=gto scoreboard=entries lanes=8",
         "scheduler=two-level divergence=its schedulers=2 issue_width=2 cores=2",
     ] {

@@ -9,9 +9,7 @@ use heddle_testbenches::suite::{self, Measurement};
 fn limit(launch: &Measurement) -> u64 {
     match launch.area {
         "core" => launch.target * 115 / 100,
-        "atomics" => launch.target,
-        // These targets are for a unit that the core does not have.
-        _ => launch.released,
+        _ => launch.target,
     }
 }
 
@@ -25,7 +23,9 @@ fn speed_up(measurements: &[Measurement]) -> f64 {
 }
 
 fn cycles(device: &mut Device, example: &Example, size: u32) -> u64 {
-    let kernel = example.compile(&Options::default()).unwrap();
+    let kernel = example
+        .compile(&Options::default().for_core(device.config()))
+        .unwrap();
     example.run(device, &kernel, size).unwrap().cycles.unwrap()
 }
 

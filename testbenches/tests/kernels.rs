@@ -90,3 +90,17 @@ fn with_spills() {
     }
     check(USUAL, examples, &options);
 }
+
+#[test]
+fn those_of_the_optional_units_are_right_with_the_units_and_without() {
+    for config in [Config::default(), heddle_testbenches::with_every_unit()] {
+        let mut device = Device::new(&config, heddle_sim::Backend::Model).unwrap();
+        let options = Options::default().for_core(&config).max_registers(56);
+        for example in Example::OF_UNITS {
+            example
+                .run(&mut device, &example.compile(&options).unwrap(), 2000)
+                .expect(example.name);
+            assert!(device.warnings().is_empty(), "{}", example.name);
+        }
+    }
+}

@@ -2,7 +2,10 @@
 
 use heddle_isa::{Config, Unit};
 use heddle_sim::{Backend, Device};
-use heddle_testbenches::numerics::{check_atomic_add, check_float, opcodes, special};
+use heddle_testbenches::numerics::{
+    check_atomic_add, check_float, matrices, opcodes, special, units,
+};
+use heddle_testbenches::with_every_unit;
 
 fn device(backend: Backend) -> Device {
     Device::new(&Config::default(), backend).unwrap()
@@ -36,4 +39,23 @@ fn the_rtl_does_both_in_lockstep() {
     for opcode in opcodes(Unit::Special) {
         special::sample(&mut device, opcode, 2000, 4).unwrap();
     }
+}
+
+fn check_units(backend: Backend, count: usize) -> Device {
+    let mut device = Device::new(&with_every_unit(), backend).unwrap();
+    for opcode in opcodes(Unit::Double).chain(opcodes(Unit::Half)) {
+        units::check(&mut device, opcode, count, 7).unwrap();
+    }
+    matrices::check(&mut device, count / 200, 8).unwrap();
+    device
+}
+
+#[test]
+fn the_optional_units_match_their_references_in_the_model() {
+    units::sweep_halves(&mut check_units(Backend::Model, 30_000)).unwrap();
+}
+
+#[test]
+fn the_optional_units_do_so_in_lockstep() {
+    check_units(Backend::Rtl, 1000);
 }

@@ -182,12 +182,12 @@ fn errors_in_cuda_exit_2() {
     let folder = Folder::new();
     folder.write(
         "k.cu",
-        "__global__ void k(int *p) {\n  *p = (long)OPERATION(*p);\n}",
+        "__device__ int elsewhere(int); __global__ void k(int *p) {\n  *p = (long)OPERATION(*p);\n}",
     );
     folder.refuses(
         "run k.cu --compiler clang",
         "k.cu:2:14: error: use of undeclared identifier",
     );
-    folder.refuses("run k.cu -DOPERATION=malloc", "error: k.cu:2:");
+    folder.refuses("run k.cu -DOPERATION=elsewhere", "error: k.cu:2:");
     folder.refuses("run k.cu --compiler gcc", "clang, nvcc, nvrtc");
 }

@@ -9,7 +9,13 @@ use cudarc::nvrtc::Ptx;
 use crate::{Folder, Outcome, assert_contains};
 
 /// Between them, these make every supported call.
-const API_PROGRAMS: [&str; 4] = ["devices.cu", "memory.cu", "graphs.cu", "driver.c"];
+const API_PROGRAMS: [&str; 5] = [
+    "devices.cu",
+    "memory.cu",
+    "graphs.cu",
+    "textures.cu",
+    "driver.c",
+];
 
 /// The calls that no argument can make fail.
 const INFALLIBLE: &str = "cudaDeviceReset cudaThreadExit cudaDeviceGetStreamPriorityRange \
@@ -48,6 +54,13 @@ fn every_kind_of_memory_works_on_the_rtl() {
 #[test]
 fn the_host_and_the_device_share_variables_and_pointers() {
     passes("variables.cu", "--backend model");
+}
+
+#[test]
+fn textures_and_surfaces_follow_cuda_with_the_unit_and_without() {
+    passes("textures.cu", "--set texture_units=1");
+    let messages = passes("textures.cu", "--backend model").stderr;
+    assert_contains(&messages, &["surface"]);
 }
 
 #[test]

@@ -51,6 +51,7 @@ macro_rules! example {
 }
 
 mod ladders;
+mod units;
 
 macro_rules! examples {
     ($($name:ident),+ $(,)?) => {
@@ -96,11 +97,15 @@ impl Example {
     /// The one that is there to deadlock on a SIMT stack.
     pub const SPINLOCK: &'static Self = &example!(spinlock);
 
-    /// [`Self::ALL`], the other steps of each [`Ladder`], and [`Self::SPINLOCK`].
+    /// [`Self::ALL`], the other steps of each [`Ladder`], [`Self::OF_UNITS`] and [`Self::SPINLOCK`].
     pub fn every() -> impl Iterator<Item = &'static Self> {
         let steps = Ladder::ALL.iter().flat_map(|ladder| ladder.steps);
         let others = steps.filter(|step| Self::ALL.iter().all(|it| it.name != step.name));
-        Self::ALL.iter().chain(others).chain([Self::SPINLOCK])
+        Self::ALL
+            .iter()
+            .chain(others)
+            .chain(Self::OF_UNITS)
+            .chain([Self::SPINLOCK])
     }
 
     pub fn find(name: &str) -> Option<&'static Self> {

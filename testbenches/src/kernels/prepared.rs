@@ -3,6 +3,7 @@
 use std::fmt::Debug;
 
 use anyhow::{Result, bail};
+use heddle_isa::texture::{self as field, Addressing, Descriptor, TILE_BYTES, tiled_offset};
 use heddle_isa::{Dim3, Launch};
 use heddle_sim::{Argument, Device, Element};
 
@@ -50,6 +51,32 @@ impl<'d> Setup<'d> {
 
     pub fn input<T: Datum>(self, name: &'static str, data: Vec<T>) -> Result<Self> {
         self.updated(name, &data.clone(), data)
+    }
+
+    /// A tiled and filtered texture. Its `width` is a multiple of 4, and its height of 2.
+    pub fn texture(self, picture: &[f32], width: usize) -> Result<Self> {
+        let (mut tiles, pitch) = (picture.to_vec(), 4 * width as u32);
+        for (index, &texel) in (0..).step_by(4).zip(picture) {
+            tiles[tiled_offset(index % pitch, index / pitch, pitch) as usize / 4] = texel;
+        }
+        let fields = [
+            (field::BASE, self.device.upload(&tiles)?.address()),
+            (field::LAST[0], width as u32 - 1),
+            (field::LAST[1], (picture.len() / width) as u32 - 1),
+            (field::PITCH, pitch / TILE_BYTES),
+            (field::ADDRESSING[0], Addressing::Clamp as u32),
+            (field::ADDRESSING[1], Addressing::Clamp as u32),
+            (field::CHANNEL_SIZE, 2),
+            (field::FLOAT, 1),
+            (field::LINEAR, 1),
+            (field::TILED, 1),
+        ];
+        let descriptor = fields
+            .into_iter()
+            .fold(Descriptor::default(), |it, (field, value)| {
+                it.with(field, value)
+            });
+        self.input("descriptor", [descriptor.0.to_le_bytes(), [0; 16]].concat())
     }
 
     /// The buffer starts with a pattern, so that a missing store of zero shows too.

@@ -5,9 +5,12 @@
 //! that has. In lockstep, it tests the RTL and the model at once.
 
 pub(crate) mod cases;
+pub mod formats;
+pub mod matrices;
 pub(crate) mod reference;
 pub mod special;
 pub mod textures;
+pub mod units;
 
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
@@ -16,7 +19,7 @@ use heddle_isa::{Instruction, Launch, Opcode, Operand, Predicate, Register, Slot
 use heddle_sim::Device;
 
 /// The threads of one launch. With no more, each row of sources is within an address's offset.
-const MOST_THREADS: usize = 1 << 15;
+const MOST_THREADS: usize = 1 << 13;
 
 /// The opcodes of one unit.
 pub fn opcodes(unit: Unit) -> impl Iterator<Item = Opcode> {
@@ -66,13 +69,18 @@ pub fn check_atomic_add(device: &mut Device, count: usize, seed: u64) -> Result<
     let mut random = Rng::with_seed(seed);
     let mut add = Instruction::new(Opcode::FloatAdd);
     let shared = format!("s2r r4, %tid.x\nlea r4, r4, 2, {SHARED_WINDOW}\nst.b32 [r4], r0");
-    for (flush, place) in [(true, "mov r4, r3"), (false, &shared)] {
+    for (flush, place) in [(true, "mov r4, r8"), (false, &shared)] {
         add.flush = flush;
         let cases: Vec<_> = (0..count)
             .map(|_| cases::operands(&mut random, add.opcode))
             .collect();
         let body = format!("{place}\natom.fadd r0, [r4], r1\nld.b32 r0, [r4]");
-        compare(&add, &cases, &run_body(device, &body, 2, &cases)?).context("as `atom.fadd`")?;
+        compare(
+            &add,
+            &cases,
+            run_body::<_, 1>(device, &body, 2, &cases)?.as_flattened(),
+        )
+        .context("as `atom.fadd`")?;
     }
     Ok(())
 }
@@ -102,24 +110,24 @@ fn run(device: &mut Device, mut instruction: Instruction, cases: &[[u32; 3]]) ->
     if opcode.has(Slot::PredicateDest) {
         body += "\nsel r0, rz, 1, !p0";
     }
-    run_body(device, &body, sources, cases)
+    Ok(run_body::<_, 1>(device, &body, sources, cases)?.into_flattened())
 }
 
-/// Runs assembly with a thread for each case, and gives each thread's `r0`. It starts with the
-/// sources in `r0` and up, and the address of the first in `r3`.
-fn run_body(
+/// Runs assembly with a thread for each case, and gives each thread's first `M` registers. It starts
+/// with the sources in `r0` and up, and the address of the first in `r8`.
+fn run_body<const N: usize, const M: usize>(
     device: &mut Device,
     body: &str,
     sources: usize,
-    cases: &[[u32; 3]],
-) -> Result<Vec<u32>> {
+    cases: &[[u32; N]],
+) -> Result<Vec<[u32; M]>> {
     if cases.len() > MOST_THREADS {
         let launches = cases.chunks(MOST_THREADS);
         let results = launches.map(|cases| run_body(device, body, sources, cases));
         return Ok(results.collect::<Result<Vec<_>>>()?.concat());
     }
 
-    // Each source has a row of its own, and the results replace the first.
+    // Each source has a row of its own, and the results replace the first ones.
     let block = if cases.len() >= 1024 { 256 } else { 32 };
     let threads = cases.len().next_multiple_of(block);
     let mut words = vec![0; sources * threads];
@@ -127,20 +135,22 @@ fn run_body(
         ".kernel one
         .param u64 rows
         .shared 1024
-        s2r r3, %tid.x
-        s2r r4, %ctaid.x
-        mad r3, r4, c[ntid.x], r3
-        lea r3, r3, 2, c[rows]\n",
+        s2r r8, %tid.x
+        s2r r0, %ctaid.x
+        mad r8, r0, c[ntid.x], r8
+        lea r8, r8, 2, c[rows]\n",
     );
     for (source, row) in words.chunks_mut(threads).enumerate() {
         row.iter_mut()
             .zip(cases)
             .for_each(|(word, case)| *word = case[source]);
-        let offset = 4 * source * threads;
-        text += &format!("ld.b32 r{source}, [r3 + {offset}]\n");
+        text += &format!("ld.b32 r{source}, [r8 + {}]\n", 4 * source * threads);
     }
-    text += &format!("{body}\nst.b32 [r3], r0\nexit\n");
-    let kernel = assemble("one.s", &text)?;
+    text += body;
+    for result in 0..M {
+        text += &format!("\nst.b32 [r8 + {}], r{result}", 4 * result * threads);
+    }
+    let kernel = assemble("one.s", &(text + "\nexit\n"))?;
 
     let rows = device.upload(&words)?;
     let launch = Launch::new((threads / block) as u32, block as u32);
@@ -149,8 +159,8 @@ fn run_body(
         stats.checked || stats.cycles.is_none(),
         "the RTL did not run in lockstep"
     );
-    let mut results = device.read(&rows)?;
+    let words = device.read(&rows)?;
     device.free(rows)?;
-    results.truncate(cases.len());
-    Ok(results)
+    let results = |thread| std::array::from_fn(|result| words[result * threads + thread]);
+    Ok((0..cases.len()).map(results).collect())
 }

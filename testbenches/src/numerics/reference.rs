@@ -70,7 +70,7 @@ pub fn evaluate(instruction: &Instruction, operands: [u32; 3]) -> u32 {
     finished(instruction, result)
 }
 
-fn passes(instruction: &Instruction, order: Option<Ordering>) -> bool {
+pub fn passes(instruction: &Instruction, order: Option<Ordering>) -> bool {
     order.map_or(instruction.unordered, |order| match instruction.compare {
         Compare::Never => false,
         Compare::Less => order.is_lt(),

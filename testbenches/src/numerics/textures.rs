@@ -3,10 +3,9 @@
 use fastrand::Rng;
 use heddle_isa::Shape;
 use heddle_isa::texture::{self as field, Addressing, Descriptor};
-use rustc_apfloat::ieee::{Double, Half};
-use rustc_apfloat::{Float, FloatConvert};
 
 use super::cases;
+use super::formats::HALF;
 use crate::fuzz::pick;
 
 #[derive(Clone, Debug)]
@@ -153,10 +152,7 @@ impl Texture {
         };
         match (self.descriptor.is(field::FLOAT), size) {
             (true, 4) => f32::from_bits(unsigned).into(),
-            (true, _) => {
-                let double: Double = Half::from_bits(unsigned.into()).convert(&mut false).value;
-                f64::from_bits(double.to_bits() as u64)
-            }
+            (true, _) => HALF.decode(unsigned.into()),
             _ if self.descriptor.is(field::SCALED) => f64::from((integer / most).max(-1.0) as f32),
             _ => integer,
         }

@@ -33,19 +33,28 @@ pub struct Measurement {
 }
 
 /// Runs every launch in lockstep, and checks its result against plain Rust. It needs clang.
+///
+/// The core gets an FP64 unit for the area `doubles`.
 pub fn run(config: &Config) -> Result<Vec<Measurement>> {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("workloads.cu");
     std::fs::write(&path, WORKLOADS)?;
     let ptx = Source::new(path).ptx(&Options::default())?;
-    let options = Options::default().for_core(config);
-    let mut device = Device::builder(config).build()?;
+    let with_fp64 = config
+        .clone()
+        .with([format!("fp64_lanes={}", config.fp64_lanes().max(1))])?;
+    let mut devices = [
+        Device::builder(config).build()?,
+        Device::builder(&with_fp64).build()?,
+    ];
     let measure = |row: &'static str| {
         let [kernel, area, grid, block, arguments, released, target] =
             Vec::from_iter(row.split(','))[..]
         else {
             bail!("`{row}` is not a launch");
         };
+        let device = &mut devices[usize::from(area == "doubles")];
+        let options = Options::default().for_core(device.config());
         let code = match Example::find(kernel) {
             Some(example) if !WORKLOADS.contains(&format!("K {kernel}(")) => {
                 example.compile(&options)?
@@ -56,7 +65,7 @@ pub fn run(config: &Config) -> Result<Vec<Measurement>> {
         Ok(Measurement {
             kernel,
             area,
-            cycles: cycles(&mut device, kernel, &code, launch, arguments).context(kernel)?,
+            cycles: cycles(device, kernel, &code, launch, arguments).context(kernel)?,
             released: released.parse()?,
             target: target.parse()?,
         })

@@ -1,9 +1,12 @@
 //! Heddle's CUDA headers against the CUDA Programming Guide, through two releases of clang. Each
 //! case is an expression, and what plain Rust makes of the guide's words for it.
 
+mod calls;
 mod groups;
+mod halves;
 mod integers;
 mod language;
+mod matrices;
 mod packed;
 
 use fastrand::Rng;
@@ -11,7 +14,7 @@ use heddle_compiler::Options;
 use heddle_compiler::cuda::Source;
 use heddle_isa::{Config, Launch};
 use heddle_sim::{Backend, Device};
-use heddle_testbenches::tested_clangs;
+use heddle_testbenches::{tested_clangs, with_every_unit};
 
 /// What a thread's expression can use: its number in the block, and three words of its own.
 #[derive(Clone, Copy, Debug)]
@@ -90,13 +93,14 @@ fn check(before: &str, setup: &str, cases: &[Case]) {
 
     let threads = threads();
     let words = Vec::from_iter(threads.iter().flat_map(|it| [it.a, it.b, it.c]));
-    for (clang, divergence) in tested_clangs().iter().zip(["stack", "its"]) {
+    let cores = [
+        Config::default(),
+        with_every_unit().with(["divergence=its"]).unwrap(),
+    ];
+    for (clang, config) in tested_clangs().iter().zip(cores) {
         let source = Source::new(&path).installation(clang.clone());
-        let kernel = source.compile(&Options::default().max_registers(56));
+        let kernel = source.compile(&Options::default().max_registers(56).for_core(&config));
         let kernel = kernel.unwrap_or_else(|error| panic!("{error}"));
-        let config = Config::default()
-            .with([format!("divergence={divergence}")])
-            .unwrap();
         let mut device = Device::new(&config, Backend::Model).unwrap();
         let input = device.upload(&words).unwrap();
         let output = device.alloc::<u64>(threads.len() * cases.len()).unwrap();

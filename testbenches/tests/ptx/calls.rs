@@ -239,8 +239,6 @@ fn wrong_calls() {
         refused(&(kernel(body) + FUNCTIONS), message);
     }
     let table = "
-        .func f() { call g; } .func g() { ‸call f; } => the call to `f` is recursive, which is not supported: Heddle inlines every call
-        .func f() { call _Z4fallv; } .func _Z4fallv() { ‸call _Z4fallv; } => the call to `fall` is recursive, which is not supported: Heddle inlines every call
         .func f() { mov.u32 ‸%r0, 1; } => `%r0` is not declared
         .func f() { bra ‸BACK; } => there is no label `BACK`
         .func f() { call g, (1); } .func g(.shared .u32 ‸x) { } => `x` must be one `.param` variable or one register";

@@ -44,12 +44,12 @@ fn message(ptx: impl AsRef<[u8]>) -> String {
 
 #[test]
 fn an_error_shows_its_line() {
-    let expected = "k.ptx:5:3: `fma.rn.f16` is not supported: Heddle has no f16 arithmetic
+    let expected = "k.ptx:5:3: `mbarrier.inval` is not supported: Heddle has no barrier objects
   |
-5 |   fma.rn.f16 %r0, %r1, %r2, %r3;
-  |   ^^^^^^^^^^";
+5 |   mbarrier.inval [%d0];
+  |   ^^^^^^^^^^^^^^";
     assert_eq!(
-        message(kernel("  fma.rn.f16 %r0, %r1, %r2, %r3;").replace('\n', "\r\n")),
+        message(kernel("  mbarrier.inval [%d0];").replace('\n', "\r\n")),
         expected
     );
 }
@@ -163,22 +163,17 @@ fn unsupported_features_are_refused_by_name() {
     bodies_refused(
         "
         ‸addd.u32 %r0, %r0, 1; => `addd.u32` is not a known PTX instruction
-        ‸add.bf16x2 %r0, %r0, %r0; => `add.bf16x2` is not supported: Heddle has no bf16 arithmetic
         ‸sin.approx.f64 %d0, %d0; => `sin.approx.f64` is not supported: its type must be one of .f32
-        ‸cvt.rn.f16.f64 %h0, %d0; => `cvt.rn.f16.f64` is not supported: Heddle has no f16 arithmetic
         add‸.ftz.f64 %d0, %d0, %d0; => `add.ftz.f64` is not supported with `.ftz`
         ‸cvt.s32.f64 %r0, %d0; => `cvt.s32.f64` needs one of .rni, .rzi, .rmi, .rpi
         ‸cvt.rni.f32.f64 %r0, %d0; => `cvt.rni.f32.f64` needs one of .rn, .rz, .rm, .rp
         cvt‸.rn.f64.f32 %d0, %r0; => `cvt.rn.f64.f32` is not supported with `.rn`
         setp.eq‸.ltu.u32 %p0, %r0, %r0; => `setp.eq.ltu.u32` is not supported with `.ltu`
         ‸fma.rn.f64 %d0, %d0, %d0; => `fma.rn.f64` takes 4 operands, not 3
-        ‸setp.ltu.f16x2 %p0, %r0, %r0; => `setp.ltu.f16x2` is not supported: Heddle has no f16 arithmetic
-        ‸cvt.rna.tf32.f32 %r0, %r0; => `cvt.rna.tf32.f32` is not supported: Heddle has no tf32 arithmetic
         ‸abs.u32 %r0, %r0; => `abs.u32` is not supported: its type must be one of .s16, .s32, .s64
         ‸mul.u32 %r0, %r0, 2; => `mul.u32` needs one of .lo, .hi, .wide
         add‸.rn.s32 %r0, %r0, 2; => `add.rn.s32` is not supported with `.rn`
         ‸mbarrier.init.b64 [%d0], 1; => `mbarrier.init.b64` is not supported: Heddle has no barrier objects
-        ‸atom.add.noftz.f16 %h0, [%data], %h0; => `atom.add.noftz.f16` is not supported: Heddle has no f16 arithmetic
         ‸cvta.u64 %d0, %d0; => `cvta.u64` needs a state space such as `.global`
         st‸.const.u32 [%d0], 1; => `st.const.u32` is not supported with `.const`
         .shared .b32 tile[8]; ld.local.u32 %r0, [‸tile]; => `ld.local.u32` cannot reach `tile`, which is a `.shared` variable
@@ -201,7 +196,7 @@ fn wrong_parameters() {
         .param .b32 x; st.param.u64 ‸[x], 1; => parameter `x` has 4 bytes, and this takes 8 from offset 0
         .param .b64 x; st.param.u32 ‸[x + 2], 1; => parameter `x` is used at offset 2, which is misaligned
         .param .b32 x; ld.u32 %r0, [‸x]; => `ld.u32` cannot reach `x`, which is a `.param` variable
-        .param .b8 x[4097]; st.param.u8 [‸x], 1; => parameter `x` is larger than the limit of 4096 bytes
+        .param .b8 x[32765]; st.param.u8 [‸x], 1; => parameter `x` is larger than the limit of 32764 bytes
         ld.param.u32 %r0, ‸%d0[1]; => only a variable in memory can be indexed
         ‸ld.param.u32 %r0, [%t]; st.u32 [%data], %r0; => a parameter can only be read at an aligned offset that is constant
         ",
@@ -216,7 +211,7 @@ fn wrong_parameters() {
     );
     refused(
         &kernel_with(", .param .b8 ‸s[1 << 40]", ""),
-        "parameter `s` takes the parameters past the limit of 4096 bytes",
+        "parameter `s` takes the parameters past the limit of 32764 bytes",
     );
 }
 

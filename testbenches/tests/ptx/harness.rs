@@ -6,6 +6,7 @@ use fastrand::Rng;
 use heddle_compiler::{Options, compile};
 use heddle_isa::{Config, Kernel, Launch};
 use heddle_sim::{Argument, Backend, Device, Element, Error};
+use heddle_testbenches::with_every_unit;
 
 pub const HEADER: &str = ".version 8.8\n.target sm_90\n.address_size 64\n";
 
@@ -24,8 +25,26 @@ pub fn kernel_with(parameters: &str, body: &str) -> String {
 }
 
 pub fn build(ptx: impl AsRef<[u8]>, optimize: bool) -> Kernel {
-    compile("k.ptx", ptx, &Options::default().optimize(optimize))
-        .unwrap_or_else(|error| panic!("{error}"))
+    build_with(ptx, &Options::default().optimize(optimize))
+}
+
+pub fn build_with(ptx: impl AsRef<[u8]>, options: &Options) -> Kernel {
+    compile("k.ptx", ptx, options).unwrap_or_else(|error| panic!("{error}"))
+}
+
+/// Optimised and not. If an optional unit could take part, both with the units and as sequences.
+pub fn builds(ptx: impl AsRef<[u8]>) -> Vec<Kernel> {
+    let text = String::from_utf8_lossy(ptx.as_ref());
+    let has_unit = ["f64", "f16", "mma.", "tex."]
+        .iter()
+        .any(|it| text.contains(it));
+    let cores = [Config::default()]
+        .into_iter()
+        .chain(has_unit.then(with_every_unit));
+    let both = |core| {
+        [true, false].map(|it| build_with(&ptx, &Options::default().optimize(it).for_core(&core)))
+    };
+    cores.flat_map(both).collect()
 }
 
 /// Launches a kernel whose first parameter points to `data`, and gives that buffer back.
@@ -45,7 +64,7 @@ fn launch_on<T: Element>(
     data: &[T],
     more: &[Argument],
 ) -> Result<Vec<T>, Error> {
-    let config = Config::default()
+    let config = with_every_unit()
         .with([format!("divergence={divergence}")])
         .unwrap();
     let mut device = Device::new(&config, Backend::Model)?;
@@ -69,15 +88,14 @@ pub fn expect<T: Element + PartialEq + std::fmt::Debug>(
     before: &[T],
     after: &[T],
 ) {
-    for optimize in [true, false] {
-        let kernel = build(&ptx, optimize);
+    for kernel in builds(&ptx) {
         for divergence in ["stack", "its"] {
             let found = launch_on(divergence, &kernel, Launch::new(1, threads), before, &[])
                 .unwrap_or_else(|error| panic!("{divergence}: {error}\n{kernel}"));
             assert_eq!(
                 found,
                 after,
-                "{divergence}, optimize {optimize}\n{}\n{kernel}",
+                "{divergence}\n{}\n{kernel}",
                 String::from_utf8_lossy(ptx.as_ref())
             );
         }
@@ -230,11 +248,10 @@ pub fn check_cases(
                 .flat_map(|word| word.to_le_bytes())
                 .collect::<Vec<_>>(),
         );
-        for optimize in [true, false] {
-            let kernel = build(
-                kernel_with(", .param .align 8 .b8 rows[3200]", &body),
-                optimize,
-            );
+        for (build, kernel) in builds(kernel_with(", .param .align 8 .b8 rows[3200]", &body))
+            .into_iter()
+            .enumerate()
+        {
             let results = launch(&kernel, shape, &rows, std::slice::from_ref(&parameter)).unwrap();
             for (case, row) in cases.iter().zip(results.chunks(4)) {
                 let (found, expected) = (
@@ -243,7 +260,7 @@ pub fn check_cases(
                 );
                 assert_eq!(
                     found, expected,
-                    "`{code}` of {case:x?} gives {found:x}, not {expected:x}; optimize {optimize}, {shape:?}"
+                    "`{code}` of {case:x?} gives {found:x}, not {expected:x}; build {build}, {shape:?}"
                 );
             }
         }

@@ -11,7 +11,7 @@ pub const DOCS: &str = include_str!("../../../docs/ptx.md");
 /// Every opcode that the compiler has heard of is a word of this file, or is `call`.
 const OPCODE_TABLE: &str = include_str!("../../../compiler/src/lower/table.rs");
 
-/// A use of everything in the table. `r`, `d` and `p` are a word, a pair and a predicate.
+/// A use of everything in the table. `h`, `r`, `d` and `p` are a half, a word, a pair and a predicate.
 const SAMPLES: &str = "
     add.sat.s32 r, r, r; sub.u32 r, r, r; mul.lo.u32 r, r, r; mad.wide.u32 d, r, r, d; mul24.hi.u32 r, r, r;
     mad24.lo.u32 r, r, r, r; div.u32 r, r, r; rem.u32 r, r, r; abs.s32 r, r; neg.s32 r, r; min.relu.s32 r, r, r;
@@ -46,10 +46,16 @@ const SAMPLES: &str = "
     prefetch.L1 [d]; prefetchu.L1 [d]; nanosleep.u32 r; createpolicy.fractional.L2::evict_last.b64 d, 0.5;
     applypriority.global.L2::evict_normal [d], 128; discard.global.L2 [d], 128; griddepcontrol.wait; pmevent 1;
     setmaxnreg.inc.sync.aligned.u32 64; clmad.lo.u64 d, d, d, d; sub.u8x4 r, r, r; neg.s8x4 r, r;
+    add.rn.f16x2 r, r, r; sub.sat.f16 h, h, h; mul.ftz.f16 h, h, h; fma.rn.relu.bf16x2 r, r, r, r; abs.bf16 h, h;
+    ex2.approx.f16 h, h; cvt.rna.tf32.f32 r, r; mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {r, r}, {r}, {r}, {r, r};
+    wmma.load.a.sync.aligned.row.m8n32k16.s8 {r}, [d]; ldmatrix.sync.aligned.m8n8.x1.b16 {r}, [d];
+    stmatrix.sync.aligned.m8n8.x1.b16 [d], {r}; movmatrix.sync.aligned.m8n8.trans.b16 r, r;
+    tex.1d.v4.f32.f32 {r, r, r, r}, [d, {r}]; tld4.r.2d.v4.f32.f32 {r, r, r, r}, [d, {r, r}]; txq.width.b32 r, [d];
+    suld.b.1d.b32.trap {r}, [d, {r}]; sust.b.1d.b32.zero [d, {r}], {r}; suq.height.b32 r, [d];
     atom.add.noftz.f32 r, [d], r";
 
 fn refusal(instruction: &str) -> Option<String> {
-    let names = ".reg .b32 r; .reg .b64 d; .reg .pred p; .param .b32 x; T: .branchtargets L; L:";
+    let names = ".reg .b16 h; .reg .b32 r; .reg .b64 d; .reg .pred p; .param .b32 x; T: .branchtargets L; L:";
     let ptx = kernel(&format!("{names} {instruction};")) + ".func f() { }";
     let error = compile("k.ptx", ptx, &Options::default()).err()?;
     Some(error.to_string())

@@ -125,10 +125,7 @@ KERNEL(virtual_calls) {
   return shape->area();
 }
 
-// Heddle refuses each of these, and only these.
-KERNEL(halves) { return __half2float(__hadd(((half *)p)[t], __float2half(t))); }
-KERNEL(brain_floats) { return (float)((__nv_bfloat16 *)p)[t]; }
-KERNEL(textures) { return tex2D<float>(p[0], t, t); }
+KERNEL(halves) { return __half2float(__hadd(half(t), __float2half(t))) + (float)__nv_bfloat16(t); }
 
 torch::Tensor doubled(torch::Tensor x) { return 2 * x; }
 PYBIND11_MODULE(TORCH_EXTENSION_NAME, module) { module.def("doubled", &doubled); }

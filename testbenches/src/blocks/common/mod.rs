@@ -8,11 +8,13 @@ mod multiplexer;
 mod occupancy;
 mod pipeline_register;
 mod population_count;
+mod port_merger;
 mod priority_encoder;
 mod reorder_buffer;
 mod round_robin;
 mod shift_queue;
 mod turns;
+mod valid_line;
 mod warp_counters;
 
 use crate::bench::Testbench;
@@ -36,5 +38,7 @@ pub const ALL: &[Testbench] = &[
     shift_queue::TESTBENCH,
     round_robin::TESTBENCH,
     turns::TESTBENCH,
+    valid_line::TESTBENCH,
+    port_merger::TESTBENCH,
     warp_counters::TESTBENCH,
 ];

@@ -40,15 +40,6 @@ pub const FACTORS: [FactorTypes; 7] = {
     ]
 };
 
-/// The settings that add the optional units.
-pub const EVERY_UNIT: &str = "fp64_lanes=1 half=true tensor_cores=1 texture_units=1";
-
-fn every_unit() -> Config {
-    Config::default()
-        .with(EVERY_UNIT.split(' '))
-        .expect("any core can have them")
-}
-
 /// In the order of `Atomic::ALL`, and then that of `atom.cas`.
 #[rustfmt::skip]
 pub const ATOMICS: [AtomicOperation; 13] = {
@@ -195,7 +186,7 @@ pub fn decode(word: u64) -> Result<Decoded> {
     let [a_span, b_span, c_span] = spans.sources.map(|it| Span::from(u64::from(it - 1)));
     let span_of = |first: RegisterId, span| if first == RZ { Span::default() } else { span };
     // A unit that is added to the table may take an instruction over.
-    let claimed = heddle_hw::units::Unit::executing(instruction.opcode, &every_unit());
+    let claimed = heddle_hw::units::Unit::executing(instruction.opcode, &crate::with_every_unit());
     Ok(Decoded {
         action: action_of(instruction.opcode)?,
         unit: match instruction.opcode.unit() {

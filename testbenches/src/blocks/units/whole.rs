@@ -6,7 +6,7 @@ use crate::blocks::support::*;
 pub const TESTBENCH: Testbench = Testbench {
     name: "execution-units",
     summary: "Has a unit for every opcode that needs one, and joins each unit to its own port",
-    run: |options| each_config(options, &["lanes=2 warps=2"], check),
+    run: |options| each_config(options, &["lanes=2 warps=2 half=true"], check),
 };
 
 fn check(config: &Config, options: &Options) -> Result<()> {
@@ -14,7 +14,7 @@ fn check(config: &Config, options: &Options) -> Result<()> {
         let unit = Unit::executing(opcode, config);
         let is_control = opcode.unit() == heddle_isa::Unit::Control;
         ensure!(
-            unit.any() != is_control,
+            unit.any() == (!is_control && config.has_unit(opcode.unit())),
             "{opcode:?} goes to the units {unit:b}"
         );
         ensure!(

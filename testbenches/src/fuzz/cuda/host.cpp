@@ -123,6 +123,20 @@ static double __ddiv_rn(double a, double b) { return a / b; }
 #define truncf __builtin_truncf
 #define rintf __builtin_rintf
 
+// Rounds to a format with so many bits in its significand, and that greatest exponent.
+static float narrowed(double x, int precision, int greatest) {
+    int exponent;
+    __builtin_frexp(x, &exponent);
+    exponent = (exponent > 2 - greatest ? exponent : 2 - greatest) - precision;
+    x = __builtin_ldexp(__builtin_rint(__builtin_ldexp(x, -exponent)), exponent);
+    return __builtin_fabs(x) < __builtin_ldexp(2, greatest) ? x : x * __builtin_inf();
+}
+static double to_half(double x) { return narrowed(x, 11, 15); }
+static double to_brain(double x) { return narrowed(x, 8, 127); }
+static float half_sum(float a, float b) { return to_half(to_half(a) + to_half(b)); }
+static float half_product(float a, float b) { return to_half(to_half(a) * to_half(b)); }
+static float brain_sum(float a, float b) { return to_brain(to_brain(a) + to_brain(b)); }
+
 static int __popc(unsigned x) { return __builtin_popcount(x); }
 static int __popcll(unsigned long long x) { return __builtin_popcountll(x); }
 static int __clz(int x) { return x ? __builtin_clz(x) : 32; }

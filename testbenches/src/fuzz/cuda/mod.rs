@@ -33,7 +33,7 @@ const WORDS_A_THREAD: usize = 32;
 const MAX_WARPS: u32 = 3;
 const MIN_REGISTERS: u32 = 8;
 const MIN_SHARED_BYTES: u32 = 1024;
-const MIN_MEMORY_BYTES: u32 = 8 << 20;
+const MIN_MEMORY_BYTES: u32 = 16 << 20;
 /// More entries than a warp's 32 threads can ever need.
 const DEEP_STACK: u32 = 64;
 const MAX_CYCLES: u64 = 200_000_000;

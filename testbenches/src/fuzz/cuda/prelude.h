@@ -39,6 +39,30 @@ __device__ __noinline__ void rotate(u32* words, u32 count) {
     }
 }
 
+// It calls itself twice, so no compiler makes a loop of it.
+__device__ u32 descend(u32 value, u32 depth) {
+    u32 kept[2] = {value, depth};
+    if (depth) kept[value & 1] = descend(value * 5 + 1, depth - 1) ^ descend(value >> 1, depth / 2);
+    return kept[0] + 3 * kept[1];
+}
+
+__device__ u32 through_heap(u32 value, u32 count) {
+    volatile u32* words = (u32*)malloc(4 * count + 4);
+    words[0] = 1, words[count] = value;
+    value = words[0] + words[count];
+    free((void*)words);
+    return value;
+}
+
+// Each rounds its sources to 16 bits, and then its result. The host has its own.
+#ifdef __CUDACC__
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+__device__ f32 half_sum(f32 a, f32 b) { return __hadd_rn(__half(a), __half(b)); }
+__device__ f32 half_product(f32 a, f32 b) { return __hmul2_rn(__floats2half2_rn(b, a), __float2half2_rn(b)).y; }
+__device__ f32 brain_sum(f32 a, f32 b) { return __hadd_rn(__nv_bfloat16(a), __nv_bfloat16(b)); }
+#endif
+
 // The first lane of `mask` from `start` on, going round.
 __device__ u32 member(u32 mask, u32 start) {
     return (__ffs(mask >> start % 32 | mask << (32 - start % 32) % 32) - 1 + start) % 32;

@@ -60,6 +60,7 @@ impl Program {
         let outcome = pending.max_cycles(MAX_CYCLES).wait();
         device.free(data)?;
         device.free(table)?;
+        device.unload(kernel.module());
         Ok(outcome)
     }
 }

@@ -12,7 +12,7 @@ function [1:0] span(input [3:0] name, input [1:0] wish);
     span = name[3] || name[0] || !wish[0] ? 0 : name[1] || !wish[1] ? 1 : 3;
 endfunction
 
-// An instruction: dest, a, b, c, two spans, the four predicates, and the span of b.
+// An instruction: dest, a, b, c, two spans, the four predicates, and the spans of b and a.
 `define DEST 3:0
 `define A 7:4
 `define B 11:8
@@ -24,14 +24,16 @@ endfunction
 `define PA 25:24
 `define PB 27:26
 `define B_SPAN 29:28
-wire [29:0] first, second;
+`define A_SPAN 31:30
+wire [31:0] first, second;
 `define OPERANDS(it) { \
     register(it[`DEST]), register(it[`A]), register(it[`B]), register(it[`C]), \
-    span(it[`DEST], it[`DEST_SPAN]), span(it[`B], it[`B_SPAN]), span(it[`C], it[`C_SPAN]), predicate(it[`WRITTEN]), \
+    span(it[`DEST], it[`DEST_SPAN]), span(it[`A], it[`A_SPAN]), span(it[`B], it[`B_SPAN]), span(it[`C], it[`C_SPAN]), predicate(it[`WRITTEN]), \
     predicate(it[`GUARD]), predicate(it[`PA]), predicate(it[`PB]) }
 `define PORT(half) {port_instructions_pair_``half``_operands_dest, port_instructions_pair_``half``_operands_a, \
     port_instructions_pair_``half``_operands_b, port_instructions_pair_``half``_operands_c, \
-    port_instructions_pair_``half``_operands_dest_span, port_instructions_pair_``half``_operands_b_span, \
+    port_instructions_pair_``half``_operands_dest_span, port_instructions_pair_``half``_operands_a_span, \
+    port_instructions_pair_``half``_operands_b_span, \
     port_instructions_pair_``half``_operands_c_span, \
     port_instructions_pair_``half``_operands_predicate_dest, port_instructions_pair_``half``_operands_guard[2:0], \
     port_instructions_pair_``half``_operands_predicate_a[2:0], port_instructions_pair_``half``_operands_predicate_b[2:0]}
@@ -43,11 +45,11 @@ function [9:0] registers(input [3:0] name, input [1:0] wish);
     registers = name[3] ? 0 : (span(name, wish) == 3 ? 15 : span(name, wish) == 1 ? 3 : 1) << name[2:0];
 endfunction
 function [9:0] predicates(input [1:0] name); predicates = name[1] ? 0 : 256 << name[0]; endfunction
-function [9:0] writes(input [29:0] it);
+function [9:0] writes(input [31:0] it);
     writes = registers(it[`DEST], it[`DEST_SPAN]) | predicates(it[`WRITTEN]);
 endfunction
-function [9:0] touches(input [29:0] it);
-    touches = writes(it) | registers(it[`A], 0) | registers(it[`B], it[`B_SPAN]) | registers(it[`C], it[`C_SPAN])
+function [9:0] touches(input [31:0] it);
+    touches = writes(it) | registers(it[`A], it[`A_SPAN]) | registers(it[`B], it[`B_SPAN]) | registers(it[`C], it[`C_SPAN])
         | predicates(it[`GUARD]) | predicates(it[`PA]) | predicates(it[`PB]);
 endfunction
 
@@ -55,8 +57,8 @@ endfunction
 wire filling, fills_second, issues, executes, flushes, other_reserves, other_at_second;
 wire [3:0] other_register;
 reg occupied = 0, at_second = 0;
-reg [59:0] pair = 0;
-wire [29:0] head = at_second ? pair[59:30] : pair[29:0];
+reg [63:0] pair = 0;
+wire [31:0] head = at_second ? pair[63:32] : pair[31:0];
 wire fills = port_instructions_fetched_valid && !filling;
 assign port_instructions_fetched_warp = filling;
 assign port_at_second = {other_at_second, at_second};
@@ -71,7 +73,7 @@ assign port_reserve_reservations_0_predicate = issues ? predicate(head[`WRITTEN]
 wire place;
 wire [2:0] finishes;
 reg [1:0] flying = 0;
-reg [29:0] flight_0 = 0, flight_1 = 0;
+reg [31:0] flight_0 = 0, flight_1 = 0;
 reg [2:0] entry_0 = 0, entry_1 = 0;
 `define COMPLETION(unit, flight, entry) \
     assign port_completions_``unit``_destination_warp = !finishes[unit]; \

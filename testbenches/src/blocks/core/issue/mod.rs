@@ -12,6 +12,7 @@ mod scheduler;
 mod scoreboard;
 mod sequencer;
 mod simt_stack;
+mod splitter;
 mod stage;
 mod stalls;
 mod threads;
@@ -48,6 +49,7 @@ pub const ALL: &[Testbench] = &[
     warp_tracker::TESTBENCH,
     stage::TESTBENCH,
     queue::TESTBENCH,
+    splitter::TESTBENCH,
     pairing::TESTBENCH,
     run_ahead::TESTBENCH,
     scalar_path::LAYOUT_FINDER,

@@ -70,7 +70,7 @@ pub fn depends(operands: &Operands, earlier: &Destination) -> bool {
     let mut touched = run(operands.dest, operands.dest_span)
         .chain(run(operands.b, operands.b_span))
         .chain(run(operands.c, operands.c_span))
-        .chain([operands.a.to_u64(), operands.b.to_u64()]);
+        .chain(run(operands.a, operands.a_span));
     touched.any(|it| it != RZ && run(earlier.register, earlier.span).contains(&it))
         || has(predicates_of(operands), earlier.predicate.index())
 }

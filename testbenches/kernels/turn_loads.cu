@@ -1,0 +1,6 @@
+// Averages each 2 x 2 square of a picture, and turns the picture over its diagonal, with four loads.
+extern "C" __global__ void turn_loads(const float *in, float *out, int n) {
+    int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+    const float *square = &in[x * (n + 4) + y];
+    out[y * n + x] = (square[0] + square[1] + square[n + 4] + square[n + 5]) / 4;
+}
