@@ -180,7 +180,7 @@ fn errors_name_the_cause_and_the_place() {
             "past the last parameter",
         ),
         (".param u32 n\n.param u64 n", (2, 12), "declared twice"),
-        (".param bytes s, 4097, 1", (1, 14), "limit of 4096 bytes"),
+        (".param bytes s, 32765, 1", (1, 14), "limit of 32764 bytes"),
         (".param bytes s, 4, 3", (1, 14), "power of two"),
         (".heddle 3", (1, 9), "the newest assembly format here is 2"),
         (".param u32 n : f64", (1, 16), "another size"),

@@ -10,6 +10,7 @@ import options
 import peer
 import speed
 import suite
+import units
 from heddle import Failure
 
 
@@ -31,6 +32,8 @@ def main() -> int:
             "report",
             "options",
             "area",
+            "units",
+            "unit-area",
         ],
         help="by default, cycles and speed",
     )
@@ -66,6 +69,10 @@ def main() -> int:
             options.cycles()
         if arguments.table == "area":
             options.area()
+        if arguments.table == "units":
+            met &= units.report()
+        if arguments.table == "unit-area":
+            units.area()
         if arguments.table == "report":
             import page  # The others work without Playwright.
 

@@ -138,8 +138,7 @@ impl Builder {
 
     /// Appends `body`, which all the threads of a warp come to and must run together. It must not split them.
     pub fn with_whole_warp<T>(&self, body: impl FnOnce() -> T) -> T {
-        let is_whole = self.0.borrow().whole_block == Some(self.0.borrow().block());
-        if !is_whole {
+        if !self.is_whole() {
             self.effect(Opcode::Nop, Operand::TRUE);
             if self.makes_waits() {
                 let sources = [Operand::ZERO, Operand::ONES, Operand::ZERO];
@@ -147,9 +146,18 @@ impl Builder {
             }
         }
         let result = body();
+        self.set_whole();
+        result
+    }
+
+    /// Whether all the threads of a warp are known to be here together.
+    pub fn is_whole(&self) -> bool {
+        self.0.borrow().whole_block == Some(self.0.borrow().block())
+    }
+
+    pub fn set_whole(&self) {
         let state = &mut *self.0.borrow_mut();
         state.whole_block = Some(state.block());
-        result
     }
 
     /// Roughly how many instructions there are so far, counting a copy to a new variable as one.

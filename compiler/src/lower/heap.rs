@@ -15,7 +15,10 @@ use super::number::{Number, Numbers};
 use crate::error::{Error, Result};
 use crate::ir::{Class, Operand};
 
-pub(super) const FUNCTIONS: [&str; 2] = ["malloc", "free"];
+/// With C++'s `new` and `delete`, for objects and for arrays.
+pub(super) const FUNCTIONS: [&str; 8] = [
+    "malloc", "_Znwm", "_Znam", "free", "_ZdlPv", "_ZdaPv", "_ZdlPvm", "_ZdaPvm",
+];
 
 pub(super) fn call(context: &Context, call: &Call) -> Result<()> {
     let (word, function) = (context.word, call.function);
@@ -25,8 +28,12 @@ pub(super) fn call(context: &Context, call: &Call) -> Result<()> {
     };
     let (name, argument) = (function.name, call.arguments.first());
     let argument = argument.map(|it| it.read(context, 0, it.elements(&function.parameters[0]).0));
-    match (name.text, argument.transpose()?, &call.results[..]) {
-        ("malloc", Some(size), [result]) => {
+    match (
+        FUNCTIONS[..3].contains(&name.text),
+        argument.transpose()?,
+        &call.results[..],
+    ) {
+        (true, Some(size), [result]) => {
             let found = word.temporary(Class::Word, Operand::ZERO);
             word.when(context.guard, || {
                 found.set(heap.allocate(Number::from_words(&size)))
@@ -40,7 +47,7 @@ pub(super) fn call(context: &Context, call: &Call) -> Result<()> {
                 &[found.get(), high][..ty.bits.div_ceil(32).min(2) as usize],
             )
         }
-        ("free", Some(pointer), []) => {
+        (false, Some(pointer), []) => {
             word.when(word.both(context.guard, !word.is_zero(pointer[0])), || {
                 heap.free(pointer[0])
             });

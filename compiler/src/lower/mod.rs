@@ -40,6 +40,7 @@ mod types;
 mod video;
 mod warp;
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 
 use builder::Builder;
@@ -231,8 +232,15 @@ impl<'a> Lowering<'a> {
                 _ => {}
             }
         }
+        let targets = LazyCell::new(|| scope::branch_targets(statements));
         for statement in statements {
+            // Most labels are only there for a debugger.
+            let stays_whole = self.builder.is_whole()
+                && matches!(statement, Statement::Label(name) if !targets.contains(name.text));
             self.statement(statement)?;
+            if stays_whole {
+                self.builder.set_whole();
+            }
         }
         self.scopes.leave();
         Ok(())

@@ -1,12 +1,12 @@
 //! What names mean, in nested scopes.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::storage::Stored;
 use crate::error::{Error, Result};
 use crate::ir::BlockId;
-use crate::ptx::ast::{Function, Variable, Word};
+use crate::ptx::ast::{Function, Statement, Variable, Word};
 
 #[derive(Clone, Copy)]
 pub(super) enum Symbol<'a> {
@@ -228,4 +228,20 @@ fn symbol<'a>(declaration: usize, number: u32, variable: &'a Variable<'a>) -> Sy
         },
         _ => Symbol::Memory(Stored { variable, number }),
     }
+}
+
+/// The labels that a branch among these statements may go to.
+pub(super) fn branch_targets<'a>(statements: &[Statement<'a>]) -> HashSet<&'a str> {
+    let (mut targets, mut pending) = (HashSet::new(), Vec::from_iter(statements));
+    while let Some(statement) = pending.pop() {
+        match statement {
+            Statement::Instruction(it) if it.opcode.text == "bra" => {
+                targets.extend(it.operands.iter().filter_map(|it| it.name()))
+            }
+            Statement::BranchTargets(_, labels) => targets.extend(labels.iter().map(|it| it.text)),
+            Statement::Scope(inner) => pending.extend(inner),
+            _ => {}
+        }
+    }
+    targets
 }

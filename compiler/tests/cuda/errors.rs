@@ -26,7 +26,7 @@ fn an_instruction_from_a_header_is_reported_at_its_call() {
     let folder = Folder::new();
     folder.write(
         "h.cuh",
-        "__device__ inline int draw(int *p) {\n  return (size_t)malloc(*p);\n}",
+        "__device__ int seed(int); __device__ inline int draw(int *p) {\n  return seed(*p);\n}",
     );
     for source in folder.sources(
         "#include \"h.cuh\"\n__global__ void k(int *p) {\n  p[1] = 5;\n  p[2] = draw(p);\n}",
@@ -35,7 +35,7 @@ fn an_instruction_from_a_header_is_reported_at_its_call() {
         assert!(message.starts_with("k.cu:4:"), "{message}");
         assert_contains(
             &message,
-            &["`malloc` is not defined", "p[2] = draw(p);", "\nh.cuh:2:"],
+            &["`seed` is not defined", "p[2] = draw(p);", "\nh.cuh:2:"],
         );
     }
 }

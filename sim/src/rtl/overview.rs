@@ -27,9 +27,9 @@ pub(crate) const OVERVIEW: [Group; 10] = [
         "fetch",
         "cores[0].fetch.",
         &[
-            ("valid", "position.q.valid"),
-            ("warp", "position.q.warp"),
-            ("instruction", "position.q.pc"),
+            ("valid", "ways[0].position.q.valid"),
+            ("warp", "ways[0].position.q.warp"),
+            ("instruction", "ways[0].position.q.pc"),
             ("miss", "counts.icache_misses"),
         ],
     ),

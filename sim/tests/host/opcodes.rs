@@ -305,9 +305,9 @@ fn the_model_computes_every_opcode() {
     used.extend(check_cores());
     let untested: Vec<_> = Opcode::ALL
         .iter()
-        .filter(|opcode| !used.contains(opcode))
+        .filter(|opcode| !used.contains(opcode) && !opcode.unit().is_optional())
         .collect();
-    // The tests of faults have this one.
+    // The tests of faults have this one, and `heddle_testbenches` those of the optional units.
     assert_eq!(untested, [&Opcode::Trap]);
 }
 

@@ -57,8 +57,9 @@ pub(crate) fn dot(factors: Factors, row: [u32; 4], column: [u32; 4], c: u32) -> 
     let mut terms = Vec::from_iter(products.chain([(c, exponent(Factors::TensorFloat, c))]));
     terms.retain(|&(term, _)| term != 0.0);
     let unit = 2f64.powi(terms.iter().map(|it| it.1).max().unwrap_or(0) - 24);
+    let is_finite = terms.iter().all(|it| it.0.is_finite());
     let cut = |term: f64| {
-        if term.is_finite() {
+        if is_finite {
             (term / unit).trunc() * unit
         } else {
             term

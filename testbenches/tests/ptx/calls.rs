@@ -277,7 +277,7 @@ fn limits() {
         ),
         (
             100,
-            "call NEXT; call NEXT;",
+            "bar.sync 0; call NEXT; call NEXT;",
             "takes the inlined functions past the limit of 16 MiB of PTX",
         ),
     ] {

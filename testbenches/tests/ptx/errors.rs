@@ -196,7 +196,7 @@ fn wrong_parameters() {
         .param .b32 x; st.param.u64 ‸[x], 1; => parameter `x` has 4 bytes, and this takes 8 from offset 0
         .param .b64 x; st.param.u32 ‸[x + 2], 1; => parameter `x` is used at offset 2, which is misaligned
         .param .b32 x; ld.u32 %r0, [‸x]; => `ld.u32` cannot reach `x`, which is a `.param` variable
-        .param .b8 x[32765]; st.param.u8 [‸x], 1; => parameter `x` is larger than the limit of 32764 bytes
+        .param .b8 x[4097]; st.param.u8 [‸x], 1; => parameter `x` is larger than the limit of 4096 bytes
         ld.param.u32 %r0, ‸%d0[1]; => only a variable in memory can be indexed
         ‸ld.param.u32 %r0, [%t]; st.u32 [%data], %r0; => a parameter can only be read at an aligned offset that is constant
         ",

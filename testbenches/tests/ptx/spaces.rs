@@ -290,7 +290,6 @@ fn wrong_variables() {
     }
     let table = "
         .extern .global .u32 x[]; => `x` has no size in this file, and Heddle links no others
-        .global .texref x; => `x` is not supported: Heddle has no textures or surfaces
         .global .pred x; => `x` has a type that is not supported
         .shared .u32 x[1 << 62]; => `x` takes shared memory past the limit of 131072 bytes
         .local .b8 x[131073]; => `x` takes local memory past the limit of 131072 bytes

@@ -48,13 +48,13 @@ fn the_rtl_follows_the_calls_with_either_kind_of_divergence() {
 
 #[test]
 fn a_stack_that_overflows_is_a_fault_and_can_be_made_larger() {
-    let ptx = storing("call (%r0), sum, (1000);") + SUM;
+    let ptx = storing("call (%r0), sum, (500);") + SUM;
     let error = launch(&build(&ptx, true), Launch::new(1, 1), &[0], &[]).unwrap_err();
     assert!(error.to_string().contains("--stack-bytes"), "{error}");
-    let kernel = build_with(&ptx, &Options::default().stack_bytes(64 << 10));
+    let kernel = build_with(&ptx, &Options::default().stack_bytes(16 << 10));
     assert_eq!(
         launch(&kernel, Launch::new(1, 1), &[0], &[]).unwrap(),
-        [500_500]
+        [125_250]
     );
 }
 

@@ -34,7 +34,7 @@ pub const CORES: [(&str, u64); 5] = [
         12,
     ),
     (
-        "lanes=8 warps=8 memory_latency=150 memory_bytes_per_cycle=32 dcache_write=back",
+        "lanes=8 warps=8 memory_latency=150 memory_bytes_per_cycle=32 dcache_write=back fp64_lanes=2 half=true tensor_cores=1 texture_units=1",
         24,
     ),
     (

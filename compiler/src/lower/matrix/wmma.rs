@@ -120,10 +120,12 @@ fn transfer(context: &mut Context, shape: Shape, stores: bool) -> Result<()> {
         true => (pitch, (length * bits / 8).into()),
         false => ((bits / 8).into(), word.multiply(pitch, length.into())),
     };
-    let own = word.add(
+    // This part is the same for every fragment with that stride.
+    let seated = word.add(
         word.multiply(seat.group, across),
-        word.add(word.multiply(seat.member, along), address.base),
+        word.multiply(seat.member, along),
     );
+    let own = word.add(address.base, seated);
     let bytes = if is_along {
         length * bits / 8
     } else {

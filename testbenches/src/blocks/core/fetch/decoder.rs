@@ -7,7 +7,16 @@ use crate::blocks::support::*;
 pub const TESTBENCH: Testbench = Testbench {
     name: "decoder",
     summary: "Agrees with the ISA's decoder on every opcode, and on which words are illegal",
-    run: |options| each_config(options, &["divergence=stack", "divergence=its"], check),
+    run: |options| {
+        each_config(
+            options,
+            &[
+                "divergence=stack",
+                "divergence=its fp64_lanes=1 half=true tensor_cores=1 texture_units=1",
+            ],
+            check,
+        )
+    },
 };
 
 fn check(config: &Config, options: &Options) -> Result<()> {

@@ -5,7 +5,7 @@ mod instruction_cache;
 mod way;
 
 use heddle_hw::core::fetch::FetchUnit;
-use heddle_isa::{Opcode, Register};
+use heddle_isa::Register;
 
 use crate::blocks::support::*;
 
@@ -38,7 +38,7 @@ fn check(config: &Config, options: &Options) -> Result<()> {
     for mut round in rounds(1) {
         let mut words = vec![0];
         while words.len() < INSTRUCTIONS as usize {
-            let opcode = random.pick(Opcode::ALL);
+            let opcode = common_opcode(&mut random);
             words.push(random_word(&mut random, opcode, Register::COUNT)?);
         }
         let code_address = 32 * random.below(1 << 20);

@@ -1,5 +1,5 @@
 use heddle_hw::core::fetch::FetchWay;
-use heddle_isa::{Opcode, Register};
+use heddle_isa::Register;
 
 use crate::blocks::support::*;
 
@@ -25,7 +25,7 @@ fn check(config: &Config, options: &Options) -> Result<()> {
         let hit = random
             .chance(70)
             .then(|| (random.index(64), random.below(1 << 20)));
-        let opcode = random.pick(Opcode::ALL);
+        let opcode = common_opcode(&mut random);
         let (word, half) = (
             random_word(&mut random, opcode, Register::COUNT)?,
             random.index(2),

@@ -58,7 +58,16 @@ fn axis(options: &Options) -> Result<()> {
                 .map(|(place, weight)| (place, (weight * 256.0) as u64)),
         );
         expected.retain(|side| side.1 > 0);
-        expect_eq!(bench, sides(bench.neighbours.val()), expected);
+        // Beyond an edge both sides are one texel, and only their total matters.
+        let merged = |sides: Vec<(Option<usize>, u64)>| match sides[..] {
+            [(first, _), (second, _)] if first == second => vec![(first, 256)],
+            _ => sides,
+        };
+        expect_eq!(
+            bench,
+            merged(sides(bench.neighbours.val())),
+            merged(expected)
+        );
     }
     Ok(())
 }
