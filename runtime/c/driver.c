@@ -1,7 +1,5 @@
 // The driver's calls that keep a thread's own state, or that take structs.
 
-static int is_initialised;
-
 #define EXPECT(condition)                                 \
   if (!is_initialised) return CUDA_ERROR_NOT_INITIALIZED; \
   if (!(condition)) return CUDA_ERROR_INVALID_VALUE

@@ -2,8 +2,12 @@
 
 static __thread cudaError_t last_error;
 
+// The driver needs `cuInit` first, unless the runtime has been called.
+static int is_initialised;
+
 // Gives `error`, and keeps it for `cudaGetLastError`.
 static cudaError_t noted(int error) {
+  is_initialised = 1;
   if (error) last_error = error;
   return error;
 }

@@ -21,6 +21,9 @@ codes! {
     3 InitializationError "NOT_INITIALIZED" "the GPU is not initialised";
     4 CudartUnloading "DEINITIALIZED" "the runtime is shutting down";
     5 ProfilerDisabled "PROFILER_DISABLED" "the profiler is disabled";
+    6 ProfilerNotInitialized "" "the profiler is not initialised";
+    7 ProfilerAlreadyStarted "" "the profiler has already started";
+    8 ProfilerAlreadyStopped "" "the profiler has already stopped";
     9 InvalidConfiguration "" "invalid configuration argument";
     12 InvalidPitchValue "" "invalid pitch argument";
     13 InvalidSymbol "" "invalid device symbol";
@@ -30,17 +33,26 @@ codes! {
     19 InvalidTextureBinding "" "invalid texture binding";
     20 InvalidChannelDescriptor "" "invalid channel descriptor";
     21 InvalidMemcpyDirection "" "invalid direction of a copy";
+    22 AddressOfConstant "" "the address of a constant was taken";
+    23 TextureFetchFailed "" "a texture fetch failed";
+    24 TextureNotBound "" "the texture is not bound";
+    25 SynchronizationError "" "a synchronisation failed";
     26 InvalidFilterSetting "" "invalid filter setting";
     27 InvalidNormSetting "" "invalid setting of normalised reads";
+    28 MixedDeviceExecution "" "emulated and real kernels are mixed";
+    31 NotYetImplemented "" "not yet implemented";
+    32 MemoryValueTooLarge "" "an emulated pointer is too large";
     34 StubLibrary "STUB_LIBRARY" "the driver is a stub";
     35 InsufficientDriver "" "the driver is too old";
     36 CallRequiresNewerDriver "" "the call needs a newer driver";
+    37 InvalidSurface "" "invalid surface";
     43 DuplicateVariableName "" "two variables have one name";
     44 DuplicateTextureName "" "two textures have one name";
     45 DuplicateSurfaceName "" "two surfaces have one name";
     46 DevicesUnavailable "DEVICE_UNAVAILABLE" "the device is unavailable";
     49 IncompatibleDriverContext "" "the driver's context does not suit the runtime";
     52 MissingConfiguration "" "the launch has no configuration";
+    53 PriorLaunchFailure "" "an earlier launch failed";
     65 LaunchMaxDepthExceeded "" "launches from kernels are nested too deeply";
     66 LaunchFileScopedTex "" "a launch from a kernel uses a texture reference";
     67 LaunchFileScopedSurf "" "a launch from a kernel uses a surface reference";
@@ -98,6 +110,7 @@ codes! {
     907 CapturedEvent "CAPTURED_EVENT" "the event was last recorded in a capture";
     910 GraphExecUpdateFailure "GRAPH_EXEC_UPDATE_FAILURE" "the graph cannot be updated";
     999 Unknown "UNKNOWN" "unknown error";
+    10000 ApiFailureBase "" "the driver failed";
 }
 
 /// `Err(code)` unless `holds`.

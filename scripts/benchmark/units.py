@@ -5,13 +5,13 @@ import subprocess
 import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from itertools import repeat
 from pathlib import Path
 
 import heddle
 import table
 
 PRODUCTS = ["sgemm_float4", "hgemm"]
-SIDES = [256, 512]
 LEAST_GAIN = 4
 PICTURES = ["smooth_loads", "turn_loads", "smooth_texture", "turn_texture"]
 SETTINGS = {
@@ -28,18 +28,14 @@ def cycles(example: str, side: int) -> int:
 
 
 def report() -> bool:
-    rows = [["Side", *(f"`{name}`" for name in PRODUCTS), "Gain", ""]]
     with ThreadPoolExecutor(2) as pool:
-        for side in SIDES:
-            single, half = pool.map(cycles, PRODUCTS, [side] * len(PRODUCTS))
-            met = single >= LEAST_GAIN * half
-            gain = f"{single / half:.2f}"
-            rows.append([str(side), f"{single:,}", f"{half:,}", gain, table.verdict(met)])
-        table.show(">>>><", *rows)
-        counts = pool.map(cycles, PICTURES, [128] * len(PICTURES))
-        pictures = ([f"`{name}`", f"{n:,}"] for name, n in zip(PICTURES, counts, strict=True))
-        table.show("<>", ["Example", "Cycles"], *pictures)
-    return met
+        products = list(pool.map(cycles, PRODUCTS, repeat(256)))
+        pictures = list(pool.map(cycles, PICTURES, repeat(128)))
+    counts = zip(PRODUCTS + PICTURES, products + pictures, strict=True)
+    table.show("<>", ["Example", "Cycles"], *([f"`{name}`", f"{n:,}"] for name, n in counts))
+    gain = products[0] / products[1]
+    print(f"The tensor cores are {gain:.2f} times as fast: {table.verdict(gain >= LEAST_GAIN)}")
+    return gain >= LEAST_GAIN
 
 
 def cells(folder: str, unit: str) -> Counter[str]:

@@ -1,4 +1,4 @@
-// A product of half-precision matrices on the tensor cores. `b` is stored column by column, as they read it.
+// A product of half-precision matrices on the tensor cores, summed in floats. `b` is stored column by column.
 // A block computes 128 x 128 results, and each of its eight warps 64 x 32. There are two tiles of each
 // matrix, so the next can be loaded while this one is multiplied.
 #include <mma.h>
@@ -10,7 +10,7 @@ __device__ void spread(half *row, int quarter, int4 eight) {
     words[0] = eight.x, words[4] = eight.y, words[8] = eight.z, words[12] = eight.w;
 }
 
-extern "C" __global__ void hgemm(const half *a, const half *b, float *c, int n) {
+extern "C" __global__ void hgemm(const half *a, const half *b, half *c, int n) {
     __shared__ __align__(32) half tiles[2][2][128][40];
     int left = blockIdx.x * 128, top = blockIdx.y * 128;
     int line = threadIdx.x / 4, quarter = threadIdx.x % 4;
@@ -41,9 +41,21 @@ extern "C" __global__ void hgemm(const half *a, const half *b, float *c, int n) 
             if (next < n) spread(tiles[now ^ 1][side][line], quarter, upper), spread(tiles[now ^ 1][side][line + 64], quarter, lower);
         }
     }
+
+    // The sums become halves. They go through shared memory, so that each store writes whole lines.
+    auto results = (half(*)[136])tiles;
+    __syncthreads();
 #pragma unroll
     for (int i = 0; i < 8; i++) {
-        float *place = &c[(top + first_row + i / 2 * 16) * n + left + first_column + i % 2 * 16];
-        store_matrix_sync(place, sums[i / 2][i % 2], n, mem_row_major);
+        fragment<accumulator, 16, 16, 16, half> rounded;
+#pragma unroll
+        for (int e = 0; e < 8; e += 2) (half2 &)rounded.x[e] = __floats2half2_rn(sums[i / 2][i % 2].x[e], sums[i / 2][i % 2].x[e + 1]);
+        store_matrix_sync(&results[first_row + i / 2 * 16][first_column + i % 2 * 16], rounded, 136, mem_row_major);
+    }
+    __syncthreads();
+#pragma unroll
+    for (int i = 0; i < 8; i++) {
+        int row = 16 * i + threadIdx.x / 16, column = 8 * (threadIdx.x % 16);
+        *(int4 *)&c[(top + row) * n + left + column] = *(int4 *)&results[row][column];
     }
 }

@@ -167,6 +167,17 @@ fn tinygrad_trains_with_the_losses_of_the_cpu() {
     );
 }
 
+#[test]
+fn tinygrad_multiplies_halves_on_the_tensor_core() {
+    let folder = Folder::new();
+    folder.take("tinygrad/halves.py");
+    let line = "exec --backend rtl --set half=true --set tensor_cores=1 --stats stats.json env CACHELEVEL=0 DEV=CUDA:PTX python3 halves.py";
+    assert_eq!(folder.run(0, line).stdout, "True\n");
+    let uses_it =
+        |launch: &serde_json::Value| launch["counters"]["tensor_beats"].as_u64() > Some(0);
+    assert!(folder.launches().iter().any(uses_it));
+}
+
 const SQUARES: &str = ".version 7.0
 .target sm_75
 .address_size 64

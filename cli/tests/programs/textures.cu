@@ -127,7 +127,7 @@ void driver() {
   CUDA_MEMCPY2D copy = {};
   copy.srcMemoryType = CU_MEMORYTYPE_HOST, copy.srcHost = picture, copy.dstMemoryType = CU_MEMORYTYPE_ARRAY;
   copy.WidthInBytes = ROW, copy.Height = HEIGHT;
-  OK(cuInit(0));
+  // The runtime has initialised the driver.
   OK(cuArrayCreate(&copy.dstArray, &shape));
   OK(cuMemcpy2D(&copy));
   CUDA_RESOURCE_DESC resource = {CU_RESOURCE_TYPE_ARRAY};

@@ -7,6 +7,8 @@ use heddle_isa::texture::{self as field, Addressing, Descriptor, TILE_BYTES, til
 use heddle_isa::{Dim3, Launch};
 use heddle_sim::{Argument, Device, Element};
 
+use crate::numerics::formats::HALF;
+
 /// Compares one buffer with what it should hold.
 type Check = Box<dyn Fn(&Device) -> Result<()>>;
 
@@ -110,6 +112,13 @@ impl<'d> Setup<'d> {
             (f64::from(found) - expected).abs() <= tolerance * expected.abs().max(1.0)
         };
         self.checked(name, &vec![start; expected.len()], expected, is_close)
+    }
+
+    /// An output of f16, in which each is within a last place of what is expected.
+    pub fn close_halves(self, name: &'static str, expected: Vec<f64>) -> Result<Self> {
+        let is_close =
+            |&found: &u16, &expected: &f64| HALF.encode(expected).abs_diff(found.into()) <= 1;
+        self.checked(name, &vec![u16::MAX; expected.len()], expected, is_close)
     }
 
     fn checked<T: Datum, E: Debug + 'static>(

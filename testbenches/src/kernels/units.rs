@@ -49,7 +49,7 @@ fn hgemm(setup: Setup, rng: &mut Rng, n: usize) -> Result<Prepared> {
     let setup = setup
         .input("a", a)?
         .input("b", b)?
-        .close_to("c", product.collect(), 1e-4)?;
+        .close_halves("c", product.collect())?;
     let tiles = (side / 128) as u32;
     setup
         .scalar(side as i32)

@@ -12,10 +12,15 @@
 // Each of these gives the bits of a half, or takes them. `format` is PTX's name for the type, and `mode` for a rounding.
 #ifdef __CUDA_ARCH__
 #define HEDDLE_NARROW(bits, format, mode, value, type, size) asm("cvt." #mode "." #format "." #type " %0, %1;" : "=h"(bits) : size(value))
+#define HEDDLE_NARROW_BOTH(Pair, format)                                    \
+  unsigned both;                                                            \
+  asm("cvt.rn." #format "x2.f32 %0, %1, %2;" : "=r"(both) : "f"(y), "f"(x)); \
+  return __builtin_bit_cast(Pair, both);
 #define HEDDLE_WIDEN(value, format, bits) asm("cvt.f32." #format " %0, %1;" : "=f"(value) : "h"(bits))
 #define HEDDLE_TO_INTEGER(value, format, mode, bits, type, size) asm("cvt." #mode "i." #type "." #format " %0, %1;" : "=" size(value) : "h"(bits))
 #else
 #define HEDDLE_NARROW(bits, format, mode, value, type, size) bits = heddle_half::narrow(value, heddle_half::format, heddle_half::mode)
+#define HEDDLE_NARROW_BOTH(Pair, format) return {x, y};
 #define HEDDLE_WIDEN(value, format, bits) value = heddle_half::widen(bits, heddle_half::format)
 #define HEDDLE_TO_INTEGER(value, format, mode, bits, type, size) \
   value = heddle_half::to_integer<decltype(value)>(heddle_half::widen(bits, heddle_half::format), heddle_half::mode)
@@ -127,9 +132,9 @@ template <class I> I to_integer(float value, Mode mode) {
   HEDDLE_HALF T##2 make_##name##2(T x, T y) { return {x, y}; }                                                 \
   HEDDLE_HALF T##2 __halves2##name##2(T x, T y) { return {x, y}; }                                             \
   HEDDLE_HALF T##2 __##name##2##name##2(T a) { return {a, a}; }                                                \
-  HEDDLE_HALF T##2 __floats2##name##2_rn(float x, float y) { return {x, y}; }                                  \
+  HEDDLE_HALF T##2 __floats2##name##2_rn(float x, float y) { HEDDLE_NARROW_BOTH(T##2, format) }                \
   HEDDLE_HALF T##2 __float2##name##2_rn(float value) { return {value, value}; }                                \
-  HEDDLE_HALF T##2 __float22##name##2_rn(float2 value) { return {value.x, value.y}; }                          \
+  HEDDLE_HALF T##2 __float22##name##2_rn(float2 a) { return __floats2##name##2_rn(a.x, a.y); }                 \
   HEDDLE_HALF float2 __##name##22float2(T##2 a) { return {a.x, a.y}; }                                         \
   HEDDLE_HALF float __low2float(T##2 a) { return a.x; }                                                        \
   HEDDLE_HALF float __high2float(T##2 a) { return a.y; }                                                       \
