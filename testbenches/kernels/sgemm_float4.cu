@@ -1,35 +1,30 @@
 // 8 x 8 results a thread, with loads of four words at once. The tile of `a` is kept transposed, so that
 // the words which a thread needs together lie side by side. A thread has two groups of four rows, 64
 // apart, and the same of columns. It asks for the next tiles before it works on these, to hide their latency.
+// The tiles are only 8 deep, so that the L1 can wait for those of two blocks at once.
 extern "C" __global__ void sgemm_float4(const float *a, const float *b, float *c, int n) {
-    __shared__ __align__(16) float tile_a[16][132], tile_b[16][128];
-    int x = threadIdx.x, y = threadIdx.y;
+    __shared__ __align__(16) float tile_a[8][132], tile_b[8][128];
+    int x = threadIdx.x, y = threadIdx.y, t = 16 * y + x;
     int left = blockIdx.x * 128, top = blockIdx.y * 128;
-    int own_row = 4 * y + x / 4, own_k = 4 * (x % 4);
+    int own_row = t / 2, own_k = 4 * (t % 2);
     float sums[8][8] = {};
-    float4 from_a[2], from_b[2];
+    float4 from_a, from_b;
     auto load = [&](int base) {
-#pragma unroll
-        for (int half = 0; half < 2; half++) {
-            from_a[half] = *(const float4 *)&a[(top + own_row + 64 * half) * n + base + own_k];
-            from_b[half] = *(const float4 *)&b[(base + y) * n + left + 4 * x + 64 * half];
-        }
+        from_a = *(const float4 *)&a[(top + own_row) * n + base + own_k];
+        from_b = *(const float4 *)&b[(base + t / 32) * n + left + 4 * (t % 32)];
     };
     load(0);
-    for (int base = 0; base < n; base += 16) {
+    for (int base = 0; base < n; base += 8) {
         __syncthreads();
-#pragma unroll
-        for (int half = 0; half < 2; half++) {
-            tile_a[own_k + 0][own_row + 64 * half] = from_a[half].x;
-            tile_a[own_k + 1][own_row + 64 * half] = from_a[half].y;
-            tile_a[own_k + 2][own_row + 64 * half] = from_a[half].z;
-            tile_a[own_k + 3][own_row + 64 * half] = from_a[half].w;
-            *(float4 *)&tile_b[y][4 * x + 64 * half] = from_b[half];
-        }
+        tile_a[own_k + 0][own_row] = from_a.x;
+        tile_a[own_k + 1][own_row] = from_a.y;
+        tile_a[own_k + 2][own_row] = from_a.z;
+        tile_a[own_k + 3][own_row] = from_a.w;
+        *(float4 *)&tile_b[t / 32][4 * (t % 32)] = from_b;
         __syncthreads();
-        if (base + 16 < n) load(base + 16);
+        if (base + 8 < n) load(base + 8);
 #pragma unroll 4
-        for (int k = 0; k < 16; k++) {
+        for (int k = 0; k < 8; k++) {
             float4 p = *(float4 *)&tile_a[k][4 * y], q = *(float4 *)&tile_a[k][4 * y + 64];
             float4 r = *(float4 *)&tile_b[k][4 * x], s = *(float4 *)&tile_b[k][4 * x + 64];
             float of_a[8] = {p.x, p.y, p.z, p.w, q.x, q.y, q.z, q.w};
