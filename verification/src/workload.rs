@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 use heddle_compiler::Options;
 use heddle_isa::abi::BANK_PARAMETER_BYTES;
 use heddle_isa::encoding::OPCODE;
-use heddle_isa::{Launch, Opcode, assemble};
+use heddle_isa::{Launch, Opcode, Unit, assemble};
 use heddle_sim::{Argument, Cause, Device, Error};
 use heddle_testbenches::kernels::Example;
 use heddle_testbenches::system::run_random_program;
@@ -26,6 +26,8 @@ pub enum Job {
     CrossedWaits,
     /// Pairs of slow instructions that nothing holds back flood the queues to their units.
     Crowding,
+    /// The same, for each optional unit that the core has.
+    CrowdedUnits,
     /// Loads whose addresses repeat from beat to beat, in each way that they can.
     Repeats,
 }
@@ -41,6 +43,7 @@ pub fn jobs(first_seed: u64, programs: u64) -> impl Iterator<Item = Job> {
         Job::Nesting,
         Job::CrossedWaits,
         Job::Crowding,
+        Job::CrowdedUnits,
         Job::Repeats,
     ]
     .into_iter()
@@ -59,6 +62,7 @@ impl Job {
             Self::Nesting => nesting(device),
             Self::CrossedWaits => crossed_waits(device),
             Self::Crowding => crowding(device),
+            Self::CrowdedUnits => crowded_units(device),
             Self::Repeats => repeats(device),
         }
     }
@@ -215,6 +219,26 @@ fn crowding(device: &mut Device) -> Result<()> {
     )?;
     let stats = device.launch(&kernel, Launch::new(4, 128), &[])?.wait()?;
     ensure!(stats.checked, "it is not checked");
+    Ok(())
+}
+
+fn crowded_units(device: &mut Device) -> Result<()> {
+    let instructions = [
+        "dmul rz, rz, rz",
+        "hmul rz, rz, rz",
+        "mma.f16 rz, rz, rz, rz",
+        "tex.2d rz, rz, c[&texture], rz",
+    ];
+    for (unit, instruction) in Unit::OPTIONAL.into_iter().zip(instructions) {
+        if device.config().has_unit(unit) {
+            let flood = format!("{instruction}\n").repeat(20);
+            let text =
+                format!(".variable texture, 32, 32\n.pointer texture, 0, texture\n{flood}exit");
+            device
+                .launch(&assemble("crowd.s", &text)?, Launch::new(1, 256), &[])?
+                .wait()?;
+        }
+    }
     Ok(())
 }
 
