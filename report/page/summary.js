@@ -100,6 +100,7 @@ function memoryCard() {
     requests > 0 && fact("Requests to the caches", count(requests), `for ${plural(counters.thread_loads, "load")}, ${plural(counters.thread_stores, "store")} and any atomics`),
     cache("Data cache hits", counters.dcache_hits, counters.dcache_misses),
     cache("Constant cache hits", counters.ccache_hits, counters.ccache_misses),
+    cache("Texture cache hits", counters.texture_hits, counters.texture_misses),
     cache("L2 hits", counters.l2_hits, counters.l2_misses),
     shared > 0 && fact("Shared memory replays", count(counters.shared_replays), `for ${plural(shared, "word")}, on ${plural(lanes, "bank")}`),
     sharedRequests > 0 && fact("Conflicts on CUDA's 32 banks", count(bankConflicts), `in ${plural(sharedRequests, "warp request")}`),

@@ -228,7 +228,7 @@ pub const PROOFS: &[Proof] = &[
         properties: include_str!("properties/cache.sv"),
         bound: Some(24),
         breakages: &[
-            ("below_request.valid", low(0)),
+            ("below.request.valid", low(0)),
             ("misses.has_turn.q", high(0)),
             ("requester.mshrs.full", low(0)),
         ],
