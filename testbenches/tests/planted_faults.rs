@@ -79,7 +79,7 @@ fn a_wrong_predicate_is_reported_at_the_comparison() {
 
 #[test]
 fn a_wrong_loaded_value_is_reported_at_the_load() {
-    let signal = "core.load_store.port.write_data[7]";
+    let signal = "core.load_store.ports[0].write_data[7]";
     let found = mismatch(signal, Fault::Invert { bit: 31 }, "ld.b32 r2, [r1]");
     assert_eq!((hex(&found.model), hex(&found.rtl)), (70, 70 | 1 << 31));
 }

@@ -104,8 +104,8 @@ fn a_bitstream_of_another_version_runs_no_kernel() {
         "another version of Heddle",
     );
     assert_fails(
-        changed(|it| it.settings.push("tensor_cores=2".into())),
-        "`tensor_cores`",
+        changed(|it| it.settings.push("ray_tracers=2".into())),
+        "`ray_tracers`",
     );
     assert_fails(
         changed(|it| it.phase_steps = 0),

@@ -40,11 +40,11 @@ fn only_an_independent_pair_issues_together() {
         add r2, r0, r1
         add r3, r2, 1   // reads its result
         add r0, r3, 1
-        mov r3, 5       // writes its operand
+        mov r3, 5       // writes its operand, which one unit reads in order
         mov r1, 6
         exit            // is not for a unit";
     let kernel = assemble("pairs.s", source).unwrap();
-    for (width, expected) in [(1, &[][..]), (2, &[1])] {
+    for (width, expected) in [(1, &[][..]), (2, &[1, 5])] {
         let mut device = device(&config(&format!("warps=1 lanes=4 issue_width={width}")));
         let (mut last, mut seconds) = (None, Vec::new());
         let watch = |cycle: u64, event: &Event| {

@@ -52,6 +52,7 @@ const SAMPLES: &str = "
     stmatrix.sync.aligned.m8n8.x1.b16 [d], {r}; movmatrix.sync.aligned.m8n8.trans.b16 r, r;
     tex.1d.v4.f32.f32 {r, r, r, r}, [d, {r}]; tld4.r.2d.v4.f32.f32 {r, r, r, r}, [d, {r, r}]; txq.width.b32 r, [d];
     suld.b.1d.b32.trap {r}, [d, {r}]; sust.b.1d.b32.zero [d, {r}], {r}; suq.height.b32 r, [d];
+    sured.b.add.1d.u32.trap [d, {r}], r;
     atom.add.noftz.f32 r, [d], r";
 
 fn refusal(instruction: &str) -> Option<String> {

@@ -15,9 +15,10 @@ use crate::lower::movement::{pack, unpack};
 use crate::lower::number::Number;
 
 pub(in crate::lower) fn surface(context: &mut Context) -> Result<()> {
-    if !context.flag("b") {
+    if context.has("p") {
         return Err(context.unsupported("formatted accesses to surfaces"));
     }
+    context.required("b")?;
     let loads = context.opcode() == "suld";
     let reduction = (context.opcode() == "sured")
         .then(|| context.required("add min max and or"))
