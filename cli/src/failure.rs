@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use heddle::data::DataError;
 use heddle_compiler::{CompileError, cuda};
 use heddle_isa::{ConfigError, Diagnostic, LaunchError};
-use heddle_sim::{Cause, Error, Mismatch, Site};
+use heddle_sim::{Cause, Error, Mismatch, Site, Warning};
 use serde_json::{Value, json};
 
 use crate::console::{note, print};
@@ -52,6 +52,27 @@ impl AfterLaunch {
     }
 }
 
+/// What `--sanitize` has found. Each has been shown as a warning.
+#[derive(Debug, thiserror::Error)]
+#[error("the sanitizer found {0}")]
+pub struct Bugs(String);
+
+impl Bugs {
+    pub fn among(warnings: &[Warning]) -> Option<Self> {
+        let bugs = Vec::from_iter(warnings.iter().filter(|it| it.kind.is_bug()));
+        let place = bugs
+            .first()?
+            .site
+            .as_ref()
+            .map(Site::line)
+            .unwrap_or_default();
+        Some(Self(match bugs.len() {
+            1 => format!("a bug, at {place}"),
+            count => format!("{count} bugs, the first at {place}"),
+        }))
+    }
+}
+
 /// A signal has stopped work other than one launch.
 #[derive(Debug, thiserror::Error)]
 #[error("interrupted: {0}")]
@@ -94,6 +115,7 @@ pub fn status(error: &anyhow::Error) -> u8 {
         Some(Error::Mismatch(_)) => MISMATCH,
         Some(Error::Backend(_) | Error::Board(_)) => OTHER,
         Some(_) => BAD_INPUT,
+        None if error.is::<Bugs>() => FAULT,
         None if is_input => BAD_INPUT,
         None if error
             .downcast_ref()

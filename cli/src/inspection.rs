@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use heddle_report::Recording;
+use heddle_report::{Program, Recording};
 
 use crate::console::ignore_closed_pipe;
 use crate::files::{Files, Output};
@@ -39,6 +39,8 @@ fn window(text: &str) -> Result<Range<u64>, String> {
 /// A recording, and the files that it goes to.
 pub struct Inspection {
     pub recording: Recording,
+    /// With this, the report is of a whole program, and not of the latest launch.
+    pub program: Option<Program>,
     report: Option<Output>,
     konata: Option<Output>,
 }
@@ -63,6 +65,7 @@ impl InspectionArgs {
         }
         Ok(self.given().map(|_| Inspection {
             recording,
+            program: None,
             report,
             konata,
         }))
@@ -70,6 +73,11 @@ impl InspectionArgs {
 }
 
 impl Inspection {
+    /// Has any report show all of the program with this `name`.
+    pub fn follow_program(&mut self, name: &str) {
+        self.program = self.report.as_ref().map(|_| Program::new(name));
+    }
+
     /// The file that is written while the launch runs.
     pub fn log(&self) -> Option<&Output> {
         self.konata.as_ref()
@@ -82,10 +90,11 @@ impl Inspection {
             konata.keep()?;
         }
         if let Some(report) = self.report {
-            let page = self
-                .recording
-                .page(source)
-                .context("nothing was launched")?;
+            let page = match self.program {
+                Some(program) => program.page(),
+                None => self.recording.page(source),
+            };
+            let page = page.context("nothing was launched")?;
             report.write(|writer| writer.write_all(page.as_bytes()))?;
             report.keep()?;
         }

@@ -13,6 +13,7 @@ mod launch;
 mod messages;
 mod port;
 mod progress;
+mod recorders;
 mod simulation;
 mod source;
 mod spec;
@@ -27,7 +28,9 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use clap_complete::Shell;
 
-use commands::{board, compile, doctor, example, fuzz, run, sweep, synth, testbench, verilog};
+use commands::{
+    board, compare, compile, doctor, example, fuzz, run, sweep, synth, testbench, verilog,
+};
 use configuration::ConfigArgs;
 use given::Given;
 
@@ -61,6 +64,8 @@ enum Command {
     Serve,
     /// Runs one launch on several configurations, and compares their cycles
     Sweep(sweep::Args),
+    /// Puts the reports of two runs side by side
+    Compare(compare::Args),
     /// Describes, tests or simulates an FPGA board
     #[command(subcommand)]
     Board(board::Command),
@@ -102,6 +107,7 @@ fn main() -> ExitCode {
         #[cfg(unix)]
         Command::Serve => (false, commands::exec::serve()),
         Command::Sweep(args) => (args.json, sweep::run(args, &given())),
+        Command::Compare(args) => (false, compare::run(&args)),
         Command::Completions { shell } => (false, completions(shell)),
         Command::Board(command) => (false, board::run(&command)),
         Command::Compile(args) => (false, compile::run(&args)),

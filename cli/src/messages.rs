@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use heddle_isa::Remark;
+use heddle_report::Analysis;
 use heddle_sim::{Device, Printed, Warning};
 use serde_json::{Value, json};
 
@@ -11,6 +12,8 @@ use crate::console::{note, print};
 pub struct Messages {
     pub printed: Printed,
     pub warnings: Vec<Warning>,
+    /// The warnings about speed. Scripts get them with the others, and people in the summary.
+    advice: Vec<Warning>,
 }
 
 impl Messages {
@@ -19,7 +22,12 @@ impl Messages {
         Self {
             printed: device.printed().clone(),
             warnings: device.warnings().to_vec(),
+            advice: Vec::new(),
         }
+    }
+
+    pub fn advise(&mut self, analysis: &Analysis) {
+        self.advice = analysis.warnings().collect();
     }
 
     /// Prints the kernel's text, as whole lines.
@@ -41,7 +49,11 @@ impl Messages {
             let kind = warning.kind.name();
             json!({ "kind": kind, "message": warning.message, "file": file, "line": line })
         };
-        self.warnings.iter().map(object).collect()
+        self.warnings
+            .iter()
+            .chain(&self.advice)
+            .map(object)
+            .collect()
     }
 }
 

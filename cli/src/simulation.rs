@@ -1,5 +1,6 @@
 //! What `run` and `example` share: the device's options, and one launch on it.
 
+use std::io::Write;
 use std::ops::{ControlFlow, Range};
 use std::path::PathBuf;
 use std::time::Instant;
@@ -14,18 +15,19 @@ use heddle_synth::Fault;
 use crate::backend::BackendName;
 use crate::configuration::ConfigArgs;
 use crate::console::{ignore_closed_pipe, note};
-use crate::failure::{AfterLaunch, bad_input};
+use crate::failure::{AfterLaunch, Bugs, bad_input};
 use crate::files::{Files, Output};
-use crate::inspection::{Inspection, InspectionArgs};
+use crate::inspection::InspectionArgs;
 use crate::interrupt::{self, Deferral};
 use crate::messages::{Messages, warn};
 use crate::port::{PortArgs, first_given};
 use crate::progress::LaunchBar;
+use crate::recorders::Recorders;
+use crate::spec;
 use crate::stream::Stream;
 use crate::summary::Summary;
-use crate::text_trace::TextTrace;
+use crate::text_trace::{ACCESS_COLUMNS, Traced};
 use crate::waveform::Forecast;
-use crate::{spec, waveform};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Simulation")]
@@ -36,6 +38,9 @@ pub struct SimulationArgs {
     /// Does not check the RTL or the board against the model
     #[arg(long)]
     no_check: bool,
+    /// Makes every check of the kernel, on the model too. If one finds a bug, the status is 3
+    #[arg(long, conflicts_with = "no_check")]
+    pub sanitize: bool,
     /// Stops with a fault after N cycles, or N warp instructions on the model
     /// [default: 10 million; 100 million on the model, 100000 on rust-hdl, 1 billion on a board]
     #[arg(long, value_name = "N")]
@@ -52,6 +57,9 @@ pub struct SimulationArgs {
     /// Writes one line for each warp instruction
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
+    /// Writes one row for each thread's load, store or atomic, with its address
+    #[arg(long, value_name = "FILE.csv")]
+    memory_trace: Option<PathBuf>,
     #[command(flatten)]
     pub inspection: InspectionArgs,
     /// Breaks the hardware, to see lockstep catch it: inverts a bit of a port or register, or holds it
@@ -85,35 +93,6 @@ pub struct Simulation<'a> {
     board: Option<Description>,
 }
 
-/// The files that record a device's launches.
-#[derive(Default)]
-pub struct Recorders {
-    vcd: Option<Output>,
-    pub trace: Option<Output>,
-    inspection: Option<Inspection>,
-}
-
-impl Recorders {
-    /// Those that are written while a launch runs.
-    fn live(&self) -> impl Iterator<Item = &Output> {
-        let log = self.inspection.as_ref().and_then(Inspection::log);
-        self.vcd.iter().chain(&self.trace).chain(log)
-    }
-
-    pub fn streams(&self) -> Vec<Stream> {
-        self.live().map(Output::stream).collect()
-    }
-
-    /// `source` gives a report the text of a file that the kernel names.
-    pub fn keep(self, source: impl FnMut(&str) -> Option<String>) -> Result<()> {
-        self.streams().iter().try_for_each(Stream::check)?;
-        self.trace.map(Output::keep).transpose()?;
-        self.vcd.map(waveform::keep).transpose()?;
-        self.inspection.map(|it| it.keep(source)).transpose()?;
-        Ok(())
-    }
-}
-
 impl SimulationArgs {
     /// Finds out which core will run the kernel. A board is opened now, since it has the say.
     /// `usual` is for a simulation that names no core.
@@ -138,6 +117,8 @@ impl SimulationArgs {
         if let Some(option) = first_given([
             ("--vcd", self.vcd.is_some()),
             ("--trace", self.trace.is_some()),
+            ("--memory-trace", self.memory_trace.is_some()),
+            ("--sanitize", self.sanitize),
             ("--plant-fault", !self.plant_fault.is_empty()),
             ("--memory-stalls", self.memory_stalls.is_some()),
             ("--scramble-collisions", self.scramble_collisions),
@@ -192,10 +173,21 @@ impl SimulationArgs {
     ) -> Result<Simulation<'_>> {
         let vcd = files.optional_output(self.vcd.as_deref())?;
         let trace = files.optional_output(self.trace.as_deref())?;
+        let accesses = files.optional_output(self.memory_trace.as_deref())?;
+        if let Some(output) = &accesses {
+            // The stream keeps any error until the end.
+            _ = writeln!(output.stream(), "{ACCESS_COLUMNS}");
+        }
+        let traces = [(Traced::Instructions, trace), (Traced::Accesses, accesses)];
+        let traces = traces
+            .into_iter()
+            .filter_map(|(traced, output)| Some((traced, output?)))
+            .collect();
         let inspection = self.inspection.begin(files)?;
         let mut builder = Device::builder(&core.config)
             .backend(self.backend.into())
-            .check(!self.no_check);
+            .check(!self.no_check)
+            .sanitize(self.sanitize);
         if let Some(vcd) = &vcd {
             let options = WaveformOptions::default()
                 .scope(self.vcd_scope.as_deref().unwrap_or_default())
@@ -226,7 +218,7 @@ impl SimulationArgs {
             args: self,
             recorders: Recorders {
                 vcd,
-                trace,
+                traces,
                 inspection,
             },
             started,
@@ -245,8 +237,7 @@ impl Simulation<'_> {
         source: impl FnMut(&str) -> Option<String>,
     ) -> Result<(Device, Summary)> {
         let kernel = &*kernel.for_core(self.device.config())?;
-        let mut trace =
-            (self.recorders.trace.as_ref()).map(|it| TextTrace::new(kernel, it.stream()));
+        let mut tracers = self.recorders.tracers(kernel);
         let streams = self.recorders.streams();
         let mut bar = (!self.recorders.live().any(Output::is_terminal)).then(LaunchBar::new);
         let mut forecast = (self.recorders.vcd.as_ref())
@@ -256,7 +247,10 @@ impl Simulation<'_> {
         if let Some(cycles) = self.args.max_cycles {
             pending = pending.max_cycles(cycles);
         }
-        if let Some(trace) = &mut trace {
+        if self.recorders.traces_accesses() {
+            pending = pending.with_accesses();
+        }
+        for trace in &mut tracers {
             pending = pending.observe(|cycle, event| trace.event(cycle, event));
         }
         // A board is left to run on, and the next command resets it.
@@ -280,7 +274,10 @@ impl Simulation<'_> {
         // is printed, since the terminal may have gone.
         let has_run = matches!(outcome, Ok(_) | Err(Error::Fault(_) | Error::Mismatch(_)));
         let keep = || -> Result<()> {
-            if let (Some(trace), Some(output)) = (trace, &self.recorders.trace) {
+            if let Some(inspection) = &self.recorders.inspection {
+                inspection.recording.annotate(self.device.warnings(), None);
+            }
+            for (trace, (_, output)) in tracers.into_iter().zip(&self.recorders.traces) {
                 ignore_closed_pipe(trace.finish()).with_context(|| output.failure())?;
             }
             self.recorders.keep(source)
@@ -304,6 +301,8 @@ impl Simulation<'_> {
         // This one was shown when it arose.
         messages.warnings.extend(forecast.and_then(|it| it.warning));
         let stats = kept.and_then(|()| Ok(outcome?));
+        let bugs = Bugs::among(&messages.warnings).filter(|_| self.args.sanitize);
+        let stats = stats.and_then(|stats| bugs.map_or(Ok(stats), |bugs| Err(bugs.into())));
         let stats = stats.map_err(|error| AfterLaunch::wrap(error, &messages))?;
         let summary = Summary {
             board: self.board,

@@ -144,11 +144,12 @@ impl SourceArgs {
     }
 
     /// With a `block`, the compiler keeps to the registers that the core has for one of that size.
-    pub fn load(&self, config: &Config, block: Option<Dim3>) -> Result<Kernel> {
+    pub fn load(&self, config: &Config, block: Option<Dim3>, sanitizes: bool) -> Result<Kernel> {
         let limit = (self.max_registers).or_else(|| config.registers_that_fit(block?));
-        let options = limit
-            .into_iter()
-            .fold(self.options().for_core(config), Options::max_registers);
+        let options = limit.into_iter().fold(
+            self.options().for_core(config).sanitize(sanitizes),
+            Options::max_registers,
+        );
         let options = self
             .stack_bytes
             .into_iter()

@@ -58,6 +58,7 @@ pub struct Options {
     /// The optional units that the code may use.
     units: Vec<Unit>,
     stack_bytes: u32,
+    sanitizes: bool,
 }
 
 impl Default for Options {
@@ -70,6 +71,7 @@ impl Default for Options {
             high_word: 0,
             units: Vec::new(),
             stack_bytes: limits::STACK_BYTES,
+            sanitizes: false,
         }
     }
 }
@@ -114,6 +116,14 @@ impl Options {
         self.stack_bytes = bytes
             .min(heddle_isa::abi::MAX_WINDOW_USE)
             .next_multiple_of(16);
+        self
+    }
+
+    /// With `true`, the code stops a launch in which an address needs more than 32 bits, or a thread
+    /// is missing from its own mask. These checks take instructions, and so cycles.
+    #[must_use]
+    pub fn sanitize(mut self, sanitizes: bool) -> Self {
+        self.sanitizes = sanitizes;
         self
     }
 

@@ -9,8 +9,8 @@ use crate::abi::{
 use crate::reconvergence::reconvergence_points;
 use crate::symbols::Symbols;
 use crate::{
-    BlockBounds, Instruction, Kernel, Opcode, Operand, Parameter, ParameterType, Pointer, Register,
-    ScalarType, SourceLine, Variable,
+    Array, BlockBounds, Instruction, Kernel, Opcode, Operand, Parameter, ParameterType, Pointer,
+    Register, ScalarType, SourceLine, Variable,
 };
 
 /// One word of a [`Draft`].
@@ -58,6 +58,8 @@ pub struct Draft {
     pub block_bounds: BlockBounds,
     /// See [`Kernel::barrier_offset`].
     pub barrier_offset: Option<u32>,
+    /// Those that [`Intent`](crate::Intent)s refer to.
+    pub arrays: Vec<Array>,
     pub(crate) symbols: Symbols,
 }
 
@@ -73,6 +75,7 @@ impl Draft {
             local_bytes: 0,
             block_bounds: BlockBounds::default(),
             barrier_offset: None,
+            arrays: Vec::new(),
             symbols: Symbols::default(),
         }
     }
@@ -89,6 +92,7 @@ impl Draft {
             local_bytes: kernel.local_bytes,
             block_bounds: kernel.block_bounds,
             barrier_offset: kernel.barrier_offset,
+            arrays: kernel.arrays.clone(),
             symbols: kernel.symbols.clone(),
         }
     }
@@ -265,6 +269,7 @@ impl Draft {
             local_bytes: self.local_bytes.next_multiple_of(4),
             block_bounds: self.block_bounds,
             barrier_offset: self.barrier_offset,
+            arrays: self.arrays,
             remarks: Vec::new(),
             independent: None,
         })
@@ -300,6 +305,10 @@ impl Draft {
                 .is_some_and(|origin| origin.file >= self.files.len())
             {
                 return fail("the instruction's source file is not declared".to_owned());
+            }
+            let array = self.code[pc].1.intent.array;
+            if array.is_some_and(|index| usize::from(index) >= self.arrays.len()) {
+                return fail("the instruction's array is not declared".to_owned());
             }
             let Some(instruction) = instruction else {
                 continue;

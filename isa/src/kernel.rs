@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use crate::symbols::Symbols;
 use crate::{
-    BlockBounds, Config, Instruction, KernelError, Launch, Parameter, Remark, ScalarType,
-    SourceType, Variable, convergence,
+    Array, BlockBounds, Config, Instruction, Intent, KernelError, Launch, Parameter, Remark,
+    ScalarType, SourceType, Variable, convergence,
 };
 
 /// A line of the CUDA source behind a PTX or assembly file.
@@ -22,6 +22,7 @@ pub struct SourceLine {
     /// The line, from 1, of the PTX or assembly file.
     pub line: u32,
     pub origin: Option<Origin>,
+    pub intent: Intent,
 }
 
 /// A kernel that is ready to launch. It displays as assembly that [`assemble`](crate::assemble)
@@ -40,6 +41,7 @@ pub struct Kernel {
     pub(crate) local_bytes: u32,
     pub(crate) block_bounds: BlockBounds,
     pub(crate) barrier_offset: Option<u32>,
+    pub(crate) arrays: Vec<Array>,
     pub(crate) remarks: Vec<Remark>,
     /// Its form for independent threads, if that takes more than placing barriers in this one.
     pub(crate) independent: Option<Box<Kernel>>,
@@ -115,6 +117,19 @@ impl Kernel {
         self.barrier_offset
     }
 
+    /// The variables in shared and local memory that its accesses are known to belong to.
+    pub fn arrays(&self) -> &[Array] {
+        &self.arrays
+    }
+
+    /// What the source meant by the instruction at `pc`.
+    #[inline]
+    pub fn intent(&self, pc: u32) -> Intent {
+        self.lines
+            .get(pc as usize)
+            .map_or_else(Intent::default, |it| it.intent)
+    }
+
     pub fn block_bounds(&self) -> BlockBounds {
         self.block_bounds
     }
@@ -156,7 +171,7 @@ impl Kernel {
 
     /// Where the instruction at `pc` came from, such as `k.cu:7 (k.ptx:41)`.
     pub fn location(&self, pc: u32) -> Option<String> {
-        let SourceLine { line, origin } = *self.lines.get(pc as usize)?;
+        let SourceLine { line, origin, .. } = *self.lines.get(pc as usize)?;
         let here = format!("{}:{line}", self.source_name);
         Some(match origin {
             Some(origin) => format!("{}:{} ({here})", self.files[origin.file], origin.line),
@@ -167,7 +182,7 @@ impl Kernel {
     /// The same as files and lines: the CUDA source if it is known, and then the PTX or assembly.
     pub fn source_lines(&self, pc: u32) -> impl Iterator<Item = (&str, u32)> {
         let lines = self.lines.get(pc as usize).into_iter();
-        lines.flat_map(|&SourceLine { line, origin }| {
+        lines.flat_map(|&SourceLine { line, origin, .. }| {
             let origin = origin.map(|it| (self.files[it.file].as_str(), it.line));
             origin
                 .into_iter()

@@ -1,7 +1,23 @@
-// What was recorded. `report/src/page.rs` and `detail.rs` describe its form.
+// What was recorded. `types.d.ts` describes its form.
 // Unless it is being shown, a cycle counts from the start of the window.
 
-const data = JSON.parse(document.getElementById("data").textContent);
+/** @type {Index} */
+const index = JSON.parse(document.getElementById("index").textContent);
+
+/**
+ * The launch that the address names under `key`, as in `?launch=2`.
+ * @param {string} key @param {number} usual
+ */
+function chosenLaunch(key, usual) {
+  const number = new URLSearchParams(location.search).get(key) ?? "";
+  return Object.hasOwn(index.titles, number) && /^\d+$/.test(number) ? Number(number) : usual;
+}
+
+/** @param {number} number @returns {Run} */
+const readLaunch = (number) => JSON.parse(document.querySelectorAll("script.launch")[number].textContent);
+
+const launch = chosenLaunch("launch", 0);
+const data = readLaunch(launch);
 const counters = Object.fromEntries(data.profile.counters);
 const code = new Map(data.listing.code.map((instruction) => [instruction.pc, instruction]));
 const [lanes, cores, schedulers] = [data.config.lanes, data.config.cores, data.config.schedulers].map(Number);
@@ -9,20 +25,27 @@ const hasIndependentThreads = data.config.divergence === "its";
 /** Each scheduler of each core spends every cycle on something. */
 const issueCyclesInAll = counters.cycles * cores * schedulers;
 
+/** @param {string[]} fields */
 const named = ([label, colour, about]) => ({ label, colour, about });
-const USES = data.uses.map(([label, colour, counter]) => ({ label, colour, counter }));
-const BANK_CONFLICT = USES.find((use) => use.counter === "stall_bank_conflict");
+const USES = data.uses.map(([label, colour, name]) => ({ label, colour, name }));
 const STATES = data.states.map(named);
 const STAGES = data.stages.map(named);
 const [, ISSUE, QUEUE] = STAGES.keys();
 const UNITS = data.units.map(([name, counter]) => ({ label: `${name[0].toUpperCase()}${name.slice(1)} unit`, counter }));
 
+/** @param {number[]} numbers */
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
+/** @param {number[]} numbers */
 const product = (numbers) => numbers.reduce((total, number) => total * number, 1);
+/** @param {number} number @param {number} low @param {number} high */
 const clamp = (number, low, high) => Math.max(low, Math.min(high, number));
+/** @param {number} count */
 const range = (count) => [...Array(count).keys()];
 
-/** How many of `count` sorted items pass `test`, which holds for the first few. */
+/**
+ * How many of `count` sorted items pass `test`, which holds for the first few.
+ * @param {number} count @param {(index: number) => boolean} test
+ */
 function partitionPoint(count, test) {
   let [low, high] = [0, count];
   while (low < high) {
@@ -35,23 +58,31 @@ function partitionPoint(count, test) {
 
 /** A list of numbers that changes over time. */
 class Track {
+  /** @param {TrackData} track */
   constructor({ values, changes }) {
     let cycle = 0;
     this.starts = range(changes.length / 2).map((index) => (cycle += changes[2 * index]));
-    this.values = this.starts.map((_, index) => values[changes[2 * index + 1]]);
+    this.values = this.starts.map((_, at) => values[changes[2 * at + 1]]);
   }
 
+  /** @param {number} cycle */
   indexAt(cycle) {
     return partitionPoint(this.starts.length, (index) => this.starts[index] <= cycle) - 1;
   }
 
-  /** Null while there is nothing to show. */
+  /**
+   * Null while there is nothing to show.
+   * @param {number} cycle
+   */
   at(cycle) {
     const value = this.values[this.indexAt(cycle)];
     return value?.length ? value : null;
   }
 
-  /** Calls `visit(start, end, value)` for each stretch between two cycles that has a value. */
+  /**
+   * Calls `visit(start, end, value)` for each stretch between two cycles that has a value.
+   * @param {number} from @param {number} to @param {(start: number, end: number, value: number[]) => void} visit
+   */
   each(from, to, visit) {
     for (let index = Math.max(0, this.indexAt(from)); this.starts[index] < to; index++) {
       const end = this.starts[index + 1] ?? detail.cycles;
@@ -62,8 +93,14 @@ class Track {
 
 /** One instruction's passage through the pipeline. */
 class Passage {
+  /** @param {number[]} row */
   constructor([pc, active, execute, entry, isDropped, start, ...later]) {
-    Object.assign(this, { pc, active, execute, entry, isDropped, start });
+    this.pc = pc;
+    this.active = active;
+    this.execute = execute;
+    this.entry = entry;
+    this.isDropped = isDropped === 1;
+    this.start = start;
     this.entered = [start, ...later.map((cycles) => (cycles < 0 ? null : start + cycles))];
     this.end = this.entered.pop();
   }
@@ -75,24 +112,34 @@ class Passage {
     return spans.filter(([, start, end]) => start < end);
   }
 
+  /** @param {number} cycle */
   stageAt(cycle) {
     return this.spans().find(([, start, end]) => start <= cycle && cycle < end)?.[0];
   }
 }
 
 class Warp {
+  /** @param {WarpData} warp */
   constructor({ identity, state, next, stack, instructions }) {
-    [this.identity, this.state, this.next, this.stack] = [identity, state, next, stack].map((it) => new Track(it));
+    this.identity = new Track(identity);
+    this.state = new Track(state);
+    this.next = new Track(next);
+    this.stack = new Track(stack);
     this.passages = instructions.map((row) => new Passage(row));
     this.longest = this.passages.reduce((most, it) => Math.max(most, it.end - it.start), 0);
   }
 
-  /** The passages that overlap the cycles from `from` up to `to`, oldest first. */
+  /**
+   * The passages that overlap the cycles from `from` up to `to`, oldest first.
+   * @param {number} from @param {number} to
+   */
   between(from, to) {
+    /** @param {number} cycle */
     const before = (cycle) => partitionPoint(this.passages.length, (index) => this.passages[index].start < cycle);
     return this.passages.slice(before(from - this.longest), before(to)).filter((it) => it.end > from);
   }
 
+  /** @param {number} cycle */
   name(cycle) {
     const identity = this.identity.at(cycle);
     if (!identity) return "free";
@@ -103,10 +150,17 @@ class Warp {
 
 /** What one scheduler, with its registers and lanes, did in the window. */
 class Partition {
-  constructor({ start, cycles, slot, warps, collectors, writes, beats }, index) {
-    Object.assign(this, { start, cycles, core: Math.floor(index / schedulers), scheduler: index % schedulers });
+  /** @param {DetailData} recorded @param {number} number */
+  constructor({ start, cycles, slot, warps, collectors, writes, beats, access, lookup, drams, slices }, number) {
+    this.start = start;
+    this.cycles = cycles;
+    this.core = Math.floor(number / schedulers);
+    this.scheduler = number % schedulers;
     this.slot = new Track(slot);
-    /** By the core's slot. Those of other schedulers are missing. */
+    /**
+     * By the core's slot. Those of other schedulers are missing.
+     * @type {Warp[]}
+     */
     this.warps = [];
     warps.forEach((warp, number) => (this.warps[this.slotOf(number)] = new Warp(warp)));
     this.usedSlots = range(this.warps.length).filter((it) => this.warps[it]?.state.values.some((state) => state.length));
@@ -117,9 +171,17 @@ class Partition {
     }));
     this.writes = writes.map((write) => new Track(write));
     this.beats = beats.map((beat) => new Track(beat));
+    this.access = new Track(access);
+    this.lookup = new Track(lookup);
+    /** Only the first scheduler has these two. */
+    this.drams = drams.map((dram) => new Track(dram));
+    this.slices = slices.map((slice) => new Track(slice));
   }
 
-  /** The slot of the warp that has this number here. */
+  /**
+   * The slot of the warp that has this number here.
+   * @param {number} number
+   */
   slotOf(number) {
     return number * schedulers + this.scheduler;
   }
@@ -134,20 +196,34 @@ const partitions = data.details.map((it, index) => new Partition(it, index));
 /** The one that the timeline and the stepper show. */
 let detail = partitions[0];
 
+/**
+ * What the scheduler that is shown did with a cycle.
+ * @param {number} cycle
+ */
+const useAt = (cycle) => USES.at(detail.slot.at(cycle)?.[0] ?? -1);
+
+/** @param {number} pc */
 const assembly = (pc) => code.get(pc)?.text ?? "(not run)";
 
-/** The file, line and text that an instruction came from, if they are known. */
+/**
+ * The file, line and text that an instruction came from, if they are known.
+ * @param {number} pc
+ */
 function sourceOf(pc) {
   const [number, line] = code.get(pc)?.place ?? [];
   const file = data.listing.files[number];
   return file && { file: file.name, line, text: file.lines.find(([at]) => at === line)?.[1] ?? "" };
 }
 
-/** Adds up the tallies of some instructions. */
+/**
+ * Adds up the tallies of some instructions.
+ * @param {Instruction[]} instructions
+ */
 function total(instructions) {
   const tallies = instructions.map((it) => it.tally).filter(Boolean);
+  /** @param {Exclude<keyof Tally, "states">} field */
   const of = (field) => sum(tallies.map((tally) => tally[field]));
-  const fields = ["issues", "threads", "divergences", "requests", "replays"].map((field) => [field, of(field)]);
   const states = STATES.map((_, state) => sum(tallies.map((tally) => tally.states[state])));
-  return { ...Object.fromEntries(fields), states, time: sum(states) };
+  const [issues, threads, capacity, divergences] = [of("issues"), of("threads"), of("capacity"), of("divergences")];
+  return { issues, threads, capacity, divergences, requests: of("requests"), replays: of("replays"), states, time: sum(states) };
 }

@@ -1,72 +1,36 @@
-// The chosen view, cycle and warp, and the controls that change them.
+// The heading, the controls and the keys.
 
 /** In milliseconds a cycle. */
 const PLAY_PERIOD = 250;
 
-const place = { view: "summary", cycle: 0, partition: 0, slot: 0 };
+/** The timer, while it plays. */
+let player = 0;
 
-/** Each is built when it is first shown. Those that follow the cycle have an `update`. */
-const VIEWS = {
-  summary: summaryView,
-  source: sourceView,
-  timeline: (section) => (detail.cycles ? new Timeline(section) : section.append(hint(windowNote()))),
-  stepper: (section) => (detail.cycles ? new Stepper(section) : section.append(hint(windowNote()))),
-};
-const built = new Map();
-let player = null;
-
-function go(changes) {
-  Object.assign(place, changes);
-  if (detail !== partitions[place.partition]) {
-    detail = partitions[place.partition];
-    listSlots();
-  }
-  if (!detail.usedSlots.includes(place.slot)) place.slot = detail.usedSlots[0] ?? detail.slotOf(0);
-  place.cycle = clamp(place.cycle, 0, Math.max(detail.cycles - 1, 0));
-  for (const link of document.querySelectorAll("nav a")) link.classList.toggle("current", link.hash === `#${place.view}`);
-  for (const section of document.querySelectorAll("section")) {
-    section.hidden = section.dataset.view !== place.view;
-    if (!section.hidden && !built.has(place.view)) built.set(place.view, VIEWS[place.view](section));
-  }
-  const view = built.get(place.view);
-  byId("clock").hidden = !view;
-  byId("cycle").value = detail.start + place.cycle;
-  byId("scrubber").value = place.cycle;
-  byId("partition").value = place.partition;
-  byId("slot").value = place.slot;
-  view?.update();
-}
-
-const listSlots = () => byId("slot").replaceChildren(...detail.usedSlots.map((slot) => html("option", {}, slot)));
-
-/** The address may name a cycle, a slot and a core too: `#stepper/120/3/1`. */
-function followAddress() {
-  const [view, cycle, slot, core = 0] = location.hash.slice(1).split("/");
-  const partition = partitions.findIndex((it) => it.core === Number(core) && it.usedSlots.includes(Number(slot)));
-  byId("tip").hidden = true;
-  go({
-    view: Object.hasOwn(VIEWS, view) ? view : "summary",
-    cycle: /^\d+$/.test(cycle) ? cycle - detail.start : place.cycle,
-    ...(partition >= 0 && { partition, slot: Number(slot) }),
-  });
-}
-
+/** @param {number} cycles */
 const step = (cycles) => go({ cycle: place.cycle + cycles });
 
 const issueCycles = () => detail.warps[place.slot].passages.map((it) => it.entered[ISSUE]).filter((it) => it !== null);
 
+/** @param {boolean} isForward */
 function stepToIssue(isForward) {
   const cycles = issueCycles();
   const found = isForward ? cycles.find((it) => it > place.cycle) : cycles.findLast((it) => it < place.cycle);
   go({ cycle: found ?? place.cycle });
 }
 
-function togglePlay() {
-  const tick = () => (place.cycle + 1 < detail.cycles ? step(1) : togglePlay());
-  player = player ? clearInterval(player) : setInterval(tick, PLAY_PERIOD);
-  byId("play").textContent = player ? "Pause" : "Play";
+function pause() {
+  clearInterval(player);
+  player = 0;
+  byId("play").textContent = "Play";
 }
 
+function togglePlay() {
+  if (player) return pause();
+  player = setInterval(() => (place.cycle + 1 < detail.cycles ? step(1) : pause()), PLAY_PERIOD);
+  byId("play").textContent = "Pause";
+}
+
+/** @param {KeyboardEvent} event */
 function onKey(event) {
   const [view, stride] = [built.get(place.view), event.shiftKey ? 10 : 1];
   const action = {
@@ -79,34 +43,45 @@ function onKey(event) {
     "=": () => view.zoom?.(1 / 2),
     "-": () => view.zoom?.(2),
   }[event.key];
-  const isTaken = event.target.matches(event.key === " " ? "input, select, button" : "input, select");
+  const target = /** @type {HTMLElement} */ (event.target);
+  const isTyping = target.id === "cycle" && control("cycle").value !== String(detail.start + place.cycle);
+  const isTaken = isTyping || (event.key === " " && target.matches("select, button"));
   if (!view || !action || isTaken || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
   action();
 }
 
-function start() {
+function showHeading() {
+  /** @param {number[]} size @param {string} noun */
   const extent = (size, noun) => (size[1] * size[2] === 1 ? plural(size[0], noun) : `${size.slice(0, size[2] > 1 ? 3 : 2).join("×")} ${noun}s`);
-  const machine = (cores > 1 ? `${cores} cores of ` : "") + (schedulers > 1 ? `${schedulers} × ` : "");
-  document.title = `${data.kernel} · Heddle`;
-  byId("kernel").textContent = data.kernel;
-  byId("launch").textContent = `${extent(data.grid, "block")} of ${extent(data.block, "thread")}, on ${machine}${plural(lanes, "lane")}`;
+  const machine = (cores > 1 ? `${cores} cores of ` : "") + (schedulers > 1 ? `${schedulers} × ` : "") + plural(lanes, "lane");
+  const [title, subtitle] =
+    place.view === "program" ? [index.program.name, `on ${machine}`]
+    : place.view === "compare" ? ["Two launches", ""]
+    : [data.kernel, `${extent(data.grid, "block")} of ${extent(data.block, "thread")}, on ${machine}`];
+  document.title = `${title} · Heddle`;
+  byId("kernel").textContent = shorten(title, 200);
+  byId("shape").textContent = subtitle;
+}
+
+function start() {
+  for (const link of select(document, "nav a")) link.hidden = !Object.hasOwn(VIEWS, link.getAttribute("href").slice(1));
   byId("partition").append(...partitions.map((it, value) => html("option", { value }, it.name)));
   byId("partition").parentElement.hidden = partitions.length === 1;
   listSlots();
-  byId("scrubber").max = detail.cycles - 1;
+  control("scrubber").max = String(detail.cycles - 1);
 
   byId("back").onclick = () => step(-1);
   byId("forward").onclick = () => step(1);
   byId("play").onclick = togglePlay;
   byId("previous-issue").onclick = () => stepToIssue(false);
   byId("next-issue").onclick = () => stepToIssue(true);
-  byId("cycle").onchange = (event) => go({ cycle: Math.round(event.target.value) - detail.start });
-  byId("scrubber").oninput = (event) => go({ cycle: Number(event.target.value) });
-  byId("partition").onchange = (event) => go({ partition: Number(event.target.value) });
-  byId("slot").onchange = (event) => go({ slot: Number(event.target.value) });
+  byId("cycle").onchange = () => (control("cycle").value ? goToCycle(Math.round(control("cycle").valueAsNumber)) : go({}));
+  byId("scrubber").oninput = () => go({ cycle: Number(control("scrubber").value) });
+  byId("partition").onchange = () => go({ partition: Number(control("partition").value) });
+  byId("slot").onchange = () => go({ slot: Number(control("slot").value) });
   addEventListener("keydown", onKey);
-  addEventListener("hashchange", followAddress);
+  addEventListener("popstate", followAddress);
 
   // Nothing happens in a launch's first cycles, while the caches are emptied.
   place.cycle = issueCycles()[0] ?? 0;

@@ -4,26 +4,31 @@
 const NEAR_PCS = 5;
 
 class Stepper {
+  /** @param {HTMLElement} section */
   constructor(section) {
     this.section = section;
   }
 
   update() {
     const { cycle, slot } = place;
-    const use = USES[detail.slot.at(cycle)[0]];
+    const use = useAt(cycle);
     const headings = [">Slot", "Warp", "State", "Active threads", "Instruction buffer", "", "Scoreboard"];
     this.section.replaceChildren(
       html("div.columns.stepper", {},
         html("div", {},
           html("div.card", { id: "warp-table" },
-            html("div.toolbar", {}, html("h2", {}, "Warps"), html("span.faint", {}, "The scheduler is"), chip(use)),
+            html("div.toolbar", {}, html("h2", {}, "Warps"), html("span.faint", {}, use === USES[0] ? "The scheduler is" : "The scheduler is held up by"), chip(use)),
             table(headings, detail.usedSlots.map((it) => warpRow(it, cycle)))),
-          card("Register banks, crossbar and collectors", datapath(cycle))),
+          card("Register banks, collectors and units", datapath(cycle)),
+          card("Memory system", memorySystem(cycle))),
         html("div", {}, stackCard(slot, cycle), codeCard(slot, cycle))));
   }
 }
 
-/** The stack, bottom first, with the top's PC brought up to date. */
+/**
+ * The stack, bottom first, with the top's PC brought up to date.
+ * @param {Warp} warp @param {number} cycle
+ */
 function stackAt(warp, cycle) {
   const numbers = warp.stack.at(cycle) ?? [];
   const entries = range(numbers.length / 3).map((level) => numbers.slice(3 * level, 3 * level + 3));
@@ -31,26 +36,31 @@ function stackAt(warp, cycle) {
   return entries;
 }
 
-/** The instructions that have issued and have yet to write their results. */
+/**
+ * The instructions that have issued and have yet to write their results.
+ * @param {Warp} warp @param {number} cycle
+ */
 function reservations(warp, cycle) {
-  const holds = (it) => it.entry >= 0 && it.entered[QUEUE] <= cycle;
-  return warp.between(cycle, cycle + 1).filter(holds);
+  return warp.between(cycle, cycle + 1).filter((it) => it.entry >= 0 && it.entered[QUEUE] <= cycle);
 }
 
+/** @param {number} slot @param {number} cycle */
 function warpRow(slot, cycle) {
   const warp = detail.warps[slot];
   const [state] = warp.state.at(cycle) ?? [];
   const [next, isBuffered] = warp.next.at(cycle) ?? [];
   const top = stackAt(warp, cycle).at(-1);
-  const { writes = [] } = (isBuffered && code.get(next)) || {};
+  const writes = (isBuffered && code.get(next)?.writes) || [];
   const words = isBuffered ? assembly(next).split(/\W+/) : [];
+  /** @param {Passage} passage */
   const reservation = ({ pc, entry }) => {
     const names = code.get(pc)?.writes ?? [];
     const where = data.config.scoreboard === "entries" ? `Entry ${entry}: ` : "";
     const isAwaited = names.some((name) => words.includes(name) || writes.includes(name));
     return html(isAwaited ? "code.pending.needed" : "code.pending", { title: `${where}${assembly(pc)}` }, names.join(" "));
   };
-  const buffered = (pc) => html("td.code", { title: assembly(pc) }, isBuffered === 1 && pc >= next && instruction(pc));
+  /** @param {number} pc */
+  const buffered = (pc) => html("td.buffered", {}, isBuffered === 1 && pc >= next && instruction(pc));
   return html(slot === place.slot ? "tr.chosen" : "tr", { "data-slot": slot, onclick: () => go({ slot }) },
     html("td.number", {}, slot),
     html("td.faint.name", {}, warp.name(cycle)),
@@ -61,18 +71,23 @@ function warpRow(slot, cycle) {
     html("td.scoreboard", {}, reservations(warp, cycle).map(reservation)));
 }
 
-/** A PC, with its label if the source is assembly that gives it one. */
+/**
+ * A PC, with its label if the source is assembly that gives it one.
+ * @param {number} pc
+ */
 function labelled(pc) {
   const { file, text } = sourceOf(pc) ?? {};
   const name = file?.endsWith(".s") && text.match(/^\s*(\w+):/)?.[1];
   return html("span", { title: assembly(pc) }, name && html("b", {}, `${name} `), pc);
 }
 
+/** @param {number} slot @param {number} cycle */
 function stackCard(slot, cycle) {
   const entries = stackAt(detail.warps[slot], cycle);
   const [title, heading, about] = hasIndependentThreads
     ? ["Paths", "State", "One path runs at a time. When it stops, the ready one with the lowest PC is next."]
     : ["SIMT stack", ">Rejoin", "The top entry runs from its next PC until it reaches the one at which it rejoins."];
+  /** @param {number[]} entry @param {number} level */
   const row = ([point, next, threads], level) =>
     html(level === entries.length - 1 ? "tr.chosen" : "tr", {},
       hasIndependentThreads
@@ -86,19 +101,22 @@ function stackCard(slot, cycle) {
     entries.length > 0 && hint(about));
 }
 
+/** @param {number} slot @param {number} cycle */
 function codeCard(slot, cycle) {
   const warp = detail.warps[slot];
   const [, pc] = warp.state.at(cycle) ?? [];
   const passages = warp.between(cycle, cycle + 1);
   const near = pc === undefined ? [] : range(2 * NEAR_PCS + 1).map((at) => Math.max(pc, NEAR_PCS) - NEAR_PCS + at);
   const pcs = [...new Set([...near, ...passages.map((it) => it.pc)])].filter((it) => code.has(it)).sort((a, b) => a - b);
+  /** @param {Passage} passage */
   const stage = (passage) => {
     const { label, colour, about } = STAGES[passage.stageAt(cycle)];
     return html("span.stage", { title: about, style: { background: colour } }, label);
   };
+  /** @param {number} at */
   const row = (at) =>
     html(at === pc ? "tr.chosen" : "tr", {},
-      html("td.code", { title: assembly(at) }, instruction(at)),
+      html("td.code", {}, instruction(at)),
       html("td.number", {}, passages.filter((it) => it.pc === at).map(stage)));
   const source = sourceOf(pc);
   return html("div.card", { id: "near" },

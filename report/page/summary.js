@@ -1,51 +1,49 @@
 // The totals of the whole launch.
 
+/** @param {HTMLElement} section */
 function summaryView(section) {
   const all = total(data.listing.code);
   section.append(
     data.error ? html("div.card.error", {}, html("h2", {}, "The launch did not finish"), html("pre", {}, data.error)) : "",
+    ...data.warnings.map(warningCard),
+    data.estimatedCycles ? hint(`The RTL ran only the start of this launch. The whole would take about ${plural(data.estimatedCycles, "cycle")}.`) : "",
     html("div.tiles", {}, tiles(all)),
-    html("div.columns", {}, usesCard(), historyCard()),
+    findingsCard(data),
+    html("div.columns", {}, usesCard(data), historyCard()),
+    html("div.columns", {}, resourcesCard(data), rooflineCard(data)),
     html("div.columns.three", {}, occupancyCard(), memoryCard(), unitsCard()),
     html("div.columns.tops", {}, listCard("Hardware counters", counters, "counters"), listCard("Configuration", data.config, "config")),
   );
 }
 
+/** @param {Run["warnings"][0]} warning */
+function warningCard({ message, source }) {
+  return html("div.card.warning", {}, html("b", {}, "Warning"), source && [" at ", lineLink(data, ...source)], `: ${message}`);
+}
+
+/** @param {ReturnType<typeof total>} all */
 function tiles(all) {
   const { cycles, warp_instructions: instructions, thread_instructions: threads } = counters;
   const { dcache_hits: hits, dcache_misses: misses } = counters;
+  /** @param {string} id @param {string} label @param {string} value @param {string} note */
   const tile = (id, label, value, note) =>
     html("div.tile", {}, html("span", {}, label), html("b", { id }, value), html("small", {}, note));
+  /** @param {number} number @param {number} whole @param {number} digits */
   const ratio = (number, whole, digits) => (number / Math.max(whole, 1)).toFixed(digits);
   return [
-    tile("cycles", "Cycles", count(cycles), data.checked ? "✓ the RTL agrees with the model" : "not checked to the end"),
+    tile("cycles", "Cycles", count(cycles), data.checked ? "✓ the RTL agrees with the model" : data.estimatedCycles ? "of the sample" : "not checked to the end"),
     tile("ipc", "IPC", ratio(instructions, cycles, 3), plural(instructions, "warp instruction")),
-    tile("lane-use", "Lane use", percent(threads, 32 * instructions), `${ratio(threads, instructions, 1)} of 32 threads active`),
-    tile("occupancy", "Occupancy", percent(all.time, cycles * cores * data.config.warps), `${ratio(all.time, cycles * cores, 1)} of ${data.config.warps} warps resident`),
+    tile("lane-use", "Lane use", percent(all.threads, all.capacity), `${ratio(threads, instructions, 1)} of ${ratio(all.capacity, all.issues, 0)} threads active`),
+    tile("occupancy", "Occupancy", percent(all.time, cycles * cores * Number(data.config.warps)), `${ratio(all.time, cycles * cores, 1)} of ${data.config.warps} warps resident`),
     tile("hit-rate", "L1 hit rate", hits + misses ? percent(hits, hits + misses) : "–", plural(hits + misses, "load request")),
   ];
-}
-
-function usesCard() {
-  const row = (use) => {
-    const cycles = counters[use.counter];
-    return html("tr", { "data-counter": use.counter },
-      html("td", {}, chip(use)),
-      html("td.wide", {}, bar([use], [cycles], issueCyclesInAll)),
-      html("td.number", {}, count(cycles)),
-      html("td.number.faint", {}, percent(cycles, issueCyclesInAll, 1)));
-  };
-  return card("Where the cycles went",
-    hint(partitions.length > 1
-      ? `Each of the ${partitions.length} schedulers can pick one warp a cycle. This adds up what they did in each.`
-      : "The scheduler can pick one warp a cycle. This is what it did in each."),
-    table([], USES.map(row)));
 }
 
 function historyCard() {
   const { history, sliceCycles } = data.profile;
   const cycles = sum(history.map(sum)) / partitions.length;
   const layers = USES.map((use, kind) => {
+    /** @param {number[]} slice @param {number} index */
     const column = (slice, index) => {
       const [below, own] = [sum(slice.slice(0, kind)), slice[kind]].map((amount) => amount / Math.max(sum(slice), 1));
       const width = sum(slice) / partitions.length;
@@ -72,6 +70,7 @@ function windowNote() {
 function occupancyCard() {
   const { blocks, limit, resources } = data.occupancy;
   const resident = Math.min(blocks, Math.ceil(product(data.grid) / cores));
+  /** @param {string} key */
   const row = (key) => {
     const [needed, available] = resources[key];
     const kind = { label: "in use", colour: key === limit && resident === blocks ? "var(--alarm)" : "var(--accent)" };
@@ -89,8 +88,10 @@ function occupancyCard() {
 
 function memoryCard() {
   const { globalRequests, globalSectors, sharedRequests, bankConflicts } = data.traffic ?? {};
+  /** @param {string} label @param {string} value @param {string} [note] */
   const fact = (label, value, note) =>
     html("tr", {}, html("td", {}, label, note && html("small", {}, note)), html("td.number", {}, value));
+  /** @param {string} label @param {number} hits @param {number} misses */
   const cache = (label, hits, misses) =>
     hits + misses > 0 && fact(label, percent(hits, hits + misses), `${plural(hits, "hit")}, ${plural(misses, "miss", "misses")}`);
   const requests = counters.load_requests + counters.store_requests;
@@ -112,8 +113,10 @@ function memoryCard() {
 
 function unitsCard() {
   // A core has one load/store unit, and each of its schedulers has the other units.
+  /** @param {string} counter */
   const whole = (counter) => (counter === "memory_beats" ? counters.cycles * cores : issueCyclesInAll);
-  const row = ([label, counter, colour = "var(--accent)"]) =>
+  /** @param {string[]} unit */
+  const unitRow = ([label, counter, colour = "var(--accent)"]) =>
     html("tr", {},
       html("td", {}, label),
       html("td.wide", {}, bar([{ label: "cycles", colour }], [counters[counter]], whole(counter))),
@@ -124,18 +127,20 @@ function unitsCard() {
     ["Special functions", "special_beats"],
     ...UNITS.slice(2).map(({ label, counter }) => [label, counter]),
     ["Load/store", "memory_beats"],
-    ["Register bank conflicts", "bank_conflict_cycles", BANK_CONFLICT.colour],
+    ["Register bank conflicts", "bank_conflict_cycles", USES.find((use) => use.name === "register_bank").colour],
   ];
   return card("Units",
     html("p", {}, `A warp takes ${plural(32 / lanes, "beat")} on ${plural(lanes, "lane")}.`),
-    table([], rows.map(row)),
+    table([], rows.map(unitRow)),
     hint("The share of cycles in which a beat enters a unit, or a read waits for a bank. ",
       `${plural(counters.divergent_branches, "branch", "branches")} split a warp.`));
 }
 
+/** @param {string} title @param {Record<string, string | number>} values @param {string} id */
 function listCard(title, values, id) {
+  /** @param {[string, string | number]} entry */
   const entry = ([name, value]) =>
-    html("div", { "data-name": name }, html("code", {}, name), html("span", {}, isNaN(value) ? value : count(value)));
+    html("div", { "data-name": name }, html("code", {}, name), html("span", {}, isNaN(Number(value)) ? value : count(Number(value))));
   return html("details.card", {},
     html("summary", {}, html("h2", {}, title)),
     html("div.list", { id }, Object.entries(values).map(entry)));

@@ -6,12 +6,12 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use heddle_sim::{CycleUse, DramCycle};
 use serde_json::{Value, json};
 
 use crate::collectors::{self, Contents, PLACES};
 use crate::pipeline::{Change, Instruction};
 use crate::signals::Cycle;
-use crate::uses;
 use crate::warps::Warp;
 
 #[derive(Clone, Default)]
@@ -79,7 +79,7 @@ pub(crate) struct Detail {
     window: Range<u64>,
     /// How many of its cycles the launch has reached.
     cycles: u64,
-    /// The place in [`CYCLE_USES`](uses::CYCLE_USES).
+    /// The place in [`CycleUse::ALL`].
     slot: Track,
     warps: Vec<WarpTracks>,
     collectors: Vec<CollectorTracks>,
@@ -88,6 +88,15 @@ pub(crate) struct Detail {
     writes: Vec<Track>,
     /// By unit: the warp, PC and first thread, and whether the unit takes the beat.
     beats: Vec<Track>,
+    /// What the core's load/store unit serves: the slot, PC, kind, space, whether it is a replay, and the threads.
+    access: Track,
+    /// What the core's L1 makes of a request.
+    lookup: Track,
+    /// By memory partition: whether it takes a read (1) or a write (2), whether its bus is busy, and how many
+    /// requests it has yet to answer. Only the first scheduler has these.
+    drams: Vec<Track>,
+    /// The same for the L2: the core whose request each slice takes.
+    slices: Vec<Track>,
 }
 
 impl Detail {
@@ -101,6 +110,10 @@ impl Detail {
             contents: Vec::new(),
             writes: Vec::new(),
             beats: Vec::new(),
+            access: Track::default(),
+            lookup: Track::default(),
+            drams: Vec::new(),
+            slices: Vec::new(),
         }
     }
 
@@ -110,12 +123,38 @@ impl Detail {
         if self.window.contains(&now) {
             let at = now - self.window.start;
             self.cycles = at + 1;
-            self.slot
-                .set(at, &[uses::position(cycle.selector.slot) as u32]);
+            let (it, lookup) = (cycle.access, cycle.lookup);
+            let threads = it.lanes.wrapping_shl(it.first_thread);
+            self.access.set_if(
+                at,
+                it.valid,
+                &[it.warp, it.pc, it.kind, it.space, it.replay.into(), threads],
+            );
+            self.lookup.set_if(at, lookup.valid, &[lookup.outcome]);
+            self.slices
+                .resize_with(self.drams.len().min(cycle.slices.len()), Track::default);
+            for (track, it) in self.slices.iter_mut().zip(&cycle.slices) {
+                track.set_if(at, it.takes, &[it.core]);
+            }
             self.add_warps(at, cycle, warps);
             self.add_register_file(at, cycle);
         }
         collectors::advance(&mut self.contents, cycle);
+    }
+
+    /// Adds what the simulator has worked out of a cycle.
+    pub fn explain(&mut self, now: u64, kind: CycleUse, drams: &[DramCycle]) {
+        if self.window.contains(&now) {
+            let at = now - self.window.start;
+            self.slot.set(at, &[kind as u32]);
+            self.drams.resize_with(drams.len(), Track::default);
+            for (track, it) in self.drams.iter_mut().zip(drams) {
+                let request = it
+                    .request
+                    .map_or(0, |(_, is_write)| 1 + u32::from(is_write));
+                track.set(at, &[request, it.is_busy.into(), it.unanswered]);
+            }
+        }
     }
 
     fn add_warps(&mut self, at: u64, cycle: &Cycle, warps: &[Warp]) {
@@ -242,6 +281,10 @@ impl Detail {
             "collectors": Vec::from_iter(self.collectors.iter().map(collector)),
             "writes": all(&self.writes),
             "beats": all(&self.beats),
+            "access": self.access.json(),
+            "lookup": self.lookup.json(),
+            "drams": all(&self.drams),
+            "slices": all(&self.slices),
         })
     }
 }

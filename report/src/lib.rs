@@ -21,9 +21,12 @@
 //! | `warps`, `pipeline` | Follow each warp and each instruction |
 //! | `profile`, `detail` | Keep totals of the whole launch, and every cycle of a window |
 //! | `page`, `listing` | Put those in the page, whose script and style are in `report/page` |
+//! | `program` | Keeps the launches and copies of a whole program |
+//! | `analysis` | Works out what limits a launch, and what to try, from its `Stats` alone |
 //! | `konata` | Streams the pipeline log |
 //! | `plot` | Draws a sweep |
 
+mod analysis;
 mod collectors;
 mod detail;
 mod konata;
@@ -32,11 +35,14 @@ mod page;
 mod pipeline;
 mod plot;
 mod profile;
+mod program;
 mod recording;
 mod signals;
 mod uses;
 mod warps;
 
+pub use analysis::{Analysis, Finding, FindingKind, Line, Resource, Roofline};
+pub use page::LaunchPage;
 pub use plot::plot;
+pub use program::Program;
 pub use recording::Recording;
-pub use uses::{CYCLE_USES, CycleUse};

@@ -1,10 +1,10 @@
 //! A bar chart of launches' cycles, split by what the issue stage did in them.
 
-use heddle_sim::Stats;
+use heddle_sim::{CycleUse, Stats};
 use svg::Document;
 use svg::node::element::{Line, Rectangle, Text, Title};
 
-use crate::uses::CYCLE_USES;
+use crate::uses::colour;
 
 /// In pixels.
 const MARGIN: f64 = 24.0;
@@ -28,13 +28,19 @@ pub fn plot(title: &str, launches: &[(String, Option<&Stats>)]) -> String {
         .filter_map(|it| cycles(it.1))
         .max()
         .unwrap_or(1);
+    let is_seen = |&&kind: &&CycleUse| {
+        launches
+            .iter()
+            .filter_map(|it| it.1)
+            .any(|it| it.cycles_of(kind) > 0)
+    };
+    let kinds = Vec::from_iter(CycleUse::ALL.iter().filter(is_seen).copied());
     let longest_label = launches.iter().map(|it| it.0.chars().count()).max();
     let left = MARGIN + CHARACTER * longest_label.unwrap_or(0) as f64 + 12.0;
     let x_of = |cycles: u64| left + LONGEST_BAR * cycles as f64 / most as f64;
     let bottom = TOP + ROW * launches.len() as f64;
     let width = left + LONGEST_BAR + 90.0 + MARGIN;
-    let height =
-        bottom + 52.0 + KEY_ROW * CYCLE_USES.len().div_ceil(KEYS_A_ROW) as f64 + MARGIN / 2.0;
+    let height = bottom + 52.0 + KEY_ROW * kinds.len().div_ceil(KEYS_A_ROW) as f64 + MARGIN / 2.0;
 
     let mut image = Document::new()
         .set("viewBox", (0, 0, width, height))
@@ -63,22 +69,22 @@ pub fn plot(title: &str, launches: &[(String, Option<&Stats>)]) -> String {
         let baseline = top + BAR_HEIGHT - 5.0;
         image = image.add(text(label, left - 12.0, baseline, INK).set("text-anchor", "end"));
         let mut total = 0;
-        for it in CYCLE_USES {
-            let count = stats.map_or(0, |stats| it.cycles(stats));
+        for &it in &kinds {
+            let count = stats.map_or(0, |stats| stats.cycles_of(it));
             let size = (x_of(count) - left, BAR_HEIGHT);
-            let hint = Title::new(format!("{}: {} cycles", it.label, grouped(count)));
-            image = image.add(rectangle((x_of(total), top), size, it.colour).add(hint));
+            let hint = Title::new(format!("{}: {} cycles", it.label(), grouped(count)));
+            image = image.add(rectangle((x_of(total), top), size, colour(it)).add(hint));
             total += count;
         }
         let note = cycles(*stats).map_or("did not finish".to_owned(), grouped);
         image = image.add(text(&note, x_of(total) + 8.0, baseline, INK));
     }
-    for (index, it) in CYCLE_USES.iter().enumerate() {
+    for (index, &it) in kinds.iter().enumerate() {
         let x = left + KEY_WIDTH * (index % KEYS_A_ROW) as f64;
         let y = bottom + 42.0 + KEY_ROW * (index / KEYS_A_ROW) as f64;
         image = image
-            .add(rectangle((x, y), (12.0, 12.0), it.colour))
-            .add(text(it.label, x + 18.0, y + 11.0, INK));
+            .add(rectangle((x, y), (12.0, 12.0), colour(it)))
+            .add(text(it.label(), x + 18.0, y + 11.0, INK));
     }
     format!("{image}\n")
 }

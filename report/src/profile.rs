@@ -2,11 +2,12 @@
 
 use heddle_hw::control::counters;
 use heddle_hw::ports::{AccessKind, Space};
-use heddle_isa::{Config, Kernel, Opcode};
+use heddle_isa::abi::WARP_SIZE;
+use heddle_isa::{Config, Kernel, Launch, Opcode};
+use heddle_sim::CycleUse;
 use serde_json::{Value, json};
 
 use crate::signals::{Access, Cycle};
-use crate::uses::{self, CYCLE_USES};
 use crate::warps::{STATES, Warp};
 
 /// The most slices of time in the history.
@@ -18,6 +19,8 @@ pub(crate) struct Tally {
     issues: u64,
     /// The active threads of those.
     threads: u64,
+    /// The threads that those warps started with.
+    capacity: u64,
     divergences: u64,
     /// To the caches.
     requests: u64,
@@ -34,6 +37,7 @@ impl Tally {
             json!({
                 "issues": self.issues,
                 "threads": self.threads,
+                "capacity": self.capacity,
                 "divergences": self.divergences,
                 "requests": self.requests,
                 "replays": self.replays,
@@ -48,13 +52,15 @@ pub(crate) struct Profile {
     pub tallies: Vec<Tally>,
     counters: Vec<(&'static str, u64)>,
     /// How the issue stages spent each slice of the launch.
-    history: Vec<[u64; CYCLE_USES.len()]>,
+    history: Vec<[u64; CycleUse::ALL.len()]>,
     slice_cycles: u64,
+    block_threads: u32,
 }
 
 impl Profile {
-    pub fn new(kernel: &Kernel, config: &Config) -> Self {
+    pub fn new(kernel: &Kernel, config: &Config, launch: Launch) -> Self {
         Self {
+            block_threads: launch.block.count() as u32,
             tallies: vec![Tally::default(); kernel.words().len() + 1],
             counters: counters(config).iter().map(|it| (it.name, 0)).collect(),
             history: Vec::new(),
@@ -70,7 +76,7 @@ impl Profile {
     }
 
     /// Adds a partition's cycle in which the core runs.
-    pub fn add(&mut self, now: u64, cycle: &Cycle, warps: &[Warp], kernel: &Kernel) {
+    pub fn add(&mut self, cycle: &Cycle, warps: &[Warp], kernel: &Kernel) {
         for (slot, warp) in warps.iter().enumerate() {
             if let Some((state, pc)) = warp.state(slot, &cycle.selector) {
                 self.at(pc).states[state as usize] += 1;
@@ -79,12 +85,20 @@ impl Profile {
         for issue in cycle.issues.iter().filter(|it| it.valid) {
             let splits = ![0, issue.active].contains(&issue.execute)
                 && (kernel.instruction(issue.pc)).is_some_and(|it| it.opcode == Opcode::Branch);
+            let before = warps
+                .get(issue.warp)
+                .map_or(0, |it| it.identity[3] * WARP_SIZE);
+            let capacity = self.block_threads.saturating_sub(before).min(WARP_SIZE);
             let tally = self.at(issue.pc);
+            tally.capacity += u64::from(capacity);
             tally.issues += 1;
             tally.threads += u64::from(issue.active.count_ones());
             tally.divergences += u64::from(splits);
         }
+    }
 
+    /// Adds what each scheduler did with a cycle.
+    pub fn add_uses(&mut self, now: u64, uses: &[CycleUse]) {
         if now / self.slice_cycles >= MOST_SLICES as u64 {
             let sum =
                 |pair: &[[u64; _]]| std::array::from_fn(|at| pair.iter().map(|it| it[at]).sum());
@@ -93,7 +107,8 @@ impl Profile {
         }
         let slice = (now / self.slice_cycles) as usize;
         self.history.resize(slice + 1, [0; _]);
-        self.history[slice][uses::position(cycle.selector.slot)] += 1;
+        uses.iter()
+            .for_each(|&kind| self.history[slice][kind as usize] += 1);
     }
 
     /// Adds what a core's load/store unit does in a cycle.

@@ -6,11 +6,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use heddle_isa::{Config, Kernel, Launch};
 use heddle_sim::rtl::{Ports, Probe, RtlError, Signals};
-use heddle_sim::{Error, Stats};
+use heddle_sim::{CycleUse, DramCycle, Error, Stats, Warning};
 
 use crate::detail::Detail;
 use crate::konata::Konata;
-use crate::page;
+use crate::page::{self, LaunchPage};
 use crate::pipeline::{Listener, Pipeline};
 use crate::profile::Profile;
 use crate::signals::{Cycle, Place, Wires};
@@ -37,6 +37,7 @@ pub(crate) struct Run {
     pub partitions: Vec<Partition>,
     /// The message of its error, if it has one.
     pub outcome: Option<Result<Stats, String>>,
+    pub warnings: Vec<Warning>,
     /// How many instructions have entered a buffer.
     fetched: u64,
     /// The cycle after the last in which the core ran.
@@ -90,7 +91,21 @@ impl Recording {
     /// The HTML of the latest launch, if there has been one. `source` gives the text of a file that
     /// the kernel [names](Kernel::source_lines).
     pub fn page(&self, source: impl FnMut(&str) -> Option<String>) -> Option<String> {
-        Some(page::html(lock(&self.0).latest.as_ref()?, source))
+        Some(page::html(None, &[self.launch(source)?]))
+    }
+
+    /// The same, as one part of a larger page.
+    pub fn launch(&self, source: impl FnMut(&str) -> Option<String>) -> Option<LaunchPage> {
+        Some(LaunchPage::of(lock(&self.0).latest.as_ref()?, source))
+    }
+
+    /// Adds what only the host knows of the latest launch: its `warnings`, and, if the RTL ran only a sample
+    /// of it, the `Stats` of the whole.
+    pub fn annotate(&self, warnings: &[Warning], whole: Option<&Stats>) {
+        if let Some(run) = &mut lock(&self.0).latest {
+            run.warnings = warnings.to_vec();
+            run.outcome = whole.cloned().map(Ok).or(run.outcome.take());
+        }
     }
 }
 
@@ -123,7 +138,7 @@ impl Run {
     /// Adds a cycle in which the cores run.
     fn add(&mut self, now: u64, cycles: &[Cycle], konata: &mut Option<Konata>) {
         for (it, cycle) in self.partitions.iter_mut().zip(cycles) {
-            self.profile.add(now, cycle, &it.warps, &self.kernel);
+            self.profile.add(cycle, &it.warps, &self.kernel);
             if it.place.partition == 0 {
                 self.profile.add_access(cycle.access);
             }
@@ -137,7 +152,7 @@ impl Run {
             pipeline.take_edge(now + 1, &cycles[index], &mut fetched, listener)
         });
         for (it, cycle) in self.partitions.iter_mut().zip(cycles) {
-            warps::advance(&mut it.warps, cycle);
+            warps::advance(&mut it.warps, cycle, &self.kernel);
         }
         (self.fetched, self.end) = (fetched, now + 1);
     }
@@ -186,9 +201,10 @@ impl Probe for Recorder {
             config: config.clone(),
             kernel: kernel.clone(),
             launch,
-            profile: Profile::new(kernel, config),
+            profile: Profile::new(kernel, config, launch),
             partitions: self.wires.iter().map(partition).collect(),
             outcome: None,
+            warnings: Vec::new(),
             fetched: 0,
             end: 0,
         });
@@ -205,6 +221,16 @@ impl Probe for Recorder {
         run.profile.count(first);
         if !first.counting.stopped {
             run.add(now, &self.cycles, konata);
+        }
+    }
+
+    fn explain(&mut self, now: u64, uses: &[CycleUse], drams: &[DramCycle]) {
+        if let Some(run) = &mut lock(&self.shared).latest {
+            run.profile.add_uses(now, uses);
+            for (index, (it, &kind)) in run.partitions.iter_mut().zip(uses).enumerate() {
+                it.detail
+                    .explain(now, kind, if index == 0 { drams } else { &[] });
+            }
         }
     }
 

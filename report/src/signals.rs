@@ -148,7 +148,7 @@ records! {
     steps: Vec<Step> at "controller.counters.sets[0].steps[#]." {
         amount: u64 = "q",
     }
-    /// Each field but the last has a bit for each warp.
+    /// Each field has a bit for each warp.
     selector: One<Selector> at "cores[@].partitions[%].issue." {
         resident: u64 = "tracker.resident",
         running: u64 = "selector.running",
@@ -161,7 +161,6 @@ records! {
         in_pipeline: u64 = "selector.in_pipeline",
         unblocked: u64 = "selector.unblocked",
         candidates: u64 = "selector.ready",
-        slot: u64 = "selector.stalls.slot",
     }
     /// By way, as are the issues.
     selections: Vec<Selection> at "cores[@].partitions[%].issue.pipeline.scalar_read.selected.|cores[@].partitions[%].issue.pipeline.second_way[#].scalar_read.selected." {
@@ -277,6 +276,19 @@ records! {
         kind: u32 = "kind",
         space: u32 = "space",
         replay: bool = "replay",
+        warp: u32 = "warp",
+        first_thread: u32 = "first_thread",
+        lanes: u32 = "lanes",
+    }
+    /// Of the whole core too: what the L1 makes of a request for global memory.
+    lookup: One<Lookup> at "cores[@].trace.cache." {
+        valid: bool = "valid",
+        outcome: u32 = "outcome",
+    }
+    /// Of the whole GPU, by memory partition: the request that a slice of the L2 takes.
+    slices: Vec<Slice> at "trace[0].slices[#]." {
+        takes: bool = "takes",
+        core: u32 = "core",
     }
 }
 

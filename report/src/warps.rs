@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use heddle_isa::{Kernel, Unit};
+
 use crate::signals::{Cycle, PathChange, Selector, StackWrite};
 
 /// Why a resident warp does or does not issue. The first that applies is the one.
@@ -44,12 +46,12 @@ pub(crate) const STATES: [[&str; 3]; 9] = [
     [
         "waiting for a result",
         "#e9b53b",
-        "The scoreboard holds it, with arithmetic in flight",
+        "The scoreboard holds it until some arithmetic has finished",
     ],
     [
         "waiting for memory",
         "#dd5f4b",
-        "The scoreboard holds it, with only loads and stores in flight",
+        "The scoreboard holds it until a load has come back",
     ],
     [
         "reading operands",
@@ -88,6 +90,10 @@ pub(crate) struct Warp {
     pushed: Vec<StackWrite>,
     pub next_pc: u32,
     latest_pc: u32,
+    /// A bit for each register that a load has yet to write.
+    loading: u128,
+    /// Its next instruction names one of those.
+    needs_load: bool,
 }
 
 impl Warp {
@@ -100,7 +106,9 @@ impl Warp {
             _ if is(selector.in_pipeline) => State::Issuing,
             _ if is(selector.waiting) => return Some((State::Barrier, self.latest_pc)),
             _ if !is(selector.occupied) => State::Fetch,
-            _ if !is(selector.clear) && is(selector.computing) => State::Scoreboard,
+            _ if !is(selector.clear) && is(selector.computing) && !self.needs_load => {
+                State::Scoreboard
+            }
             _ if !is(selector.clear) => State::Memory,
             _ if is(selector.reading) => State::Collector,
             _ if is(selector.unblocked & !selector.candidates) => State::UnitBusy,
@@ -125,7 +133,7 @@ impl Warp {
 }
 
 /// Makes the changes that take effect at the end of `cycle`.
-pub(crate) fn advance(warps: &mut [Warp], cycle: &Cycle) {
+pub(crate) fn advance(warps: &mut [Warp], cycle: &Cycle, kernel: &Kernel) {
     let Cycle {
         launch,
         fill,
@@ -147,6 +155,15 @@ pub(crate) fn advance(warps: &mut [Warp], cycle: &Cycle) {
         if let Some(warp) = warps.get_mut(issue.warp) {
             // After a flush, it is the stack that says where the warp goes on.
             (warp.latest_pc, warp.next_pc) = (issue.pc, issue.pc + u32::from(!issue.flush));
+            let unit = kernel.instruction(issue.pc).map(|it| it.opcode.unit());
+            if issue.reserves && matches!(unit, Some(Unit::Memory | Unit::Texture)) {
+                warp.loading |= registers(issue.register, issue.span);
+            }
+        }
+    }
+    for done in cycle.completions.iter().filter(|it| it.valid) {
+        if let Some(warp) = warps.get_mut(done.warp) {
+            warp.loading &= !registers(done.register, done.span);
         }
     }
     if let Some(change) = paths.first()
@@ -170,4 +187,19 @@ pub(crate) fn advance(warps: &mut [Warp], cycle: &Cycle) {
             }
         }
     }
+    for warp in warps {
+        let next = (warp.loading != 0)
+            .then(|| kernel.instruction(warp.next_pc))
+            .flatten();
+        let mut named = next.iter().flat_map(|it| it.reads().chain(it.writes()));
+        warp.needs_load = named.any(|it| {
+            it.index()
+                .is_some_and(|index| warp.loading >> index & 1 == 1)
+        });
+    }
+}
+
+/// A bit for each register that differs from `register` only in the bits of `span`.
+fn registers(register: u32, span: u32) -> u128 {
+    ((2 << span) - 1) << (register & !span)
 }

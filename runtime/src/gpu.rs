@@ -1,5 +1,7 @@
 //! What the runtime needs from the command that serves it.
 
+use std::ops::Range;
+
 use heddle_isa::{Kernel, Launch};
 use heddle_sim::{Argument, Device, Error};
 
@@ -15,6 +17,15 @@ pub enum Timed {
     Guess(u64),
 }
 
+/// What has taken some of the GPU's time.
+#[derive(Clone, Copy, Debug)]
+pub enum Activity {
+    /// The one that [`Gpu::launch`] ran last.
+    Launch,
+    /// Such as `copy to the device`, and its bytes.
+    Copy(&'static str, u64),
+}
+
 /// A device, and the policy of what runs each launch.
 pub trait Gpu {
     fn device(&mut self) -> &mut Device;
@@ -27,6 +38,9 @@ pub trait Gpu {
         arguments: &[Argument],
         has_gone: &dyn Fn() -> bool,
     ) -> Result<Timed, Error>;
+
+    /// Work in the stream with this handle has taken these `cycles` of the program's time.
+    fn spent(&mut self, _activity: Activity, _stream: u64, _cycles: Range<u64>) {}
 
     /// Shows a message to the user, unless the same one has been shown.
     fn tell(&mut self, message: String);

@@ -28,7 +28,7 @@ mod session;
 pub mod toolkit;
 
 pub use calls::manual_page;
-pub use gpu::{CLOCK_HZ, Gpu, Timed};
+pub use gpu::{Activity, CLOCK_HZ, Gpu, Timed};
 pub use serve::serve;
 
 /// The variable that gives a program the socket of the `heddle exec` that it runs under.

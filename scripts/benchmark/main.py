@@ -3,6 +3,7 @@
 import argparse
 import sys
 
+import checks
 import ladders
 import launches
 import memory
@@ -27,6 +28,7 @@ def main() -> int:
             "peer",
             "mechanisms",
             "ladders",
+            "checks",
             "memory",
             "launches",
             "report",
@@ -61,6 +63,8 @@ def main() -> int:
             suite.mechanisms()
         if arguments.table == "ladders":
             met &= ladders.report()
+        if arguments.table == "checks":
+            met &= checks.report(arguments.repeats)
         if arguments.table == "memory":
             met &= memory.report()
         if arguments.table == "launches":

@@ -32,12 +32,13 @@ mod lockstep;
 pub mod rtl;
 mod stats;
 mod target;
+mod timing;
 
 pub use backend::Backend;
 pub use error::{Error, Mismatch};
 pub use heddle_model::log::Printed;
 pub use heddle_model::{
-    Awaited, Cause, Event, Fault, Progress, Site, StackEntry, Traffic, Use, Wait, Warning,
+    Awaited, Cause, Event, Fault, Progress, Site, StackEntry, Traffic, Usage, Use, Wait, Warning,
     WarningKind,
 };
 pub use host::{
@@ -45,3 +46,4 @@ pub use host::{
     Sample, Streams, check_argument_count, find_variable,
 };
 pub use stats::Stats;
+pub use timing::{Cost, CycleUse, CycleUses, DramCycle, Timing};

@@ -4,7 +4,7 @@ use std::fmt;
 
 use heddle_isa::Occupancy;
 
-use crate::{Site, Traffic, Warning, WarningKind};
+use crate::{CycleUse, Site, Timing, Traffic, Usage, Warning, WarningKind};
 
 /// What a finished launch took.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,6 +27,10 @@ pub struct Stats {
     pub unchecked: Option<Unchecked>,
     /// The model counts this, so RTL that is not `checked` has none.
     pub traffic: Option<Traffic>,
+    /// How each instruction was used, by PC. It is empty where there is no `traffic`.
+    pub usage: Vec<Usage>,
+    /// Only simulated RTL has this, and only for a whole launch.
+    pub timing: Option<Timing>,
     pub occupancy: Occupancy,
     /// The hardware's performance counters, by name. The model has none.
     pub counters: Vec<(&'static str, u64)>,
@@ -43,6 +47,8 @@ impl Stats {
             checked_until: None,
             unchecked: None,
             traffic: None,
+            usage: Vec::new(),
+            timing: None,
             occupancy,
             counters: Vec::new(),
         }
@@ -69,6 +75,14 @@ impl Stats {
     pub fn counter(&self, name: &str) -> Option<u64> {
         let found = self.counters.iter().find(|(other, _)| *other == name);
         found.map(|&(_, count)| count)
+    }
+
+    /// The cycles that a scheduler spent so, on average. Without [`Self::timing`] there are none.
+    pub fn cycles_of(&self, kind: CycleUse) -> u64 {
+        let (timing, cycles) = (self.timing.as_ref(), u128::from(self.cycles.unwrap_or(0)));
+        timing.map_or(0, |it| {
+            (u128::from(it.cycles.get(kind)) * cycles / u128::from(it.cycles.total().max(1))) as u64
+        })
     }
 
     /// Warp instructions per cycle.

@@ -2,6 +2,7 @@
 
 use heddle_compiler::Options;
 use heddle_isa::{Config, Launch, assemble};
+use heddle_report::{Analysis, FindingKind};
 use heddle_sim::{Backend, Device};
 use heddle_testbenches::kernels::{Example, Ladder};
 use heddle_testbenches::suite::{self, Measurement};
@@ -39,6 +40,40 @@ fn the_suite_keeps_to_its_limits() {
 }
 
 #[test]
+fn doubling_what_the_profiler_names_as_the_limit_helps_most() {
+    let run = |settings: &[&str]| suite::run(&Config::default().with(settings).unwrap()).unwrap();
+    let doublings = [
+        "lanes=16",
+        "shared_banks=16",
+        "memory_bytes_per_cycle=16",
+        "issue_width=2",
+        "fp64_lanes=2",
+    ];
+    let doubled = doublings.map(|setting| (setting.split('=').next(), run(&[setting])));
+    let mut without_key = Vec::new();
+    for (index, launch) in run(&[]).iter().enumerate() {
+        let cycles = doubled
+            .iter()
+            .map(|(key, launches)| (launches[index].cycles, *key));
+        let (fewest, best) = cycles.min().unwrap();
+        if launch.limit.is_some() {
+            assert_eq!(launch.limit, best, "{}", launch.kernel);
+        } else {
+            assert!(
+                launch.cycles * 100 < fewest * 115,
+                "{best:?} helps {}",
+                launch.kernel
+            );
+            without_key.push(launch.kernel);
+        }
+    }
+    // Latency limits the first four, and the atomic unit the others.
+    let expected =
+        "pointer_chase dependent_chain lone_warp_ilp empty histogram_global atomic_add64";
+    assert_eq!(without_key.join(" "), expected);
+}
+
+#[test]
 fn multiply_adds_come_close_to_the_peak() {
     let chains =
         "ffma r2, r2, r0, r1\nffma r3, r3, r0, r1\nffma r6, r6, r0, r1\nffma r7, r7, r0, r1\n";
@@ -71,24 +106,59 @@ fn multiply_adds_come_close_to_the_peak() {
     }
 }
 
+/// What the next step of its ladder mends.
+fn mended_after(step: &str) -> Option<FindingKind> {
+    use FindingKind::*;
+    Some(match step {
+        "sgemm_uncoalesced" | "transpose_direct" => Uncoalesced,
+        "sgemm" => GlobalReuse,
+        "sgemm_tiled" | "sgemm_column" => SharedReuse,
+        "sgemm_square" | "copy_float" => NarrowAccess,
+        "transpose_tile" | "reduce_strided" => BankConflict,
+        "reduce_divergent" => Divergence,
+        "reduce_sequential" | "reduce_loading" => Barrier,
+        _ => return None,
+    })
+}
+
 #[test]
-fn no_step_of_a_ladder_is_slower_than_the_one_before() {
-    let mut volta = Device::builder(&Config::preset("volta").unwrap())
-        .build()
-        .unwrap();
+fn each_step_of_a_ladder_is_faster_and_mends_the_top_finding_of_the_one_before() {
+    let config = Config::preset("volta").unwrap();
+    let mut volta = Device::builder(&config).build().unwrap();
+    let mut cycles = |step: &Example, size| {
+        let kernel = step.compile(&Options::default().for_core(&config)).unwrap();
+        let prepared = step.prepare(&mut volta, size).unwrap();
+        let stats = volta
+            .launch(&kernel, prepared.launch, &prepared.arguments)
+            .unwrap()
+            .wait()
+            .unwrap();
+        prepared.verify(&volta).unwrap();
+        let findings = Analysis::new(&kernel, &config, prepared.launch, &stats).findings;
+        if let Some(kind) = mended_after(step.name) {
+            assert_eq!(
+                findings.first().map(|it| it.kind),
+                Some(kind),
+                "{}: {findings:#?}",
+                step.name
+            );
+        }
+        stats.cycles.unwrap()
+    };
     for ladder in Ladder::ALL {
-        // The larger tiles of the last two steps need a problem that takes too long for a test.
+        // Only the last two steps of sgemm need the larger problem, and it takes too long for the others.
         let (steps, size) = match ladder.name {
             "sgemm" => (&ladder.steps[..4], 4096),
             _ => (ladder.steps, 16384),
         };
-        let counts = Vec::from_iter(steps.iter().map(|step| cycles(&mut volta, step, size)));
+        let counts = Vec::from_iter(steps.iter().map(|step| cycles(step, size)));
         assert!(
             counts.is_sorted_by(|a, b| a >= b),
             "{}: {counts:?}",
             ladder.name
         );
     }
+    cycles(Example::find("sgemm_square").unwrap(), 16384);
 }
 
 #[test]

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::num::NonZero;
 
 use heddle_isa::{Config, Opcode};
-use heddle_testbenches::fuzz::{Campaign, Cores, CudaKernel, Program, Totals, Trial};
+use heddle_sim::Device;
+use heddle_testbenches::fuzz::{Campaign, Cores, CudaKernel, Program, Totals, Trial, Verdict};
 
 fn passes<T: Trial>(campaign: &Campaign) -> Totals {
     let (totals, finding) = campaign.run::<T>(|_| {}).unwrap();
@@ -45,6 +46,24 @@ fn threads_that_synchronise_at_different_places_agree_with_the_host() {
             ..Campaign::new(1, 8)
         };
         assert_eq!(passes::<CudaKernel<true>>(&campaign).faulted, 0);
+    }
+}
+
+#[test]
+fn the_sanitizer_finds_nothing_in_random_kernels() {
+    for (divergence, seeds) in [("divergence=stack", 100..104), ("divergence=its", 104..108)] {
+        let config = Config::default().with([divergence]).unwrap();
+        let mut device = Device::builder(&config).sanitize(true).build().unwrap();
+        for seed in seeds {
+            let verdict = <CudaKernel>::generate(seed, &config)
+                .unwrap()
+                .run(&mut device)
+                .unwrap();
+            assert!(
+                matches!(verdict, Verdict::Finished(_)),
+                "seed {seed}: {verdict:?}"
+            );
+        }
     }
 }
 

@@ -13,7 +13,8 @@ use serde_json::Value;
 type Issue = [i64; 5];
 
 fn data(page: &str) -> Value {
-    let (_, rest) = page.split_once("id=\"data\">").unwrap();
+    let (_, element) = page.split_once("class=\"launch\"").unwrap();
+    let (_, rest) = element.split_once('>').unwrap();
     serde_json::from_str(rest.split_once("</script>").unwrap().0).unwrap()
 }
 
@@ -85,10 +86,13 @@ fn check_totals(data: &Value, stats: &Stats) {
     assert_eq!(total("replays"), counter("shared_replays"));
 
     let mut cycles = 0;
-    for (index, cycle_use) in list(&data["uses"]).iter().enumerate() {
+    for (index, (kind, expected)) in stats.timing.as_ref().unwrap().cycles.iter().enumerate() {
         let slices = list(&data["profile"]["history"]).iter();
         let count: i64 = slices.map(|slice| numbers(slice)[index]).sum();
-        assert_eq!(count, counter(cycle_use[2].as_str().unwrap()));
+        assert_eq!(
+            (data["uses"][index][2].as_str(), count as u64),
+            (Some(kind.name()), expected)
+        );
         cycles += count;
     }
     assert_eq!(

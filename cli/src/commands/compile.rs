@@ -42,7 +42,7 @@ pub fn run(args: &Args) -> Result<()> {
             None => print(ptx),
         };
     }
-    let kernel = args.source.load(&config, args.block)?;
+    let kernel = args.source.load(&config, args.block, false)?;
     show_remarks(kernel.remarks());
     let kernel = kernel.for_core(&config)?;
     let mut heading = format!(

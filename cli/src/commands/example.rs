@@ -2,7 +2,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 use heddle_compiler::cuda::Compiler;
-use heddle_isa::{Config, Kernel};
+use heddle_isa::Kernel;
 use heddle_sim::{Device, Error};
 use heddle_testbenches::bench::Options;
 use heddle_testbenches::kernels::{Example, Prepared};
@@ -66,8 +66,13 @@ pub fn run(args: &Args, given: &Given) -> Result<()> {
         .core(&args.config, &heddle_isa::Config::default())?;
     let mut simulation = args.simulation.set_up(core, &mut files, started)?;
     let prepared = example.prepare(&mut simulation.device, args.size.size)?;
-    let config = simulation.device.config();
-    let kernel = compile(example, compiler, &args.optimize, config, &prepared)?;
+    let kernel = compile(
+        example,
+        compiler,
+        &args.optimize,
+        &simulation.device,
+        &prepared,
+    )?;
     let (device, mut summary) = simulation.run(
         &kernel,
         prepared.launch,
@@ -96,12 +101,16 @@ pub(super) fn compile(
     example: &Example,
     compiler: Compiler,
     optimize: &OptimizeArgs,
-    config: &Config,
+    device: &Device,
     prepared: &Prepared,
 ) -> Result<Kernel> {
+    let config = device.config();
     let limit = config.registers_that_fit(prepared.launch.block).into_iter();
     let options = limit.fold(
-        optimize.options().for_core(config),
+        optimize
+            .options()
+            .for_core(config)
+            .sanitize(device.sanitizes()),
         heddle_compiler::Options::max_registers,
     );
     match compiler {

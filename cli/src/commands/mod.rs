@@ -1,6 +1,7 @@
 pub mod board;
 #[cfg(unix)]
 pub mod cc;
+pub mod compare;
 pub mod compile;
 pub mod doctor;
 pub mod example;

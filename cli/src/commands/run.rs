@@ -33,7 +33,9 @@ pub fn run(args: &Args) -> Result<()> {
         ));
     }
     let mut files = args.launch.files(args.config.file())?;
-    let mut workload = args.launch.load(&core.config, &mut files)?;
+    let mut workload = args
+        .launch
+        .load(&core.config, args.simulation.sanitize, &mut files)?;
     let name = heddle_compiler::source_name(workload.kernel.name());
 
     let mut simulation = args.simulation.set_up(core, &mut files, started)?;

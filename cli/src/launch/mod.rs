@@ -92,8 +92,8 @@ impl LaunchArgs {
     }
 
     /// Compiles the kernel for a core, and reads its data.
-    pub fn load(&self, config: &Config, files: &mut Files) -> Result<Workload> {
-        let kernel = self.source.load(config, Some(self.block))?;
+    pub fn load(&self, config: &Config, sanitizes: bool, files: &mut Files) -> Result<Workload> {
+        let kernel = self.source.load(config, Some(self.block), sanitizes)?;
         let launch = Launch::new(self.grid, self.block).with_shared(self.shared);
         launch.occupancy(&kernel, config)?;
         check_argument_count(&kernel, self.arguments.len())?;

@@ -16,6 +16,17 @@ template <class T> __global__ void mark(T *out) { out[threadIdx.x] = 1 < threadI
 struct script { int value; __device__ void operator=(int other) { value = other; } };
 "#;
 
+const PROGRAM: &str = "__global__ void clear(int *x) { x[threadIdx.x] = 0; }
+__global__ void racy(int *x) { *x = threadIdx.x; }
+int main() {
+    int *x, host[32];
+    cudaStream_t stream;
+    cudaMalloc(&x, sizeof host), cudaStreamCreate(&stream);
+    clear<<<1, 32>>>(x), clear<<<1, 32>>>(x), racy<<<1, 32, 0, stream>>>(x);
+    cudaMemcpy(host, x, sizeof host, cudaMemcpyDeviceToHost);
+}";
+
+#[cfg(unix)]
 #[test]
 fn the_report_works_in_a_browser() {
     let folder = Folder::new();
@@ -42,19 +53,33 @@ fn the_report_works_in_a_browser() {
         ),
         (0, "paths", "example interleave"),
         (0, "markup", &markup),
+        (0, "tiled", "example sgemm_tiled --size 2304"),
+        (0, "columns", "example transpose_tile --size 1024"),
+        (
+            0,
+            "units",
+            "example hgemm --size 256 --set lanes=2 --set half=true --set tensor_cores=1 --set fp64_lanes=1",
+        ),
     ] {
         let outcome = folder.run(status, &format!("{line} --report {name}.html --json"));
         folder.write(&format!("{name}.json"), outcome.stdout);
     }
+    folder.run(0, "compare columns.html reduce.html --report both.html");
+    folder.write("p.cu", PROGRAM);
+    folder.run(
+        0,
+        &format!("exec --config default {SMALL} --report program.html --stats program.json p.cu"),
+    );
     let output = Command::new("python3")
-        .arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/browser/report.py"))
+        .args(["-m", "unittest", "discover", "--start-directory"])
+        .arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/browser"))
         .current_dir(folder.path("."))
         .env("PYTHONDONTWRITEBYTECODE", "1")
         .output()
         .unwrap_or_else(|error| panic!("python3: {error}; run scripts/test"));
     let printed = String::from_utf8_lossy(&output.stderr);
     assert!(
-        output.status.success() && printed.contains("Ran 10 tests"),
+        output.status.success() && printed.contains("Ran 22 tests"),
         "{printed}\nIf a tool is missing, run scripts/test."
     );
 }

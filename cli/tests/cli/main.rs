@@ -5,6 +5,7 @@ mod arguments;
 mod board;
 mod commands;
 mod cuda;
+mod diagnosis;
 #[cfg(unix)]
 mod exec;
 mod failures;

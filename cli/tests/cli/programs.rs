@@ -110,8 +110,8 @@ fn the_headers_serve_the_host_too() {
 }
 
 #[test]
-fn thrust_sorts_and_cub_scans() {
-    passes("thrust.cu", "--backend model");
+fn thrust_sorts_and_cub_scans_and_the_sanitizer_finds_nothing() {
+    passes("thrust.cu", "--backend model --sanitize");
 }
 
 /// 3 * (1 + 4 + ... + 100) + 3 * 10, from the GPU and from the host.

@@ -7,11 +7,15 @@ mod independent;
 use calls::Linker;
 use copies::{Predicates, Source, Storage, Words};
 use heddle_isa::abi::{LOCAL_WINDOW, MAX_WINDOW_USE};
-use heddle_isa::{self as isa, Condition, Draft, Kernel, Opcode, Register, Slot, SourceLine, Word};
+use heddle_isa::{
+    self as isa, Condition, Draft, Intent, Kernel, Opcode, Register, Role, Slot, SourceLine, Word,
+};
 
 use crate::allocate::{Assignment, Location};
 use crate::error::{Error, Result};
-use crate::ir::{BlockId, Class, Edge, Function, Instruction, Operand, Place, Terminator, Value};
+use crate::ir::{
+    Access, BlockId, Class, Edge, Function, Instruction, Meets, Operand, Place, Terminator, Value,
+};
 use crate::ptx::Lines;
 
 /// A function whose values have their places.
@@ -44,6 +48,7 @@ pub(crate) fn emit(parts: &[Part], lines: &Lines, mut draft: Draft) -> Result<Ke
     let line = |place: Place| SourceLine {
         line: lines.line_of(place.span.start),
         origin: place.origin,
+        intent: place.intent,
     };
     draft.code = code
         .iter()
@@ -88,6 +93,28 @@ struct Emitter<'f> {
     /// A warp cannot be split here, so its threads need not wait for each other.
     is_whole: bool,
     meets_in_place: bool,
+}
+
+/// The part of a PTX instruction's intent that applies to one of the instructions that it became.
+fn intent(instruction: &Instruction) -> Intent {
+    use Opcode::*;
+    let Intent { role, array } = instruction.place.intent;
+    let is_access = instruction.opcode().access_bytes().is_some();
+    let role = match (role, instruction.opcode()) {
+        _ if is_access && instruction.operation.access == Access::Volatile => Role::Volatile,
+        (Role::Matrix, _) if is_access => role,
+        (Role::WholeWarp, Synchronize) if instruction.operation.meets == Meets::Warp => role,
+        (Role::SoftwareDouble, _)
+        | (Role::SomeLanes, Nop)
+        | (Role::Anywhere, Barrier | BarrierCount)
+        | (Role::WholeWarp, Nop | Shuffle | Ballot | Peek | VoteAny | VoteAll)
+        | (Role::AddressCheck | Role::MaskCheck, Trap) => role,
+        _ => Role::Plain,
+    };
+    Intent {
+        role,
+        array: array.filter(|_| is_access),
+    }
 }
 
 fn negated(condition: Condition) -> Condition {
@@ -183,9 +210,25 @@ impl<'f> Emitter<'f> {
         }
     }
 
-    fn push(&mut self, mut instruction: isa::Instruction, guard: Condition, place: Place) {
+    /// Appends an instruction that the source did not ask for. If it is an access, it moves a register.
+    fn push(&mut self, instruction: isa::Instruction, guard: Condition, place: Place) {
+        let role = match place.intent.role {
+            _ if instruction.opcode.access_bytes().is_some() => Role::Spill,
+            Role::SoftwareDouble => Role::SoftwareDouble,
+            _ => Role::Plain,
+        };
+        self.push_as(role.into(), instruction, guard, place);
+    }
+
+    fn push_as(
+        &mut self,
+        intent: Intent,
+        mut instruction: isa::Instruction,
+        guard: Condition,
+        place: Place,
+    ) {
         instruction.guard = guard;
-        self.code.push((instruction, place));
+        self.code.push((instruction, Place { intent, ..place }));
     }
 
     fn instruction(&mut self, instruction: &Instruction) {
@@ -242,7 +285,14 @@ impl<'f> Emitter<'f> {
             self.push(wait, guard, place);
         }
         if !(is_wait && self.is_whole) {
-            self.push(machine, guard, place);
+            self.push_as(intent(instruction), machine, guard, place);
+        } else if operation.meets == Meets::Warp {
+            self.push_as(
+                place.intent,
+                isa::Instruction::new(Opcode::Nop),
+                guard,
+                place,
+            );
         }
         self.is_whole |= self.meets_in_place && (is_wait || is_exchange);
     }

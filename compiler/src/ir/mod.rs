@@ -12,7 +12,7 @@ mod ssa;
 
 pub(crate) use budget::Budget;
 pub(crate) use flow::{Flow, postorder};
-use heddle_isa::{Opcode, Origin, Predicate};
+use heddle_isa::{Intent, Opcode, Origin, Predicate};
 pub(crate) use instruction::{Instruction, Operand};
 pub(crate) use liveness::Liveness;
 pub(crate) use loops::Loops;
@@ -42,6 +42,8 @@ pub(crate) enum Class {
 pub(crate) struct Place {
     pub span: Span,
     pub origin: Option<Origin>,
+    /// That of the PTX instruction. `emit` decides which machine instructions it applies to.
+    pub intent: Intent,
 }
 
 /// An index into [`Function::blocks`].

@@ -203,6 +203,9 @@ impl Context<'_, '_> {
             space = own;
         }
         let term = self.term(base)?;
+        if matches!(space, Space::Generic | Space::Global) {
+            self.check_address(term, offset)?;
+        }
         // PTX 1.x keeps shared addresses in 16-bit registers.
         let ty = Type::U32.with_bits(if term.register_bits() == Some(16) {
             16

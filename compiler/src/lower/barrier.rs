@@ -38,11 +38,13 @@ pub(super) fn barrier(context: &mut Context) -> Result<()> {
         // A warp's accesses keep their order, so with a stack this only marks where it must have reconverged.
         context.required("sync")?;
         let [mask] = context.operands()?;
+        let mask = context.read_word(mask)?;
+        context.check_mask(mask);
         context.word.effect(Opcode::Nop, context.guard);
-        (context
+        context
             .word
-            .members(Meets::Warp, context.read_word(mask)?, context.guard))
-        .wait();
+            .members(Meets::Warp, mask, context.guard)
+            .wait();
         return Ok(());
     }
     context.flag("cta");

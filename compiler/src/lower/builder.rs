@@ -170,6 +170,17 @@ impl Builder {
         self.0.borrow_mut().place = place;
     }
 
+    /// Stops the launch if `guard` holds for any thread. `role` says why.
+    pub fn trap(&self, role: heddle_isa::Role, guard: Operand) {
+        let place = self.0.borrow().place;
+        self.set_place(Place {
+            intent: role.into(),
+            ..place
+        });
+        self.effect(Opcode::Trap, guard);
+        self.set_place(place);
+    }
+
     pub fn new_block(&self) -> BlockId {
         let blocks = &mut self.0.borrow_mut().function.blocks;
         blocks.push(Block::default());

@@ -154,7 +154,7 @@ impl<'a> Lowering<'a> {
         }
 
         let stack = self.builder.read(StackPointer, Class::Word);
-        self.scope(function.body.as_deref().unwrap_or_default())?;
+        self.body(function)?;
         self.builder.terminate(Terminator::Jump(Edge::to(end)), end);
         if self.storage.has_stack() {
             (self.builder).write(StackPointer, Class::Word, Operand::TRUE, stack);

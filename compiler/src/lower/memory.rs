@@ -33,9 +33,11 @@ impl Semantics {
     pub fn decode(context: &mut Context, orders: &str) -> Self {
         let order = context.optional(orders);
         let has_policy = context.flag("L2::cache_hint");
-        // Hints for caches, and scopes, change no result: the caches are coherent.
+        // Programs use these three to get past the L1, and see what other cores have written.
+        let is_uncached = context.optional("cg cv wt").is_some();
+        // The other hints for caches, and scopes, change no result.
         while context
-            .optional("nc ca cg cs lu cv wb wt mmio proxy::readonly cta cluster gpu sys")
+            .optional("nc ca cs lu wb mmio proxy::readonly cta cluster gpu sys")
             .is_some()
             || context
                 .take(|text| text.strip_prefix("L1::").or(text.strip_prefix("L2::")))
@@ -43,8 +45,8 @@ impl Semantics {
         {}
         Self {
             access: match order {
-                None | Some("weak") => Access::Plain,
-                Some(_) => Access::Volatile,
+                None | Some("weak") if !is_uncached => Access::Plain,
+                _ => Access::Volatile,
             },
             acquires: matches!(order, Some("acquire" | "acq_rel")),
             releases: matches!(order, Some("release" | "acq_rel")),

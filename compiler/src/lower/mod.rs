@@ -20,6 +20,7 @@ mod flow;
 mod heap;
 mod hints;
 mod initialiser;
+mod intent;
 mod log;
 mod matrix;
 mod memory;
@@ -27,8 +28,10 @@ mod movement;
 mod number;
 mod operands;
 mod packed;
+mod plan;
 mod pointer;
 mod printf;
+mod provenance;
 mod scope;
 mod special;
 mod stack;
@@ -86,6 +89,9 @@ struct Lowering<'a> {
     files: HashMap<u32, usize>,
     inlining: call::Inlining<'a>,
     calls: call_graph::CallGraph<'a>,
+    provenance: provenance::Provenance<'a>,
+    /// The number of each array in the draft, by its address and its size.
+    arrays: HashMap<(u32, u32), u16>,
 }
 
 impl<'a> Lowering<'a> {
@@ -98,7 +104,7 @@ impl<'a> Lowering<'a> {
     ) -> Result<(ir::Function, Storage)> {
         let start = Place {
             span: kernel.name.span,
-            origin: None,
+            ..Place::default()
         };
         let mut lowering = Self {
             module,
@@ -109,6 +115,8 @@ impl<'a> Lowering<'a> {
             files: HashMap::new(),
             inlining: call::Inlining::default(),
             calls: call_graph::CallGraph::default(),
+            provenance: provenance::Provenance::new(module),
+            arrays: HashMap::new(),
         };
         lowering.builder.set_place(start);
         lowering.tune(kernel)?;
@@ -118,7 +126,7 @@ impl<'a> Lowering<'a> {
         for parameter in &kernel.parameters {
             lowering.declare_parameter(parameter)?;
         }
-        lowering.scope(kernel.body.as_deref().unwrap_or_default())?;
+        lowering.body(kernel)?;
         lowering.scopes.leave();
         let bodies = lowering.subroutines(|| Builder::new(is_independent, units))?;
         let storage = &lowering.storage;
@@ -218,6 +226,11 @@ impl<'a> Lowering<'a> {
         )
     }
 
+    fn body(&mut self, function: &'a Function<'a>) -> Result<()> {
+        self.provenance.study(function);
+        self.scope(function.body.as_deref().unwrap_or_default())
+    }
+
     fn scope(&mut self, statements: &'a [Statement<'a>]) -> Result<()> {
         self.scopes.enter();
         // A branch may come before its label.
@@ -265,6 +278,7 @@ impl<'a> Lowering<'a> {
             Statement::Location { file, line } => self.place.origin = self.origin(*file, *line),
             Statement::Instruction(instruction) => {
                 self.place.span = instruction.span();
+                self.place.intent = self.intent(instruction);
                 self.builder.set_place(self.place);
                 match instruction.opcode.text {
                     "call" => self.call(instruction)?,

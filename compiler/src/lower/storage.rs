@@ -5,7 +5,7 @@
 //! the stack.
 
 use std::cell::{RefCell, RefMut};
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use heddle_isa::abi::{CONSTANT_BANK_BYTES, FAR_PARAMETERS, LOCAL_WINDOW, MAX_WINDOW_USE};
 use heddle_isa::texture::DESCRIPTOR_BYTES;
@@ -16,6 +16,7 @@ use super::barrier;
 use super::builder::{Builder, Variable};
 use super::context::Context;
 use super::initialiser::Contents;
+use super::plan::Plan;
 use super::types::{Kind, Type};
 use crate::error::{Error, Result, Span};
 use crate::ir::{Class, Operand};
@@ -33,7 +34,7 @@ pub(super) struct Stored<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Key {
+pub(super) enum Key {
     /// Where the name stands in the text, and the number in its family.
     Declared(u32, u32),
     Barriers,
@@ -116,39 +117,12 @@ pub(super) fn token(function: &ast::Function) -> u32 {
     function.name.span.start
 }
 
-/// What must be known of the whole kernel before any of it is lowered. A first attempt goes
-/// without, and finds it out. For nearly every kernel there is nothing to know, and that attempt
-/// stands.
-#[derive(Default)]
-pub(super) struct Plan {
-    /// The offset and size of each kernel parameter whose address is taken.
-    parameters: BTreeMap<u32, u32>,
-    /// The `.param` variables of calls whose address is taken.
-    arguments: HashSet<Key>,
-    /// Whether a parameter's address is made generic.
-    pub generic: bool,
-    /// A bit for each barrier that `bar.arrive` may name.
-    pub arrivals: u32,
-}
-
-impl Plan {
-    pub fn is_binding(&self) -> bool {
-        self.generic || self.arrivals != 0 || self.has_arguments()
-    }
-
-    pub fn has_parameters(&self) -> bool {
-        !self.parameters.is_empty()
-    }
-
-    pub fn has_arguments(&self) -> bool {
-        !self.arguments.is_empty()
-    }
-}
-
 pub(super) struct Storage {
     /// Of the address of a `.global` or `.const` variable.
     pub high_word: u32,
     pub stack_bytes: u32,
+    /// See [`Options::sanitize`].
+    pub sanitizes: bool,
     /// With a plan, the parameters that it lists are copied to the start of local memory.
     pub plan: Option<Plan>,
     pub found: RefCell<Plan>,
@@ -182,6 +156,7 @@ impl Storage {
         Self {
             high_word: options.high_word,
             stack_bytes: options.stack_bytes,
+            sanitizes: options.sanitizes,
             plan,
             found: RefCell::default(),
             copies,

@@ -120,7 +120,7 @@ impl<'a> Lowering<'a> {
             let kernel = replace(&mut self.builder, new_builder());
             let start = Place {
                 span: function.name.span,
-                origin: None,
+                ..Place::default()
             };
             self.storage
                 .open_frame(is_recursive.then_some(function.span));
@@ -150,7 +150,7 @@ impl<'a> Lowering<'a> {
             self.scopes.declare_variable(formal)?;
         }
         self.pass_formals(call, &function.parameters, false)?;
-        self.scope(function.body.as_deref().unwrap_or_default())?;
+        self.body(function)?;
         self.builder.terminate(Terminator::Jump(Edge::to(end)), end);
         self.pass_formals(call, &function.results, true)?;
         let frame = self.builder.read(Variable::Frame, Class::Word);

@@ -127,9 +127,11 @@ fn members<'c>(
     mask: Option<&ast::Operand>,
 ) -> Result<Members<'c>> {
     Ok(match mask {
-        Some(mask) => context
-            .word
-            .members(meets, context.read_word(mask)?, context.guard),
+        Some(mask) => {
+            let mask = context.read_word(mask)?;
+            context.check_mask(mask);
+            context.word.members(meets, mask, context.guard)
+        }
         None => context
             .word
             .members(Meets::Nothing, Operand::ONES, context.guard),

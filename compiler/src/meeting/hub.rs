@@ -51,7 +51,8 @@ impl Editor<'_> {
             may_go_on = self.predicate(end, Opcode::PredicateOr, [may_go_on, NONE, guard]);
         }
         // As for `__syncwarp`, no access may move past this.
-        let marker = Instruction::new(Opcode::Nop, None, [NONE; 3], self.place);
+        let mut marker = Instruction::new(Opcode::Nop, None, [NONE; 3], self.place);
+        marker.place.intent = heddle_isa::Role::SomeLanes.into();
         self.function.blocks[end].instructions.push(marker);
         let shuffled = self.word(end, Opcode::Shuffle, [value, source, NONE]);
         let votes = self.word(end, Opcode::Ballot, [holds, NONE, NONE]);

@@ -58,6 +58,7 @@ fn joined(group: &[Instruction], alignments: &Alignments) -> Option<Instruction>
     let is_in_place = |(word, access): (u32, &Instruction)| {
         access.opcode() == first.opcode()
             && access.place.origin == first.place.origin
+            && access.place.intent == first.place.intent
             && access.address() == Some((base, offset.wrapping_add(4 * word)))
     };
     let zeros = alignments.of(base).min(offset.trailing_zeros());

@@ -133,6 +133,8 @@ impl Logic for Partition {
         self.port.fault.next = self.issue.fault.val();
         self.counts.next = self.issue.counts.val() | self.register_file.counts.val() | self.units.counts.val();
         self.trace.events.next = self.issue.trace.val();
+        self.trace.slot.next = self.issue.slot.val();
+        self.trace.stall.next = self.issue.stall.val();
         for bank in 0..self.trace.banks.len() {
             BankTracePort::link(&mut self.trace.banks[bank], &mut self.register_file.trace[bank]);
         }

@@ -124,6 +124,40 @@ pub struct SliceTrace {
     pub words: Line,
 }
 
+/// What became of a cycle's chance to issue. The first that applies to any warp is the one.
+#[derive(LogicState, Clone, Copy, Debug, PartialEq)]
+pub enum IssueSlot {
+    /// No warp is running: the launch is starting or draining.
+    Idle,
+    /// A warp was picked.
+    Issued,
+    /// A warp is ready, but its unit's queue is full and the unit has a beat to work on.
+    UnitBusy,
+    /// As `Collector`, while a read waits for a bank.
+    BankConflict,
+    /// A warp is ready but its unit's queue is full, or its previous instruction has yet to read its
+    /// operands.
+    Collector,
+    /// A warp waits for a result or a scoreboard entry, with arithmetic in flight.
+    Scoreboard,
+    /// The same, with nothing but loads and stores in flight.
+    Memory,
+    /// A warp waits at a barrier or a fence.
+    Barrier,
+    /// A warp waits for a branch or for instruction fetch.
+    EmptyBuffer,
+}
+
+/// What a scheduler did with a cycle, from which the simulator works out the root cause of a stall.
+#[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
+pub struct StallTrace {
+    /// The warps that have the trouble which the [`IssueSlot`] names.
+    pub warps: WarpSet,
+    pub at_barrier: WarpSet,
+    /// The units that had a beat to work on in the previous cycle.
+    pub busy_units: UnitSet,
+}
+
 /// One cycle's events in a partition, apart from the register writes. A warp has its number there.
 #[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
 pub struct PartitionTrace {
@@ -157,6 +191,8 @@ interface! {
 interface! {
     pub struct PartitionTracePort <-> ToPartitionTrace {
         pub events: Signal<Out, PartitionTrace>,
+        pub slot: Signal<Out, IssueSlot>,
+        pub stall: Signal<Out, StallTrace>,
         pub banks: Bundle<by::Bank, BankTracePort>,
     }
 }

@@ -4,7 +4,7 @@ use super::FORMAT_VERSION;
 use super::cursor::{Cursor, Result, parse_unsigned};
 use super::parse::Assembler;
 use crate::abi::MAX_WINDOW_USE;
-use crate::{Dim3, Origin, ParameterType, Pointer, ScalarType, SourceType, Word};
+use crate::{Array, Dim3, Origin, ParameterType, Pointer, ScalarType, SourceType, Word};
 
 impl<'a> Assembler<'a> {
     /// Obeys a directive, and returns the word that it adds to the code, if any.
@@ -39,6 +39,7 @@ impl<'a> Assembler<'a> {
                 self.draft.block_bounds.required = Some(Dim3::new(x, next()?, next()?));
             }
             ".barriers" => self.draft.barrier_offset = Some(window_use(cursor)?),
+            ".array" => self.array(cursor)?,
             ".module" => self.draft.module = cursor.string()?,
             ".variable" => self.variable(cursor)?,
             ".extern" => {
@@ -72,7 +73,7 @@ impl<'a> Assembler<'a> {
             other => {
                 return Err(directive.error(format!(
                     "there is no directive `{other:.40}`; \
-                     the directives are .heddle, .kernel, .param, .shared, .local, .barriers, \
+                     the directives are .heddle, .kernel, .param, .shared, .local, .array, .barriers, \
                      .maxntid, .reqntid, .module, .variable, .extern, .bytes, \
                      .pointer, .file, .loc and .word"
                 )));
@@ -121,6 +122,26 @@ impl<'a> Assembler<'a> {
             let element = cursor.take("a type such as i32 or f32", ScalarType::from_name)?;
             self.draft.set_element(index, element);
         }
+        Ok(())
+    }
+
+    /// `NUMBER shared OFFSET, SIZE, "name"`, or the same with `local`.
+    fn array(&mut self, cursor: &mut Cursor<'a>) -> Result<()> {
+        let (number, next) = (cursor.peek(), self.draft.arrays.len() + 1);
+        if cursor.number::<usize>("an array's number")? != next {
+            return Err(number.error(format!("the next array's number is {next}")));
+        }
+        let is_shared = cursor.take("`shared` or `local`", |text| {
+            matches!(text, "shared" | "local").then_some(text == "shared")
+        })?;
+        let mut number = || window_use(cursor).and_then(|it| cursor.expect(',').map(|()| it));
+        let (offset, bytes) = (number()?, number()?);
+        self.draft.arrays.push(Array {
+            name: cursor.string()?,
+            is_shared,
+            offset,
+            bytes,
+        });
         Ok(())
     }
 

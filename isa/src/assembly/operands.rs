@@ -36,7 +36,7 @@ pub(super) fn instruction<'a>(
                 _ => operand(cursor, slot, &mut instruction, symbols)?,
             }
         }
-        if cursor.at_end() {
+        if cursor.at_end() || cursor.next_is('!') {
             Ok(())
         } else {
             Err(cursor.expected("the end of the instruction"))

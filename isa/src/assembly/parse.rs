@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::cursor::{Cursor, Error, Result, Token};
 use super::operands;
 use crate::abi::MAX_INSTRUCTIONS;
-use crate::{Diagnostic, Draft, Kernel, Origin, SourceLine, Word};
+use crate::{Diagnostic, Draft, Intent, Kernel, Origin, Role, SourceLine, Word};
 
 /// The longest assembly file that is read.
 const MAX_SOURCE_BYTES: usize = 128 << 20;
@@ -104,6 +104,7 @@ impl<'a> Assembler<'a> {
                 .extend(label.map(|label| (self.draft.code.len(), label)));
             Some(Word::Instruction(instruction))
         };
+        let intent = word.map_or(Ok(Intent::default()), |_| marks(cursor))?;
         if !cursor.at_end() {
             return Err(cursor.expected("the end of the line"));
         }
@@ -118,10 +119,30 @@ impl<'a> Assembler<'a> {
                 SourceLine {
                     line,
                     origin: self.origin,
+                    intent,
                 },
             ));
             self.spans.push(span);
         }
         Ok(())
     }
+}
+
+/// Any marks after an instruction, such as `!volatile !array 2`.
+fn marks(cursor: &mut Cursor) -> Result<Intent> {
+    let mut intent = Intent::default();
+    while cursor.eat('!') {
+        let role = cursor.take("a mark such as `volatile` or `array`", |text| {
+            let role = Role::NAMES.iter().find(|it| it.1 == text).map(|it| it.0);
+            (role.is_some() || text == "array").then_some(role)
+        })?;
+        match role {
+            Some(role) => intent.role = role,
+            None => {
+                let index = |text: &str| text.parse::<u32>().ok()?.checked_sub(1)?.try_into().ok();
+                intent.array = Some(cursor.take("an array's number", index)?);
+            }
+        }
+    }
+    Ok(intent)
 }

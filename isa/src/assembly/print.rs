@@ -144,6 +144,11 @@ impl Kernel {
                 writeln!(f, ".{directive} {bytes}")?;
             }
         }
+        for (number, array) in (1..).zip(&self.arrays) {
+            let space = if array.is_shared { "shared" } else { "local" };
+            let (offset, bytes, name) = (array.offset, array.bytes, quoted(&array.name));
+            writeln!(f, ".array {number} {space} {offset}, {bytes}, {name}")?;
+        }
         if let Some(offset) = self.barrier_offset {
             writeln!(f, ".barriers {offset}")?;
         }
@@ -228,6 +233,7 @@ impl fmt::Display for Kernel {
             let instruction = instruction.filter(|i| i.reconvergence == points[pc]);
             let text = instruction.map(|instruction| instruction.assembly(&self.symbols));
             let text = text.unwrap_or_else(|| raw(self.words()[pc]));
+            let text = format!("{text}{}", self.lines[pc].intent);
             match instruction.and_then(|instruction| instruction.reconvergence) {
                 Some(point) => writeln!(f, "    {text:<47} // {pc}, reconverges at L{point}")?,
                 None => writeln!(f, "    {text:<47} // {pc}")?,

@@ -8,7 +8,7 @@ mod barriers;
 mod yields;
 
 use crate::reconvergence::control_flow;
-use crate::{Condition, Draft, Instruction, Kernel, KernelError, Opcode, Word};
+use crate::{Condition, Draft, Instruction, Intent, Kernel, KernelError, Opcode, SourceLine, Word};
 
 /// What is added around one instruction, in the order of the code.
 #[derive(Clone, Default)]
@@ -42,7 +42,10 @@ pub(crate) fn place(kernel: &Kernel) -> Result<Option<Kernel>, KernelError> {
     let starts = Vec::from_iter(starts);
     let mut draft = Draft::without_code(kernel);
     let added = |instructions: &[Instruction], pc: usize| {
-        let line = kernel.lines[pc];
+        let line = SourceLine {
+            intent: Intent::default(),
+            ..kernel.lines[pc]
+        };
         Vec::from_iter((instructions.iter()).map(|&it| (Word::Instruction(it), line)))
     };
     draft.code = added(&prologue, 0);

@@ -6,7 +6,7 @@ use heddle_isa::texture::{TILE_BYTES, tiled_offset};
 
 use super::memory::Place;
 use super::state::{Direction, Rows, Session, Work};
-use super::timeline::Engine;
+use crate::Activity;
 use crate::code::{Code, Status, require};
 
 /// The most bytes that pass through the socket at once. Any fill's pattern divides it.
@@ -148,10 +148,10 @@ impl Session<'_> {
     }
 
     /// A transfer takes as long as the simulated DRAM needs for its bytes.
-    fn take_time(&mut self, size: [u64; 3]) {
+    fn take_time(&mut self, name: &'static str, size: [u64; 3]) {
         let rate = self.gpu.device().config().memory_bytes_per_cycle();
-        let cycles = size.iter().product::<u64>().div_ceil(rate.into());
-        self.state.time.spend(Engine::Copies, cycles);
+        let bytes: u64 = size.iter().product();
+        self.spend(Activity::Copy(name, bytes), bytes.div_ceil(rate.into()));
     }
 
     pub(super) fn do_copy(&mut self, to: Rows, from: Rows, size: [u64; 3]) -> Status {
@@ -181,7 +181,13 @@ impl Session<'_> {
             }
             self.store(target, there, &bytes)?;
         }
-        self.take_time(size);
+        let name = match (source, target) {
+            (Place::Host(..), Place::Host(..)) => "copy within the host",
+            (Place::Host(..), _) => "copy to the device",
+            (_, Place::Host(..)) => "copy to the host",
+            _ => "copy within the device",
+        };
+        self.take_time(name, size);
         Ok(())
     }
 
@@ -191,7 +197,7 @@ impl Session<'_> {
         for (offset, length) in to.pieces(size) {
             self.store(target, offset, &bytes[..length])?;
         }
-        self.take_time(size);
+        self.take_time("fill", size);
         Ok(())
     }
 }

@@ -8,7 +8,7 @@ use heddle_isa::{Dim3, Kernel, Launch, LaunchError, Parameter, SourceType};
 use heddle_sim::{Argument, Cause, Error};
 
 use super::state::{Session, Work};
-use super::timeline::Engine;
+use crate::Activity;
 use crate::Timed;
 use crate::attributes::USUAL_SHARED_BYTES;
 use crate::code::{Code, Status, require};
@@ -231,12 +231,13 @@ impl Session<'_> {
         let error = match outcome {
             Ok(timed) => {
                 let (Timed::Cycles(cycles) | Timed::Guess(cycles)) = timed;
-                self.state.time.spend(Engine::Kernels, cycles);
+                self.spend(Activity::Launch, cycles);
                 self.state.guesses += u64::from(matches!(timed, Timed::Guess(_)));
                 return Ok(());
             }
             Err(error) => error,
         };
+        self.spend(Activity::Launch, 0);
         self.state.sticky = Some(match &error {
             Error::Fault(fault) => code_of(fault.cause),
             Error::OutOfMemory { .. } => {

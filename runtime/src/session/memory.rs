@@ -81,6 +81,9 @@ impl Session<'_> {
             self.gpu
                 .tell(format!("warning: an allocation fails: {error}"))
         })?;
+        if kind == Kind::Device {
+            self.gpu.device().discard(&buffer)?;
+        }
         let pointer = self.state.pointer(buffer.address());
         if is_mapped {
             self.client.map(pointer, bytes)?;

@@ -67,6 +67,7 @@ impl Session<'_> {
         (Options::default().for_core(self.gpu.device().config()))
             .high_word((self.state.base >> 32) as u32)
             .stack_bytes(stack_bytes)
+            .sanitize(self.gpu.device().sanitizes())
     }
 
     /// The text that has `name` of `module` once the modules are linked, and the name there.

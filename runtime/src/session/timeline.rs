@@ -4,6 +4,8 @@
 //! Work starts once its engine is free and the earlier work in its stream is done. The program's own
 //! code takes no time.
 
+use std::ops::Range;
+
 /// A stream's place in time.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Track {
@@ -40,6 +42,8 @@ pub(crate) struct Timeline {
     blocking_done: u64,
     /// How far the work in hand has come.
     now: u64,
+    /// The handle of its stream. This is no cycle.
+    pub(super) stream: u64,
 }
 
 impl Timeline {
@@ -57,10 +61,11 @@ impl Timeline {
         self.now = self.now.max(cycle);
     }
 
-    pub(super) fn spend(&mut self, engine: Engine, cycles: u64) {
+    pub(super) fn spend(&mut self, engine: Engine, cycles: u64) -> Range<u64> {
         self.wait_until(self.engines[engine as usize]);
         self.now += cycles;
         self.engines[engine as usize] = self.now;
+        self.now - cycles..self.now
     }
 
     /// Ends the work that [`Timeline::enter`] began, and gives the cycle in which it ends.

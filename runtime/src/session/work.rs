@@ -1,6 +1,8 @@
 //! Does a stream's work, or adds it to the graph that the stream is capturing.
 
 use super::state::{Node, Session, Work};
+use super::timeline::Engine;
+use crate::Activity;
 use crate::code::{Code, Status};
 
 impl Session<'_> {
@@ -40,10 +42,21 @@ impl Session<'_> {
     ) -> Status<u64> {
         let mut track = self.stream(stream)?.track;
         self.state.time.enter(track);
+        self.state.time.stream = stream;
         action(self)?;
         let end = self.state.time.leave(&mut track);
         self.stream(stream)?.track = track;
         Ok(end)
+    }
+
+    /// The work in hand takes so many cycles of its engine.
+    pub(super) fn spend(&mut self, activity: Activity, cycles: u64) {
+        let engine = match activity {
+            Activity::Launch => Engine::Kernels,
+            Activity::Copy(..) => Engine::Copies,
+        };
+        let cycles = self.state.time.spend(engine, cycles);
+        self.gpu.spent(activity, self.state.time.stream, cycles);
     }
 
     fn perform(&mut self, work: &Work) -> Status {

@@ -24,7 +24,7 @@ impl fmt::Display for StackEntry {
 }
 
 /// Something that the core's trace port shows. The model alone gives only `Launch`, `Issue` and
-/// `Retire`.
+/// `Retire`, and `Access` if it is asked to.
 ///
 /// `slot` is the warp's place in its core, plus `warps` for each core before that. Masks and arrays cover the warp's 32 threads, thread 0
 /// first, however many lanes the core has.

@@ -14,17 +14,20 @@ pub mod job;
 pub mod lanes;
 pub mod log;
 pub mod memory;
+mod notes;
 mod progress;
+pub mod sanitizer;
 mod site;
 mod wait;
 mod warning;
 
 pub use event::{Event, StackEntry};
 pub use execute::{
-    Access, Block, Cell, Cells, Effect, Fetch, GlobalMemory, Kind, Latitude, LineCopy, Notes,
-    Program, Totals, Traffic, Vector, Warp, groups, has_side_effects, run,
+    Access, Block, Cell, Cells, Effect, Fetch, GlobalMemory, Kind, Latitude, LineCopy, Program,
+    Totals, Traffic, Vector, Warp, groups, has_side_effects, run,
 };
 pub use fault::{Cause, Fault};
+pub use notes::{Notes, Usage};
 pub use progress::{Progress, Watcher};
 pub use site::Site;
 pub use wait::{Awaited, Wait};

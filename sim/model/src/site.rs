@@ -25,6 +25,14 @@ pub struct Site {
 }
 
 impl Site {
+    /// Such as `k.cu:7`.
+    pub fn line(&self) -> String {
+        match &self.source {
+            Some((file, line)) => format!("{file}:{line}"),
+            None => format!("PC {}", self.pc),
+        }
+    }
+
     /// The instruction and its source, on one line.
     pub(crate) fn write_place(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "at PC {}: {}", self.pc, self.instruction)?;

@@ -15,12 +15,15 @@ pub enum Use {
     Address,
     /// It decides which threads branch, exit, trap, wait, load or store.
     Guard,
+    /// It is loaded from a buffer.
+    Loaded,
 }
 
 impl fmt::Display for Use {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Stored => "is stored",
+            Self::Loaded => "is loaded",
             Self::Address => "decides an address",
             Self::Guard => "decides which threads branch or execute",
         })
@@ -37,8 +40,20 @@ pub enum WarningKind {
     /// The launch was to be compared with the model, and not all of it could be.
     Unchecked,
     PrintfTruncated,
-    /// A load was from just outside a buffer, on a device that lets those through.
+    /// An access left its shared or local array. Or a load was from just outside a buffer, on a device
+    /// that lets those through.
     OutOfBounds,
+    /// Two threads use the same memory, at least one writes it, and nothing says which is first.
+    Race,
+    /// Not all the threads of a block come to the same `__syncthreads`.
+    Barrier,
+    /// Not all the threads of a mask come to its shuffle, vote or `__syncwarp`.
+    Mask,
+    /// These four are about speed, and come from the `Analysis` of `heddle_report`.
+    Uncoalesced,
+    BankConflict,
+    DoublePrecision,
+    Spill,
     /// One of [`Kernel::remarks`](heddle_isa::Kernel::remarks).
     Compiler(RemarkKind),
     /// A file that was asked for is empty or very large.
@@ -54,8 +69,21 @@ impl WarningKind {
             Self::PrintfTruncated => "printf-truncated",
             Self::Compiler(kind) => kind.name(),
             Self::OutOfBounds => "out-of-bounds",
+            Self::Race => "race",
+            Self::Barrier => "barrier",
+            Self::Mask => "mask",
+            Self::Uncoalesced => "uncoalesced",
+            Self::BankConflict => "bank-conflict",
+            Self::DoublePrecision => "double-precision",
+            Self::Spill => "spill",
             Self::Output => "output",
         }
+    }
+
+    /// Whether it shows that the kernel is wrong.
+    pub fn is_bug(self) -> bool {
+        use WarningKind::*;
+        matches!(self, NeverWritten(_) | OutOfBounds | Race | Barrier | Mask)
     }
 }
 
@@ -70,6 +98,8 @@ pub struct Warning {
     pub source: Option<(String, u32)>,
     /// The threads and the instruction that it is about.
     pub site: Option<Site>,
+    /// For a race, the other access.
+    pub other: Option<Site>,
 }
 
 impl Warning {
@@ -79,6 +109,7 @@ impl Warning {
             message: message.into(),
             source: None,
             site: None,
+            other: None,
         }
     }
 

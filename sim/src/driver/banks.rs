@@ -40,6 +40,10 @@ impl Banks {
         self.bus_free < (now + 1) * self.cycle + self.opening
     }
 
+    pub fn is_busy(&self, now: u64) -> bool {
+        self.bus_free > now * self.cycle
+    }
+
     /// Gives the cycle in which the line at `address` starts to cross.
     pub fn take(&mut self, now: u64, address: u32) -> u64 {
         let (row, count) = (address / self.row_bytes, self.banks.len());

@@ -7,6 +7,7 @@ use heddle_isa::Config;
 use heddle_isa::abi::LINE_BYTES;
 
 use super::banks::Banks;
+use crate::DramCycle;
 use heddle_model::lanes;
 use heddle_model::memory::Memory;
 
@@ -80,6 +81,15 @@ impl<'a> Dram<'a> {
         }
         let start = self.banks.take(self.now, request.address);
         self.responses.push_back((start + self.latency, line));
+    }
+
+    /// How it stands in this cycle, in which it has taken `request`.
+    pub fn show(&self, request: Option<&Request>) -> DramCycle {
+        DramCycle {
+            request: request.map(|it| (it.address, it.write.is_some())),
+            is_busy: self.banks.is_busy(self.now) || self.offering,
+            unanswered: self.responses.len() as u32,
+        }
     }
 
     /// Ends a cycle, in which the core was or was not ready for a response.

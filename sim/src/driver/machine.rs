@@ -12,7 +12,7 @@ use super::dram::Dram;
 use super::monitor::patience;
 use super::monitors::Monitors;
 use super::trace::Happenings;
-use crate::{Error, Event};
+use crate::{CycleUse, Error, Event};
 
 /// How many cycles pass between two looks at whether the GPU has hung.
 const WATCHDOG_PERIOD: u64 = 256;
@@ -41,6 +41,8 @@ pub(super) struct Machine<'a, 'j> {
     pub audience: Audience<'a, 'j>,
     pub cycle: u64,
     seen: Happenings,
+    /// By core, and then by scheduler: what it did in this cycle.
+    uses: Vec<CycleUse>,
     /// The writes that the DRAMs took in this cycle: each one's place in memory, and its byte enables.
     written: Vec<(Option<u32>, u32)>,
     /// The waveform is being recorded.
@@ -64,6 +66,7 @@ impl<'a, 'j> Machine<'a, 'j> {
             audience,
             cycle: 0,
             seen: Happenings::default(),
+            uses: vec![CycleUse::Idle; (config.cores() * config.schedulers()) as usize],
             written: Vec::new(),
             is_recording: false,
         }
@@ -112,7 +115,8 @@ impl<'a, 'j> Machine<'a, 'j> {
             watcher,
             ..
         } = &mut self.audience;
-        if let counting @ 1.. = ports.get(self.gpu.trace.running) {
+        let counting = ports.get(self.gpu.trace.running);
+        if counting != 0 {
             monitors.advance(cycle, counting, *limit)?;
             if cycle > 0 && cycle.is_multiple_of(WATCH_PERIOD) {
                 monitors.ask(*watcher, cycle)?;
@@ -131,6 +135,12 @@ impl<'a, 'j> Machine<'a, 'j> {
             ..
         } = &mut self.audience;
         monitors.follow(cycle, &self.seen)?;
+        if counting != 0 {
+            monitors.profile(&self.seen, &mut self.uses);
+            if let Some(probe) = &mut self.gpu.probe {
+                probe.explain(cycle, &self.uses, &self.seen.drams);
+            }
+        }
         self.seen.events.clear();
         self.seen.cache_events.clear();
         for &write in &self.written {
@@ -173,13 +183,16 @@ impl<'a, 'j> Machine<'a, 'j> {
         }
         self.cycle += 1;
         self.written.clear();
+        self.seen.drams.clear();
         for (pins, dram) in pins.drams.iter().zip(&mut self.drams) {
-            if let Some(request) = dram.is_ready().then(|| pins.request(ports)).flatten() {
-                dram.take(&request, self.memory);
+            let request = dram.is_ready().then(|| pins.request(ports)).flatten();
+            if let Some(request) = &request {
+                dram.take(request, self.memory);
                 let place = dram.locate(request.address);
                 self.written
                     .extend(request.write.map(|(enabled, _)| (place, enabled)));
             }
+            self.seen.drams.push(dram.show(request.as_ref()));
             dram.tick(ports.get(pins.response_ready) != 0);
         }
         simulator.tick()

@@ -5,6 +5,7 @@ use std::ops::Range;
 use heddle_isa::{Config, DramKind, Opcode};
 
 use crate::lockstep::{Checker, FaultReport};
+use crate::timing::Profiler;
 use crate::{Cause, Error, Event, Fault, Progress, Site, StackEntry};
 use heddle_model::deadlock::{Detective, Standing};
 use heddle_model::groups;
@@ -60,6 +61,7 @@ pub(super) struct Monitor<'a> {
     /// The cycle in which its first warp started.
     first_event: Option<u64>,
     detective: Detective,
+    pub profiler: Profiler<'a>,
 }
 
 impl<'a> Monitor<'a> {
@@ -74,6 +76,7 @@ impl<'a> Monitor<'a> {
             cores: None,
             first_event: None,
             detective: Detective::new(0),
+            profiler: Profiler::new(job),
         }
     }
 
@@ -86,6 +89,7 @@ impl<'a> Monitor<'a> {
             }
         }
         self.detective.event(event);
+        self.profiler.event(cycle, event);
         let Some(slot) = self.slots.get_mut(event.slot()) else {
             return Ok(());
         };

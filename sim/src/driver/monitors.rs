@@ -10,7 +10,7 @@ use crate::agenda::Transfer;
 use crate::error::mismatch;
 use crate::lockstep::{Checker, FaultReport, MemoryCheck};
 use crate::target::Ran;
-use crate::{Error, Progress, Site, Stats};
+use crate::{CycleUse, Error, Progress, Site, Stats};
 use heddle_model::job::Job;
 use heddle_model::memory::Memory;
 use heddle_model::{Notes, Watcher};
@@ -141,6 +141,20 @@ impl<'a> Monitors<'a> {
         Ok(())
     }
 
+    /// Gives the cycle to the launches' profilers, and puts what each scheduler did with it in `uses`.
+    pub fn profile(&mut self, seen: &Happenings, uses: &mut [CycleUse]) {
+        uses.fill(CycleUse::Idle);
+        let each = uses.chunks_mut(uses.len() / seen.cores.len());
+        for ((core, stream), uses) in seen.cores.iter().enumerate().zip(&seen.streams).zip(each) {
+            if let Some(Some(running)) = stream.and_then(|it| self.running.get_mut(it)) {
+                (running.monitor.profiler).core(running.latest, core, &seen.drams, uses);
+            }
+        }
+        for running in self.running.iter_mut().flatten() {
+            running.monitor.profiler.drams(&seen.drams, uses);
+        }
+    }
+
     /// A DRAM has written the bytes `enabled` of the line at this address of device memory. It has none
     /// if the DRAM has no such line.
     pub fn port_write(
@@ -244,6 +258,7 @@ impl<'a> Monitors<'a> {
             stats.checked = true;
         }
         let stay = monitor.stay();
+        stats.timing = stats.cycles.map(|cycles| monitor.profiler.finish(cycles));
         Ok(Some(Ran {
             job,
             stats,

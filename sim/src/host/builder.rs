@@ -21,6 +21,7 @@ pub struct Builder {
     config: Config,
     backend: Backend,
     check: bool,
+    sanitizes: bool,
     allows_stray_loads: bool,
     memory_stalls: Option<u64>,
     rtl: RtlOptions,
@@ -45,6 +46,7 @@ impl Builder {
             config: config.clone(),
             backend: Backend::default(),
             check: true,
+            sanitizes: false,
             allows_stray_loads: false,
             memory_stalls: None,
             rtl: RtlOptions::default(),
@@ -68,6 +70,15 @@ impl Builder {
     /// the model's. By default it does, or is.
     pub fn check(mut self, check: bool) -> Self {
         self.check = check;
+        self
+    }
+
+    /// With `true`, the model makes every check of a kernel that it can, also when it runs alone. Otherwise
+    /// it looks for races and overruns, and only in lockstep. What it finds are [`Device::warnings`].
+    ///
+    /// Two more checks need code from the compiler: see its `Options::sanitize`.
+    pub fn sanitize(mut self, sanitizes: bool) -> Self {
+        self.sanitizes = sanitizes;
         self
     }
 
@@ -123,6 +134,13 @@ impl Builder {
             let message = "only the `rtl` backend shows the signals inside the core";
             return Err(Error::Option(message.to_owned()));
         }
+        if self.sanitizes
+            && (self.backend == Backend::Board || !self.check && self.backend != Backend::Model)
+        {
+            let message =
+                "the sanitizer is part of the model, so it needs the model alone or in lockstep";
+            return Err(Error::Option(message.to_owned()));
+        }
         let target: Box<dyn Target> = match (self.backend, self.board.take()) {
             (Backend::Board, Some(board)) => Box::new(self.connect(board)?),
             (Backend::Board, None) | (_, Some(_)) => {
@@ -151,7 +169,9 @@ impl Builder {
             backend: self.backend,
             target,
             allocator: Allocator::new(self.config.memory_bytes())
-                .allowing_stray_loads(self.allows_stray_loads),
+                .allowing_stray_loads(self.allows_stray_loads)
+                .quarantining(self.sanitizes),
+            blanks: self.sanitizes.then(Default::default),
             config: self.config,
             variables: HashMap::new(),
             heap: Default::default(),

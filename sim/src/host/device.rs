@@ -1,11 +1,13 @@
 //! What a device holds. The other files of this folder give it its operations.
 
 use std::any::Any;
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use heddle_isa::Config;
 use heddle_model::memory::Allocator;
+use heddle_model::sanitizer::Blanks;
 
 use crate::board::{Remote, Transfers};
 use crate::driver::Rtl;
@@ -19,6 +21,8 @@ pub struct Device {
     pub(super) backend: Backend,
     pub(super) target: Box<dyn Target>,
     pub(super) allocator: Allocator,
+    /// Only a device that sanitizes has these.
+    pub(super) blanks: Option<RefCell<Blanks>>,
     /// By module and name.
     pub(super) variables: HashMap<(String, String), Placed>,
     pub(super) heap: super::heap::Heap,
@@ -46,6 +50,11 @@ pub(super) fn new_identity() -> u64 {
 impl Device {
     pub fn config(&self) -> &Config {
         &self.config
+    }
+
+    /// See [`Builder::sanitize`](crate::Builder::sanitize).
+    pub fn sanitizes(&self) -> bool {
+        self.blanks.is_some()
     }
 
     /// The bytes that buffers and variables take.

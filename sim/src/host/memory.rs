@@ -39,6 +39,27 @@ impl Device {
         })
     }
 
+    /// Says that a kernel must not count on what a buffer holds, as with `cudaMalloc`. The sanitizer
+    /// then reports a load from any part of it that nothing has written since.
+    pub fn discard<T>(&mut self, buffer: &Buffer<T>) -> Result<(), Error> {
+        self.check_owned(buffer)?;
+        if let Some(blanks) = &mut self.blanks {
+            blanks
+                .get_mut()
+                .insert(buffer.address..buffer.address + (buffer.len * size_of::<T>()) as u32);
+        }
+        Ok(())
+    }
+
+    /// Tells the sanitizer that these bytes have been written, or freed.
+    pub(super) fn define(&mut self, address: u32, len: usize) {
+        if let Some(blanks) = &mut self.blanks {
+            blanks
+                .get_mut()
+                .remove(address..address.saturating_add(len as u32));
+        }
+    }
+
     /// A buffer that holds a copy of `data`.
     pub fn upload<T: Element>(&mut self, data: &[T]) -> Result<Buffer<T>, Error> {
         let buffer = self.alloc(data.len())?;
@@ -56,6 +77,7 @@ impl Device {
                 buffer.len
             )));
         }
+        self.define(buffer.address, size_of_val(data));
         let mut bytes = Vec::new();
         let addresses = (buffer.address..).step_by(COPY_BYTES);
         for (chunk, address) in data.chunks(COPY_BYTES / size_of::<T>()).zip(addresses) {
@@ -128,6 +150,7 @@ impl Device {
         {
             return Err(Error::Buffer("a variable cannot be freed".to_owned()));
         }
+        self.define(buffer.address, buffer.len * size_of::<T>());
         self.allocator.free(Owner::Buffer(buffer.identity));
         (self.target).clear(buffer.address, (buffer.len * size_of::<T>()) as u32);
         Ok(())
@@ -136,6 +159,7 @@ impl Device {
     /// Makes a range ready to be written, so that the bytes on either side of it are kept.
     fn open(&mut self, address: u32, len: usize) -> Result<(), Error> {
         self.check_range(address, len)?;
+        self.define(address, len);
         let mut ends = [address, address + len as u32].into_iter();
         ends.try_for_each(|end| self.target.prefetch(end - end % LINE_BYTES..end))
     }

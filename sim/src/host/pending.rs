@@ -74,6 +74,12 @@ impl<'a> Pending<'a> {
         self
     }
 
+    /// Has the model show its accesses to the observers too, as the RTL always does.
+    pub fn with_accesses(mut self) -> Self {
+        self.prepared.shows_accesses = true;
+        self
+    }
+
     /// Shows `watcher` how far the launch has got, every 64 cycles, or on the model every 16,384
     /// warp instructions. If it breaks, the launch stops with
     /// [`Cause::Interrupted`](crate::Cause::Interrupted), and a waveform ends there.

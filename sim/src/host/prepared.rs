@@ -23,6 +23,7 @@ pub struct Prepared {
     pub(super) constants: Vec<u32>,
     /// The model runs it alone, whatever the backend is.
     pub(super) is_for_model: bool,
+    pub(super) shows_accesses: bool,
 }
 
 impl Device {
@@ -45,6 +46,7 @@ impl Device {
             constants[variable.offset as usize / 4] = address;
         }
         Ok(Prepared {
+            shows_accesses: false,
             device: self.identity,
             kernel,
             code,

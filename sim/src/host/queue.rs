@@ -40,6 +40,8 @@ pub struct Queue {
     agenda: Agenda,
     /// Each with its stream.
     launches: Vec<(u32, Prepared)>,
+    /// Where each copy writes, and how many bytes.
+    written: Vec<(u32, usize)>,
     max_cycles: Option<u64>,
 }
 
@@ -65,13 +67,15 @@ impl Queue {
 
     /// Queues a [`Device::write_bytes`].
     pub fn write(&mut self, stream: u32, address: u32, bytes: impl Into<Vec<u8>>) {
-        let (to, bytes) = (address, bytes.into());
+        let (to, bytes): (_, Vec<u8>) = (address, bytes.into());
+        self.written.push((to, bytes.len()));
         self.agenda
             .push(stream, Work::Transfer(Transfer::Write { to, bytes }));
     }
 
     /// Queues a [`Device::copy_bytes`].
     pub fn copy(&mut self, stream: u32, to: u32, from: u32, len: usize) {
+        self.written.push((to, len));
         self.agenda
             .push(stream, Work::Transfer(Transfer::Copy { to, from, len }));
     }
@@ -102,8 +106,13 @@ impl Device {
         let Queue {
             mut agenda,
             launches,
+            written,
             max_cycles,
         } = queue;
+        // A copy may be made while a launch runs, so the sanitizer takes them all as made.
+        written
+            .into_iter()
+            .for_each(|(to, len)| self.define(to, len));
         self.forget_last_launch();
         if launches.iter().any(|(_, it)| it.device != self.identity) {
             return Err(Error::Argument(

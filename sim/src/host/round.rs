@@ -14,6 +14,7 @@ use heddle_model::Watcher;
 use heddle_model::job::Job;
 use heddle_model::log::Log;
 use heddle_model::memory::Owner;
+use heddle_model::sanitizer::Checks;
 
 /// Zeros after the code, which are illegal words, for the fetch unit to read ahead into.
 const CODE_PADDING: u32 = 2 * LINE_BYTES;
@@ -129,9 +130,18 @@ impl Device {
             launch: prepared.launch,
             occupancy: prepared.occupancy,
             constants: loaded.constants,
+            blanks: self.blanks.as_ref(),
         });
         let jobs = Vec::from_iter(jobs);
-        let mut notes = Vec::from_iter(jobs.iter().map(|_| Notes::default()));
+        let is_for_model = launches[0].is_for_model;
+        let checks = match self.backend {
+            _ if self.sanitizes() => Checks::All,
+            Backend::Model | Backend::Board => Checks::None,
+            _ if is_for_model => Checks::None,
+            _ => Checks::Usual,
+        };
+        let mut notes = Vec::from_iter(jobs.iter().map(|job| Notes::new(job, checks)));
+        notes[0].shows_accesses = launches[0].shows_accesses;
         let round = Round {
             jobs: &jobs,
             agenda: agenda.map(|(agenda, numbers)| (agenda, &numbers[..jobs.len()])),
@@ -140,23 +150,28 @@ impl Device {
             observer,
             watcher,
         };
-        let is_for_model = launches[0].is_for_model;
         let mut outcome = match self.target.simulated_memory() {
             Some(memory) if is_for_model => run_model(memory, round),
             _ => self.target.run(round),
         };
 
-        for (index, (job, notes)) in jobs.iter().zip(notes).enumerate() {
+        for (index, (job, mut notes)) in jobs.iter().zip(notes).enumerate() {
             let mut ran = (outcome.iter_mut().flatten()).find(|it| it.job == index);
             if let Some(Ran { stats, .. }) = &mut ran {
-                stats.traffic = (stats.checked || is_for_model).then_some(notes.traffic);
+                if stats.checked || is_for_model {
+                    stats.traffic = Some(notes.usage.iter().map(|it| it.traffic).sum());
+                    stats.usage = std::mem::take(&mut notes.usage);
+                } else if let Some(blanks) = &self.blanks {
+                    // The model has not seen all that the launch wrote.
+                    blanks.take();
+                }
             }
             let unchecked = ran.map(|it| it.stats.unchecked_warning());
             if unchecked.is_none() && outcome.is_ok() {
                 continue;
             }
             (self.warnings).extend(job.kernel.remarks().iter().map(Warning::from));
-            self.warnings.extend(notes.warnings);
+            self.warnings.extend(notes.take_warnings());
             self.warnings.extend(unchecked.flatten());
             if let Err((_, Error::Board(_))) = outcome {
                 break;

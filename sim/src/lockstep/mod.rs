@@ -131,6 +131,8 @@ impl<'a> Checker<'a> {
                     self.requests[core()].push(request);
                 } else {
                     let memory = &mut self.memory.borrow_mut();
+                    self.notes
+                        .served(job, request.warp, &request.access, request.mask);
                     shadow.serve((job, cycle), request, None, memory, &mut self.atomics);
                 }
             }
@@ -170,6 +172,8 @@ impl<'a> Checker<'a> {
         for (request, copy) in self.due.drain(..) {
             // A warp cannot retire while it has a request.
             if let Some(shadow) = &mut self.slots[request.slot] {
+                self.notes
+                    .served(self.job, request.warp, &request.access, request.mask);
                 shadow.serve((self.job, cycle), request, copy, memory, &mut self.atomics);
             }
         }

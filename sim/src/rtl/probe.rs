@@ -2,7 +2,7 @@
 
 use heddle_isa::{Config, Kernel, Launch};
 
-use crate::{Error, Stats};
+use crate::{CycleUse, DramCycle, Error, Stats};
 use heddle_engine::{Ports, RtlError, Signals};
 
 /// Reads chosen signals of the design in every cycle of a launch, for reports and for coverage.
@@ -21,6 +21,9 @@ pub trait Probe: Send {
 
     /// Shows a cycle's settled values. Each launch counts its cycles from 0.
     fn sample(&mut self, cycle: u64, values: &Ports);
+
+    /// Follows [`sample`](Self::sample) in each cycle that counts. `uses` is by core, and then by scheduler.
+    fn explain(&mut self, _cycle: u64, _uses: &[CycleUse], _drams: &[DramCycle]) {}
 
     /// The launch has ended, well or not.
     fn finish(&mut self, _outcome: &Result<Stats, Error>) {}

@@ -22,7 +22,7 @@ pub use cuda::CudaKernel;
 use fastrand::Rng;
 pub use finding::{Finding, Replay};
 use heddle_isa::{Config, Launch};
-use heddle_sim::{Cause, Device, Error, Stats};
+use heddle_sim::{Cause, Device, Error, Stats, WarningKind};
 pub use listing::Listing;
 pub use program::Program;
 
@@ -79,7 +79,7 @@ pub enum FailureKind {
     WrongResult,
     /// A fault that the program did not ask for.
     Fault,
-    /// Lockstep ended early, or warned of a value that was never written.
+    /// Lockstep ended early, or the model warned of a bug that the trial cannot have.
     Unchecked,
     /// The counters contradict each other.
     Counters,
@@ -98,8 +98,18 @@ impl FailureKind {
     }
 }
 
-/// Judges a launch in lockstep, which may end in one of the `allowed` faults.
-fn judge(outcome: Result<Stats, Error>, device: &Device, allowed: &[Cause]) -> Result<Verdict> {
+/// Judges a launch in lockstep, which may end in one of the `allowed` faults. Unless the trial `races`, a
+/// report of a race is a failure.
+fn judge(
+    outcome: Result<Stats, Error>,
+    device: &Device,
+    allowed: &[Cause],
+    races: bool,
+) -> Result<Verdict> {
+    let warning = device
+        .warnings()
+        .iter()
+        .find(|it| !(races && it.kind == WarningKind::Race));
     let failed = |kind, message: String, cycle| {
         Verdict::Failed(Failure {
             kind,
@@ -107,7 +117,7 @@ fn judge(outcome: Result<Stats, Error>, device: &Device, allowed: &[Cause]) -> R
             cycle,
         })
     };
-    Ok(match (outcome, device.warnings().first()) {
+    Ok(match (outcome, warning) {
         (Err(Error::Mismatch(it)), _) => {
             failed(FailureKind::Mismatch, it.to_string(), Some(it.cycle))
         }

@@ -9,7 +9,8 @@ use anyhow::{Context, Result, bail, ensure};
 use heddle_compiler::Options;
 use heddle_compiler::cuda::Source;
 use heddle_isa::{Config, Dim3, Kernel, Launch};
-use heddle_sim::{Argument, Device, Element};
+use heddle_report::Analysis;
+use heddle_sim::{Argument, Device, Element, Stats};
 
 use crate::kernels::Example;
 
@@ -30,6 +31,8 @@ pub struct Measurement {
     /// The cycles of version 0.1.
     pub released: u64,
     pub target: u64,
+    /// The key that the profiler says gives more of what limits it, if one does.
+    pub limit: Option<&'static str>,
 }
 
 /// Runs every launch in lockstep, and checks its result against plain Rust. It needs clang.
@@ -62,10 +65,14 @@ pub fn run(config: &Config) -> Result<Vec<Measurement>> {
             _ => heddle_compiler::compile("workloads.ptx", &ptx, &options.clone().kernel(kernel))?,
         };
         let launch = Launch::new(extent(grid)?, extent(block)?);
+        let stats = run_one(device, kernel, &code, launch, arguments).context(kernel)?;
         Ok(Measurement {
             kernel,
             area,
-            cycles: cycles(device, kernel, &code, launch, arguments).context(kernel)?,
+            cycles: stats.cycles.context("the backend counts no cycles")?,
+            limit: Analysis::new(&code, device.config(), launch, &stats)
+                .limit
+                .and_then(|it| it.key),
             released: released.parse()?,
             target: target.parse()?,
         })
@@ -109,13 +116,13 @@ fn buffer(
     }
 }
 
-fn cycles(
+fn run_one(
     device: &mut Device,
     name: &str,
     kernel: &Kernel,
     launch: Launch,
     arguments: &str,
-) -> Result<u64> {
+) -> Result<Stats> {
     let (mut passed, mut inputs, mut output) = (Vec::new(), Vec::new(), None);
     for (position, argument) in (0..).zip(arguments.split(' ')) {
         let mut random = fastrand::Rng::with_seed(position);
@@ -146,5 +153,5 @@ fn cycles(
             "element {index} is {found}, and should be {expected}"
         );
     }
-    stats.cycles.context("the backend counts no cycles")
+    Ok(stats)
 }

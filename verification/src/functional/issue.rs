@@ -1,7 +1,7 @@
 //! The points from dispatch to issue.
 
-use heddle_hw::core::issue::IssueSlot;
 use heddle_hw::core::issue::simt_stack::FlowChange;
+use heddle_hw::ports::IssueSlot;
 use heddle_hw::types::{Action, AtomicOperation, FaultCause, RoundingMode, SpecialRegister};
 use heddle_hw::units::Unit;
 use heddle_isa::{Config, Opcode, Register, SchedulerKind, ScoreboardKind};

@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 use std::io::{BufWriter, Write};
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use heddle_compiler::source_name;
 use heddle_isa::{Kernel, Launch};
-use heddle_runtime::{Gpu, Timed};
+use heddle_report::Analysis;
+use heddle_runtime::{Activity, Gpu, Timed};
 use heddle_sim::{Argument, Device, Error, Stats};
 use serde_json::json;
 
@@ -19,10 +20,10 @@ use crate::console::note;
 use crate::files::Output;
 use crate::messages::Messages;
 use crate::progress::LaunchBar;
-use crate::simulation::Recorders;
+use crate::recorders::Recorders;
+use crate::source::cuda_text;
 use crate::stream::Stream;
 use crate::summary::Summary;
-use crate::text_trace::TextTrace;
 use crate::{failure, interrupt};
 
 /// No more different messages than this are shown, so that a loop cannot bury the program's output.
@@ -64,6 +65,8 @@ pub struct Launcher {
     pub stats: Option<StatsFile>,
     pub table: Table,
     pub has_mismatch: bool,
+    /// Whether a kernel has faulted, or has had a warning that shows a bug.
+    pub has_bug: bool,
     told: HashSet<String>,
 }
 
@@ -78,6 +81,7 @@ impl Launcher {
             stats: None,
             table: Table::default(),
             has_mismatch: false,
+            has_bug: false,
             told: HashSet::new(),
         }
     }
@@ -91,17 +95,16 @@ impl Launcher {
         has_gone: &dyn Fn() -> bool,
     ) -> Result<Stats, Error> {
         let streams = self.recorders.streams();
-        let (mut trace, mut bar) = (None, LaunchBar::new());
+        let (mut tracers, mut bar) = (Vec::new(), LaunchBar::new());
         let pending = self.device.launch(kernel, launch, arguments)?;
         let mut pending = pending.max_cycles(self.max_cycles.unwrap_or(u64::MAX));
-        if let Some(output) = self
-            .recorders
-            .trace
-            .as_ref()
-            .filter(|_| plan != Plan::Model)
-        {
-            let trace = trace.insert(TextTrace::new(pending.kernel(), output.stream()));
-            pending = pending.observe(|cycle, event| trace.event(cycle, event));
+        if plan != Plan::Model && !self.recorders.traces.is_empty() {
+            tracers = self.recorders.tracers(pending.kernel());
+            pending = pending
+                .observe(|cycle, event| tracers.iter_mut().for_each(|it| it.event(cycle, event)));
+        }
+        if self.recorders.traces_accesses() {
+            pending = pending.with_accesses();
         }
         if !matches!(self.backend, BackendName::Board) {
             pending = pending.watch(|progress| {
@@ -118,8 +121,32 @@ impl Launcher {
             Plan::Sampled(sample) => pending.sample(sample).wait(),
         };
         // The stream keeps any error until the end.
-        trace.map(TextTrace::finish);
+        tracers.into_iter().for_each(|it| _ = it.finish());
         outcome
+    }
+
+    /// Adds a launch to the report, if there is one.
+    fn report(&mut self, kernel: &Kernel, plan: Plan, outcome: &Result<Stats, Error>) {
+        let Some(inspection) = &mut self.recorders.inspection else {
+            return;
+        };
+        let sampled = outcome.as_ref().ok().filter(|it| it.estimated);
+        let how = match outcome {
+            Err(_) => "failed",
+            _ if plan == Plan::Model => "on the model, so its cycles are a guess",
+            _ if sampled.is_some() => "sampled, so its cycles are an estimate",
+            _ => "on the RTL",
+        };
+        let (recording, warnings) = (&inspection.recording, self.device.warnings());
+        let has_run = plan != Plan::Model
+            && matches!(outcome, Ok(_) | Err(Error::Fault(_) | Error::Mismatch(_)));
+        let page = || {
+            has_run.then(|| recording.annotate(warnings, sampled))?;
+            recording.launch(cuda_text)
+        };
+        if let Some(program) = &mut inspection.program {
+            program.launch(&source_name(kernel.name()), how, page);
+        }
     }
 
     fn record(
@@ -192,6 +219,9 @@ impl Gpu for Launcher {
         };
         self.record(kernel, launch, backend, &outcome, started.elapsed());
         self.has_mismatch |= matches!(outcome, Err(Error::Mismatch(_)));
+        self.has_bug |= matches!(outcome, Err(Error::Fault(_)))
+            || self.device.warnings().iter().any(|it| it.kind.is_bug());
+        self.report(kernel, plan, &outcome);
         for warning in self.device.warnings().to_vec() {
             // Each launch would name other threads and addresses, so the place alone counts.
             let place = format!(
@@ -209,12 +239,29 @@ impl Gpu for Launcher {
         }
         let row = self.table.row(kernel.name());
         row.has_reached_the_backend |= plan != Plan::Model;
+        if let Ok(stats) = &outcome
+            && row.launches == 0
+        {
+            let analysis = Analysis::new(kernel, self.device.config(), launch, stats);
+            row.advice = analysis.warnings().next();
+        }
         row.add(outcome.as_ref().ok());
         let stats = outcome?;
         let guess = row
             .cycles_for(stats.warp_instructions)
             .unwrap_or(stats.warp_instructions);
         Ok(stats.cycles.map_or(Timed::Guess(guess), Timed::Cycles))
+    }
+
+    fn spent(&mut self, activity: Activity, stream: u64, cycles: Range<u64>) {
+        let inspection = self.recorders.inspection.as_mut();
+        match (inspection.and_then(|it| it.program.as_mut()), activity) {
+            (Some(program), Activity::Launch) => program.place_launch(stream, cycles),
+            (Some(program), Activity::Copy(name, bytes)) => {
+                program.copy(name, bytes, stream, cycles)
+            }
+            (None, _) => {}
+        }
     }
 
     fn tell(&mut self, message: String) {

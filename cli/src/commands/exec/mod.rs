@@ -26,7 +26,7 @@ use super::cc;
 use crate::backend::BackendName;
 use crate::configuration::ConfigArgs;
 use crate::console::note;
-use crate::failure::{MISMATCH, Passed, SIGNALLED, bad_input};
+use crate::failure::{FAULT, MISMATCH, Passed, SIGNALLED, bad_input};
 use crate::files::Files;
 use crate::given::Given;
 use crate::interrupt::{self, Deferral};
@@ -109,6 +109,9 @@ pub fn run(args: &Args, given: &Given) -> Result<()> {
         .policy(given.find(|id| id == "backend").is_some());
     (launcher.max_cycles, launcher.recorders, launcher.stats) =
         (args.simulation.max_cycles, simulation.recorders, stats);
+    if let Some(inspection) = &mut launcher.recorders.inspection {
+        inspection.follow_program(&args.command[0].to_string_lossy());
+    }
     let (launcher, socket) = (
         Arc::new(Mutex::new(launcher)),
         scratch.path().join("socket"),
@@ -134,6 +137,10 @@ pub fn run(args: &Args, given: &Given) -> Result<()> {
         .or(status.signal().map(|it| i32::from(SIGNALLED) + it))
     {
         _ if launcher.has_mismatch => Err(Passed(MISMATCH).into()),
+        _ if launcher.has_bug && args.simulation.sanitize => {
+            note("heddle: the sanitizer found bugs");
+            Err(Passed(FAULT).into())
+        }
         Some(0) => Ok(()),
         code => Err(Passed(code.unwrap_or(1) as u8).into()),
     }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fmt;
 
 use heddle_compiler::source_name;
-use heddle_sim::Stats;
+use heddle_sim::{Stats, Warning};
 use indicatif::HumanCount;
 
 /// A template's name is cut short after this many characters.
@@ -22,6 +22,8 @@ pub struct Row {
     sampled: u64,
     failed: u64,
     pub has_reached_the_backend: bool,
+    /// The costliest warning about the speed of its first launch.
+    pub advice: Option<Warning>,
 }
 
 impl Row {
@@ -155,6 +157,22 @@ impl fmt::Display for Table {
                 write!(f, "  {:>width$}", line[column], width = widths[column])
             })?;
             write!(f, "  {}", line[5])?;
+        }
+        let mut gap = "\n";
+        for row in &self.rows {
+            if let Some(Warning {
+                message,
+                source: Some((file, line)),
+                ..
+            }) = &row.advice
+            {
+                write!(
+                    f,
+                    "{}\n  {}, at {file}:{line}: {message}.",
+                    std::mem::take(&mut gap),
+                    short_name(&row.mangled)
+                )?;
+            }
         }
         if lines.iter().any(|line| line[3].starts_with('~')) {
             write!(

@@ -10,6 +10,7 @@ use std::thread;
 use anyhow::{Context, Result};
 use heddle_compiler::cuda::Compiler;
 use heddle_isa::{Config, Kernel, Launch};
+use heddle_report::Analysis;
 use heddle_sim::{Argument, Device, Error, Stats};
 use heddle_testbenches::kernels::Example;
 
@@ -198,7 +199,7 @@ fn is_about_the_core(error: &anyhow::Error) -> bool {
 
 /// The inner error is a wrong result.
 fn measure_file(args: &Args, config: &Config, messages: &mut Messages) -> Result<Result<Stats>> {
-    let mut workload = args.launch.load(config, &mut Files::reading([]))?;
+    let mut workload = args.launch.load(config, false, &mut Files::reading([]))?;
     let mut device = Device::builder(config).check(!args.no_check).build()?;
     let arguments = workload.place(&mut device)?;
     let stats = launch(
@@ -210,6 +211,12 @@ fn measure_file(args: &Args, config: &Config, messages: &mut Messages) -> Result
     );
     *messages = Messages::of(&device);
     let stats = stats?;
+    messages.advise(&Analysis::new(
+        &workload.kernel,
+        config,
+        workload.launch,
+        &stats,
+    ));
     Ok(workload.collect(&device).map(|_| stats))
 }
 
@@ -222,7 +229,7 @@ fn measure_example(
     let mut device = Device::builder(config).check(!args.no_check).build()?;
     let prepared = example.prepare(&mut device, args.size.size)?;
     let optimize = &args.launch.source.optimize;
-    let kernel = example::compile(example, Compiler::Clang, optimize, config, &prepared)?;
+    let kernel = example::compile(example, Compiler::Clang, optimize, &device, &prepared)?;
     let stats = launch(
         args,
         &mut device,
@@ -232,6 +239,7 @@ fn measure_example(
     );
     *messages = Messages::of(&device);
     let stats = stats?;
+    messages.advise(&Analysis::new(&kernel, config, prepared.launch, &stats));
     Ok(example::verify(&prepared, &device).map(|()| stats))
 }
 

@@ -5,8 +5,7 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use heddle_hw::control::counters;
-use heddle_report::CYCLE_USES;
-use heddle_sim::Stats;
+use heddle_sim::{CycleUse, Stats};
 use indicatif::HumanCount;
 use serde_json::{Map, Value, json};
 
@@ -222,9 +221,9 @@ impl fmt::Display for Table {
                 }
             };
             let total = cycles(stats);
-            let stalls = CYCLE_USES[1..]
+            let stalls = CycleUse::ALL[1..]
                 .iter()
-                .map(|it| (it.cycles(stats), it.label));
+                .map(|&it| (stats.cycles_of(it), it.label()));
             let (stalled, cause) = stalls.max().unwrap_or_default();
             writeln!(
                 f,

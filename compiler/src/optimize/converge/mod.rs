@@ -14,7 +14,7 @@
 
 mod gate;
 
-use heddle_isa::Opcode;
+use heddle_isa::{Opcode, Role};
 
 use crate::error::Result;
 use crate::ir::{
@@ -48,14 +48,21 @@ pub(super) fn run(function: &mut Function) -> Result<()> {
     Ok(())
 }
 
-/// Removes each `__syncwarp`, once no pass is left that could move an access past it.
+/// Removes the `nop`s, once no pass is left that could move an access past one. That of a `__syncwarp` stays,
+/// to show the sanitizer which threads meet, unless they are independent and have a wait for that.
 pub(super) fn finish(function: &mut Function) {
+    let has_stack = !function.is_independent;
+    let is_needed = |it: &Instruction| {
+        has_stack && matches!(it.place.intent.role, Role::WholeWarp | Role::SomeLanes)
+    };
     for block in &mut function.blocks {
-        block.instructions.retain(|it| it.opcode() != Opcode::Nop);
+        block
+            .instructions
+            .retain(|it| it.opcode() != Opcode::Nop || is_needed(it));
     }
 }
 
-/// `nop` stands for `__syncwarp`, which needs no instruction.
+/// `nop` marks a place where threads must be together.
 fn is_collective(instruction: &Instruction) -> bool {
     use Opcode::*;
     matches!(

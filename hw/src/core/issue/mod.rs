@@ -72,7 +72,7 @@ use scoreboard::{ReadGuard, Scoreboard, ToReserve};
 pub use second_way::SecondWay;
 pub use sequencer::Sequencer;
 pub use splitter::Splitter;
-pub use stalls::{IssueSlot, StallClassifier};
+pub use stalls::StallClassifier;
 pub use unit_queues::{QueuePort, ToQueues, UnitQueues};
 pub use warp_selector::WarpSelector;
 pub use warp_tracker::WarpTracker;
@@ -114,6 +114,8 @@ pub struct IssueStage {
     pub fault: Signal<Out, Fault>,
     pub counts: Signal<Out, Counts>,
     pub trace: Signal<Out, PartitionTrace>,
+    pub slot: Signal<Out, IssueSlot>,
+    pub stall: Signal<Out, StallTrace>,
 
     buffer: InstructionBuffer,
     scoreboard: Scoreboard,
@@ -258,5 +260,7 @@ impl Logic for IssueStage {
         self.trace.next.stack = self.divergence.trace.val();
         self.trace.next.predicate = self.predicate_write.val();
         self.trace.next.retire = self.tracker.retire.val();
+        self.slot.next = self.selector.slot.val();
+        self.stall.next = self.selector.stall.val();
     }
 }

@@ -39,6 +39,9 @@ pub struct WarpSelector {
     pub congestion: Signal<In, Congestion>,
     pub cache_event: Signal<In, CacheEvent>,
     pub counts: Signal<Out, Counts>,
+    /// These two are for the trace.
+    pub slot: Signal<Out, IssueSlot>,
+    pub stall: Signal<Out, StallTrace>,
 
     scheduler: WarpScheduler,
     stalls: StallClassifier,
@@ -154,6 +157,10 @@ impl Logic for WarpSelector {
         self.stalls.waits.next = self.waits.val();
         self.stalls.bank_conflict.next = self.congestion.val().bank_conflict;
         self.counts.next = self.stalls.counts.val();
+        self.slot.next = self.stalls.slot.val();
+        self.stall.next.warps = self.stalls.warps.val();
+        self.stall.next.at_barrier = self.at_barrier.val();
+        self.stall.next.busy_units = self.congestion.val().busy_units;
 
         if self.reset.val() {
             self.chosen.d.next.valid = false;

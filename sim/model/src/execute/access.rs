@@ -5,10 +5,10 @@ use heddle_isa::{Atomic, Instruction, Opcode, Operand, Register};
 
 use super::Warp;
 use super::registers::Vector;
-use crate::Fault;
 use crate::job::{Job, WarpId};
 use crate::lanes::{self, Bounds, Words};
 use crate::memory::Spaces;
+use crate::{Event, Fault};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -120,6 +120,20 @@ impl Access {
     #[inline]
     pub fn address(&self, part: u8, lane: usize) -> u32 {
         self.addresses[lane].wrapping_add(4 * u32::from(part))
+    }
+
+    /// What the trace port would show of one part, for the lanes of `mask`.
+    pub(super) fn event(&self, slot: usize, mask: u32, part: u8, stored: Option<Words>) -> Event {
+        Event::Access {
+            slot,
+            pc: self.pc,
+            store: stored.is_some(),
+            atomic: self.kind == Kind::Atomic,
+            part,
+            mask,
+            addresses: lanes::words(|lane| self.address(part, lane)),
+            data: stored.unwrap_or_default(),
+        }
     }
 
     pub fn fault(&self, job: &Job, id: WarpId) -> Option<Box<Fault>> {

@@ -11,12 +11,12 @@ use crate::job::Job;
 pub struct Block {
     pub(super) shared: Scratch,
     /// The warps that have not ended, with those that have yet to start.
-    live: u32,
+    pub(crate) live: u32,
     arrived: u32,
     /// What the warps that have arrived have counted.
     count: Cell,
     /// How many barriers have released their warps.
-    pub(super) passed: u64,
+    pub(crate) passed: u64,
     /// The count of the last of them.
     pub(super) tally: Cell,
 }

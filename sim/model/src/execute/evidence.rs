@@ -15,16 +15,7 @@ pub(super) fn serve(
     memory: &mut GlobalMemory,
 ) {
     let mut show = |mask, part, stored: Option<lanes::Words>| {
-        detective.event(&Event::Access {
-            slot,
-            pc: access.pc,
-            store: stored.is_some(),
-            atomic: access.kind == Kind::Atomic,
-            part,
-            mask,
-            addresses: lanes::words(|lane| access.address(part, lane)),
-            data: stored.unwrap_or_default(),
-        });
+        detective.event(&access.event(slot, mask, part, stored));
     };
     let parts = 0..access.opcode.span();
     if access.kind != Kind::Atomic {

@@ -10,14 +10,16 @@ use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow;
 
 use super::access::Kind;
+use super::has_side_effects;
 use super::races::{Races, Usage};
 use super::registers::Cell;
 use super::run::{Referee, Turn, run_with};
 use super::storage::{GlobalMemory, Storage};
 use super::warp::{Effect, Step};
-use super::{Notes, has_side_effects};
+use crate::Notes;
 use crate::job::{Job, WarpId};
 use crate::memory::{Memory, Space};
+use crate::sanitizer::Checks;
 use crate::{Site, lanes};
 
 /// What may differ between two correct runs of a launch.
@@ -43,7 +45,7 @@ impl Latitude {
     /// Runs the launch from `memory` twice, for at most `limit` warp instructions each time.
     pub fn of(job: &Job, memory: &Memory, limit: u64, words: impl Iterator<Item = u32>) -> Self {
         let run = |memory: &mut GlobalMemory, referee: &mut dyn Referee| {
-            let notes = &mut Notes::default();
+            let notes = &mut Notes::new(job, Checks::None);
             let watcher = &mut |_| ControlFlow::Continue(());
             // The caller has run the launch before, and knows how it ends.
             _ = run_with(job, memory, limit, &mut |_, _| {}, watcher, notes, referee);

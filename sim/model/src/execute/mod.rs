@@ -37,4 +37,4 @@ pub use storage::{GlobalMemory, LineCopy};
 pub use threads::groups;
 pub use traffic::Traffic;
 pub use units::Fetch;
-pub use warp::{Effect, Notes, Warp, has_side_effects};
+pub use warp::{Effect, Step, Warp, has_side_effects};

@@ -63,6 +63,22 @@ impl Paths {
         }
     }
 
+    /// The threads that have not exited.
+    pub(crate) fn live(&self) -> u32 {
+        match self {
+            Self::Stack(stack) => stack.stored().1,
+            Self::Threads(threads) => threads.live,
+        }
+    }
+
+    /// The threads that the latest `warp.sync` or `exit` has let go from a `warp.sync`.
+    pub(crate) fn met(&self) -> u32 {
+        match self {
+            Self::Stack(_) => 0,
+            Self::Threads(threads) => threads.met,
+        }
+    }
+
     /// The threads that are not active, and all that have not exited.
     pub(super) fn parked(&self) -> (Vec<StackEntry>, u32) {
         match self {

@@ -2,12 +2,12 @@
 
 use super::residents::{Resident, Residents};
 use super::warp::Step;
-use super::{Access, Effect, GlobalMemory, Notes, Warp, evidence};
+use super::{Access, Effect, GlobalMemory, Kind, Warp, evidence};
 use crate::deadlock::Detective;
 use crate::job::{Job, WarpId};
 use crate::memory::Memory;
 use crate::progress::Watcher;
-use crate::{Cause, Event, Fault, Progress};
+use crate::{Cause, Event, Fault, Notes, Progress};
 
 /// How many warp instructions pass between two calls of the watcher.
 const WATCH_PERIOD: u64 = 1 << 14;
@@ -113,6 +113,19 @@ pub(super) fn run_with(
                     } else {
                         access.serve(access.mask, warp, memory);
                     }
+                    if notes.shows_accesses && access.mask != 0 {
+                        for part in 0..access.opcode.span() {
+                            let data = access
+                                .data
+                                .get(usize::from(part))
+                                .filter(|_| access.kind == Kind::Store);
+                            observer(
+                                now,
+                                &access.event(slot, access.mask, part, data.map(|it| it.values)),
+                            );
+                        }
+                    }
+                    notes.served(job, warp.id, access, access.mask);
                     for part in 0..access.opcode.span() {
                         let turn = Turn {
                             place: job.place(slot) as u32,

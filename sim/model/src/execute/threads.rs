@@ -40,6 +40,8 @@ pub struct Threads {
     counted: Cell,
     /// A thread has yielded since the warp was last whole.
     strayed: bool,
+    /// Those that the latest instruction to steer them has let go from a `warp.sync`.
+    pub met: u32,
     /// How often a path has been chosen.
     pub choices: u64,
 }
@@ -62,6 +64,7 @@ impl Threads {
             members: [0; _],
             counted: Cell::ZERO,
             strayed: false,
+            met: 0,
             choices: 0,
         }
     }
@@ -132,6 +135,7 @@ impl Threads {
     /// `members` is the mask of the lowest of `threads`. Those outside it run the instruction again.
     pub(super) fn synchronize(&mut self, threads: u32, members: u32) -> Outcome {
         if threads == 0 || self.are_all(threads) {
+            self.met = threads;
             return self.block(threads, State::Ready);
         }
         let arriving = threads & (members | 1 << lanes::first(threads));
@@ -184,7 +188,9 @@ impl Threads {
     fn go_on(&mut self) -> Outcome {
         for lane in 0..LANES {
             if matches!(self.states[lane], State::Synchronizing(_)) && self.awaited_by(lane) == 0 {
-                self.set(self.which(self.states[lane]), State::Ready);
+                let members = self.which(self.states[lane]);
+                self.met |= members;
+                self.set(members, State::Ready);
             }
         }
         let mut ready = self.which(State::Ready);

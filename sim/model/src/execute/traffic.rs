@@ -17,6 +17,8 @@ pub struct Traffic {
     pub global_requests: u64,
     /// The aligned 32-byte pieces that each request touches. Coalesced words take 4 a request.
     pub global_sectors: u64,
+    /// The fewest that could hold what those requests move.
+    pub ideal_sectors: u64,
     pub shared_requests: u64,
     /// The extra passes that 32 banks of a word would need. Threads that share a word do not
     /// conflict. A 64-bit request is taken by half warps, and a 128-bit one by quarters.
@@ -25,19 +27,42 @@ pub struct Traffic {
 
 impl Traffic {
     #[inline]
-    pub(super) fn add(&mut self, access: &Access) {
+    pub(crate) fn add(&mut self, access: &Access) {
         let Spaces { global, shared, .. } = access.spaces;
         if access.kind == Kind::Atomic {
             return;
         }
         if global != 0 {
             self.global_requests += 1;
-            self.global_sectors += u64::from(sectors(access));
+            let sectors = sectors(access);
+            let dense = (global.count_ones() * access.bytes).div_ceil(SECTOR_BYTES);
+            self.global_sectors += u64::from(sectors);
+            self.ideal_sectors += u64::from(match sectors {
+                1 => 1,
+                _ if access.bounds.highest - access.bounds.lowest < dense * SECTOR_BYTES => {
+                    dense.min(sectors)
+                }
+                // Threads that share an address need it only once.
+                _ => (distinct(global, &access.addresses).count_ones() * access.bytes)
+                    .div_ceil(SECTOR_BYTES),
+            });
         }
         if shared != 0 {
             self.shared_requests += 1;
             self.bank_conflicts += u64::from(bank_conflicts(access));
         }
+    }
+}
+
+impl std::iter::Sum for Traffic {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::default(), |sum, it| Self {
+            global_requests: sum.global_requests + it.global_requests,
+            global_sectors: sum.global_sectors + it.global_sectors,
+            ideal_sectors: sum.ideal_sectors + it.ideal_sectors,
+            shared_requests: sum.shared_requests + it.shared_requests,
+            bank_conflicts: sum.bank_conflicts + it.bank_conflicts,
+        })
     }
 }
 

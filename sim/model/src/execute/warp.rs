@@ -1,7 +1,6 @@
 //! One warp, an instruction at a time.
 
 use std::cell::RefCell;
-use std::collections::HashSet;
 use std::rc::Rc;
 
 use heddle_isa::{Instruction, Opcode, Predicate, Register, Unit};
@@ -17,50 +16,10 @@ use super::registers::{Cell, Flags, Registers, Vector};
 use super::stack::{Overflow, Pushed};
 use super::storage::Scratch;
 use super::threads::Outcome;
-use super::traffic::Traffic;
 use super::units::Fetch;
 use crate::job::{Job, WarpId};
 use crate::lanes;
-use crate::{Awaited, Cause, Fault, Use, Wait, Warning, WarningKind};
-
-/// What the model notices about a launch.
-#[derive(Default)]
-pub struct Notes {
-    /// The uses of undefined values: the first of each kind at each PC.
-    pub warnings: Vec<Warning>,
-    pub traffic: Traffic,
-    seen: HashSet<(u32, Use)>,
-    /// The PCs of the stray loads that have had their warning.
-    strays: HashSet<u32>,
-}
-
-impl Notes {
-    /// Turns the fault of a load from just outside a buffer into a warning, if the device allows it.
-    #[cold]
-    fn excuse_strays(&mut self, job: &Job, id: WarpId, access: &mut Access) {
-        let strays = job.stray_lanes(access.pc, access.faulting, &access.addresses);
-        access.faulting &= !strays;
-        if strays != 0
-            && self.strays.insert(access.pc)
-            && let Some(fault) =
-                job.access_fault(id, access.pc, strays, &access.addresses, access.bytes)
-        {
-            let message = format!("a load is out of bounds: {}", fault.detail);
-            let warning = Warning::new(WarningKind::OutOfBounds, message);
-            self.warnings
-                .push(warning.at(job.site(id, access.pc, strays)));
-        }
-    }
-
-    #[cold]
-    fn warn(&mut self, job: &Job, id: WarpId, pc: u32, usage: Use, lanes: u32) {
-        if self.seen.insert((pc, usage)) {
-            let message = format!("a value that was never written {usage}");
-            let warning = Warning::new(WarningKind::NeverWritten(usage), message);
-            self.warnings.push(warning.at(job.site(id, pc, lanes)));
-        }
-    }
-}
+use crate::{Awaited, Cause, Fault, Notes, Use, Wait};
 
 /// What one instruction did.
 pub struct Step {
@@ -147,6 +106,13 @@ impl Warp {
     /// guess at what a clock would show.
     #[inline(always)]
     pub fn step(&mut self, job: &Job, now: u64, notes: &mut Notes) -> Step {
+        let step = self.take_step(job, now, notes);
+        notes.stepped(job, self, &step);
+        step
+    }
+
+    #[inline(always)]
+    fn take_step(&mut self, job: &Job, now: u64, notes: &mut Notes) -> Step {
         let (id, pc, active) = (self.id, self.paths.pc(), self.paths.active());
         let fault = |cause, lanes| Effect::Fault(job.fault(cause, job.site(id, pc, lanes)));
         let mut warn = |usage, lanes| {
@@ -208,7 +174,6 @@ impl Warp {
                 if access.faulting != 0 {
                     notes.excuse_strays(job, self.id, &mut access);
                 }
-                notes.traffic.add(&access);
                 match &mut self.paths {
                     Paths::Threads(threads) if access.kind == Kind::Load => {
                         threads.hand_over(execute)
@@ -238,6 +203,7 @@ impl Warp {
         let Paths::Threads(threads) = &mut self.paths else {
             return Effect::Done;
         };
+        threads.met = 0;
         let (mut outcome, mut effect) = (Outcome::Runs, Effect::Done);
         match instruction.opcode {
             Opcode::Branch => threads.branch(execute, instruction.target),
@@ -316,7 +282,7 @@ impl Warp {
             Opcode::Cores => Vector::filled(Cell::known(self.program.cores)),
             Opcode::Ballot => Vector::filled(collective::ballot(executes, pa())),
             Opcode::Peek => {
-                let live = Flags::known(self.paths.parked().1);
+                let live = Flags::known(self.paths.live());
                 Vector::filled(collective::ballot(live, pa()))
             }
             Opcode::Shuffle => collective::shuffle(

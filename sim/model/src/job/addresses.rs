@@ -1,7 +1,9 @@
 //! Which addresses a launch may touch, and the wording of the faults for the others.
 
-use heddle_isa::Instruction;
+use std::ops::Range;
+
 use heddle_isa::abi::{GUARD_PAGE_BYTES, LOCAL_WINDOW, SHARED_WINDOW, WINDOW_BYTES};
+use heddle_isa::{Array, Instruction};
 
 use super::{Job, WarpId};
 use crate::lanes::{self, Bounds, Words};
@@ -112,7 +114,18 @@ impl Job<'_> {
             }
             _ => why,
         };
-        let detail = format!("the {bytes}-byte access at {place} {why}");
+        let mut detail = format!("the {bytes}-byte access at {place} {why}");
+        let array = self
+            .kernel
+            .intent(site.pc)
+            .array
+            .filter(|_| cause != Cause::Misaligned);
+        let array = array.map(|index| &self.kernel.arrays()[usize::from(index)]);
+        if let Some(array) =
+            array.filter(|it| it.bytes > 0 && address >= LOCAL_WINDOW - UNDERRUN_BYTES)
+        {
+            detail += &format!("\nIt is at {}.", self.describe_overrun(array, address));
+        }
         let mut fault = Fault::new(cause, detail, Some(site));
         fault.address = Some(address);
         fault
@@ -141,13 +154,52 @@ impl Job<'_> {
 
     /// An address that does not fault, in the user's terms.
     pub(crate) fn describe_address(&self, address: u32) -> String {
+        let holds = |array: &&Array| self.extent(array).contains(&address);
+        if let Some(array) = self.kernel.arrays().iter().find(holds) {
+            let offset = address - self.extent(array).start;
+            return format!("offset {offset} of {}", array_name(array));
+        }
         let start = match Space::of(address) {
             Space::Shared(offset) => return format!("offset {offset} of shared memory"),
             Space::Local(offset) => return format!("offset {offset} of local memory"),
             Space::Global => self.allocator.buffer_at(address).map_or(0, |it| it.start),
         };
-        let mut parameters = self.kernel.parameters().iter().enumerate();
-        let holder = self.variable_at(start).or_else(|| {
+        match self.holder(start) {
+            Some(holder) => format!("offset {} of {holder}", address - start),
+            None => format!("{address:#x}"),
+        }
+    }
+
+    /// The addresses of an array.
+    #[inline]
+    pub(crate) fn extent(&self, array: &Array) -> Range<u32> {
+        let (offset, bytes) = match array.bytes {
+            0 => (self.kernel.shared_bytes(), self.launch.shared_bytes),
+            bytes => (array.offset, bytes),
+        };
+        let window = if array.is_shared {
+            SHARED_WINDOW
+        } else {
+            LOCAL_WINDOW
+        };
+        window + offset..window + offset + bytes
+    }
+
+    /// Where `address` is, as seen from the array that it should be in.
+    pub(crate) fn describe_overrun(&self, array: &Array, address: u32) -> String {
+        let extent = self.extent(array);
+        let offset = i64::from(address) - i64::from(extent.start);
+        format!(
+            "offset {offset} of {}, which has {} bytes",
+            array_name(array),
+            extent.len()
+        )
+    }
+
+    /// The variable or the argument that points to `start`.
+    fn holder(&self, start: u32) -> Option<String> {
+        self.variable_at(start).or_else(|| {
+            let mut parameters = self.kernel.parameters().iter().enumerate();
             let (index, it) =
                 parameters.find(|(_, it)| !it.is_far() && self.constant(it.offset) == start)?;
             // A CUDA compiler names parameters only by their number.
@@ -155,11 +207,7 @@ impl Job<'_> {
                 true => format!("argument {index}"),
                 false => format!("argument {index} ({})", it.name),
             })
-        });
-        match holder {
-            Some(holder) => format!("offset {} of {holder}", address - start),
-            None => format!("{address:#x}"),
-        }
+        })
     }
 
     fn constant(&self, offset: u32) -> u32 {
@@ -186,21 +234,51 @@ impl Job<'_> {
     }
 
     fn outside_global(&self, cause: Cause, address: u32) -> String {
-        if address < GUARD_PAGE_BYTES {
-            return "is in the first page, as a null pointer's would be".to_owned();
-        } else if cause == Cause::OutOfRange {
-            let size = self.config.memory_bytes();
-            return format!("is past the end of the {size} bytes of memory");
-        }
-        let Some(nearest) = self.allocator.nearest_buffer(address) else {
-            return "is outside every buffer".to_owned();
+        let from = |buffer: Range<u32>| {
+            let offset = i64::from(address) - i64::from(buffer.start);
+            let what = self.variable_at(buffer.start);
+            let holder = self.holder(buffer.start).filter(|_| what.is_none());
+            format!(
+                "offset {offset} from the {}-byte {} at {:#x}{}",
+                buffer.len(),
+                what.as_deref().unwrap_or("buffer"),
+                buffer.start,
+                holder
+                    .map(|it| format!(", which is {it}"))
+                    .unwrap_or_default()
+            )
         };
-        let what = (self.variable_at(nearest.start)).unwrap_or_else(|| "buffer".to_owned());
-        format!(
-            "is outside every buffer: at offset {} from the {}-byte {what} at {:#x}",
-            i64::from(address) - i64::from(nearest.start),
-            nearest.len(),
-            nearest.start
-        )
+        if let Some(freed) = self.allocator.freed_buffer_at(address) {
+            return format!("is in memory that has been freed: at {}", from(freed));
+        }
+        let nearest = self.allocator.nearest_buffers(address);
+        let place = match nearest.first() {
+            // The first buffer starts right after this page, so a negative index leads here too.
+            Some(it) if address < GUARD_PAGE_BYTES && it.start - address < address => {
+                "is outside every buffer".to_owned()
+            }
+            _ if address < GUARD_PAGE_BYTES => {
+                return "is in the first page, as a null pointer's would be".to_owned();
+            }
+            _ if cause == Cause::OutOfRange => {
+                format!(
+                    "is past the end of the {} bytes of memory",
+                    self.config.memory_bytes()
+                )
+            }
+            _ => "is outside every buffer".to_owned(),
+        };
+        match Vec::from_iter(nearest.into_iter().map(from)).join(", and at ") {
+            offsets if offsets.is_empty() => place,
+            offsets => format!("{place}: at {offsets}"),
+        }
+    }
+}
+
+fn array_name(array: &Array) -> String {
+    match &*array.name {
+        "" if array.is_shared => "a shared array".to_owned(),
+        "" => "a local array".to_owned(),
+        name => format!("`{}`", name.escape_debug()),
     }
 }

@@ -2,14 +2,16 @@
 
 mod addresses;
 
+use std::cell::RefCell;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
 use heddle_isa::abi::WARP_SIZE;
-use heddle_isa::{Config, Dim3, Instruction, Kernel, Launch, Occupancy, Opcode};
+use heddle_isa::{Config, Dim3, Instruction, Kernel, Launch, Occupancy, Opcode, Role};
 
 use crate::memory::Allocator;
+use crate::sanitizer::Blanks;
 use crate::{Cause, Fault, Site};
 
 /// Which warp of the grid.
@@ -40,6 +42,8 @@ pub struct Job<'a> {
     pub launch: Launch,
     pub occupancy: Occupancy,
     pub constants: Vec<u32>,
+    /// Only for the sanitizer.
+    pub blanks: Option<&'a RefCell<Blanks>>,
 }
 
 impl Job<'_> {
@@ -113,6 +117,7 @@ impl Job<'_> {
 
     /// A fault that needs no more than its cause to explain it.
     pub fn fault(&self, cause: Cause, site: Site) -> Box<Fault> {
+        let role = self.kernel.intent(site.pc).role;
         let detail = match cause {
             Cause::IllegalInstruction => match self.kernel.instruction(site.pc) {
                 Some(Instruction { opcode, .. }) => {
@@ -125,6 +130,12 @@ impl Job<'_> {
                  Each thread in the mask of a `__syncwarp`, a shuffle or a vote must come to one with \
                  the same mask, or exit."
                 .to_owned(),
+            Cause::Trap if role == Role::AddressCheck => "the pointer leads far outside device memory; an \
+                 unsigned index may have wrapped below zero, or the pointer may be the host's"
+                .to_owned(),
+            Cause::Trap if role == Role::MaskCheck => {
+                "these threads run a shuffle, a vote or a `__syncwarp` whose mask leaves them out".to_owned()
+            }
             Cause::Trap => "the kernel stopped itself".to_owned(),
             Cause::StackOverflow => format!(
                 "the branch needs more entries than the stack's {}; raise `stack_depth`",

@@ -1,5 +1,6 @@
 //! Hands out device memory, and says whether a kernel may touch an address.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use heddle_isa::abi::GUARD_PAGE_BYTES;
@@ -16,6 +17,9 @@ const GAP: u64 = 256;
 /// row of a large matrix.
 const WIDEST_GAP: u64 = 1 << 16;
 
+/// How many of the buffers that were freed last are remembered.
+const MOST_FREED: usize = 256;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Owner {
     /// The buffer with this identity.
@@ -24,6 +28,16 @@ pub enum Owner {
     Launch,
     /// A launch's log or lock.
     Reserved,
+    /// A buffer that has been freed, and is kept from use so that a stale pointer faults.
+    Freed,
+}
+
+impl Owner {
+    /// Whether a kernel's pointers may lead to its memory.
+    #[inline]
+    fn is_reachable(self) -> bool {
+        matches!(self, Self::Buffer(_) | Self::Reserved)
+    }
 }
 
 /// No free range is large enough.
@@ -46,6 +60,9 @@ pub struct Allocator {
     allows_stray_loads: bool,
     /// In the order of their addresses.
     allocations: Vec<Allocation>,
+    /// The oldest first.
+    freed: VecDeque<Range<u32>>,
+    quarantines: bool,
 }
 
 impl Allocator {
@@ -54,6 +71,8 @@ impl Allocator {
             memory_bytes,
             allows_stray_loads: false,
             allocations: Vec::new(),
+            freed: VecDeque::new(),
+            quarantines: false,
         }
     }
 
@@ -62,6 +81,15 @@ impl Allocator {
     pub fn allowing_stray_loads(self, allows_stray_loads: bool) -> Self {
         Self {
             allows_stray_loads,
+            ..self
+        }
+    }
+
+    /// With `true`, the memory of the buffers that were freed last is used again only if no other is left.
+    #[must_use]
+    pub fn quarantining(self, quarantines: bool) -> Self {
+        Self {
+            quarantines,
             ..self
         }
     }
@@ -125,6 +153,11 @@ impl Allocator {
                         owner,
                     },
                 );
+                if let Owner::Buffer(_) = owner {
+                    self.freed.retain(|it| {
+                        u64::from(it.end) <= start || start + bytes <= it.start.into()
+                    });
+                }
                 return Ok(start as u32);
             }
             largest = largest.max(end.saturating_sub(start));
@@ -135,6 +168,10 @@ impl Allocator {
                     .next_multiple_of(align);
             }
         }
+        if self.holds(Owner::Freed) {
+            self.allocations.retain(|it| it.owner != Owner::Freed);
+            return self.allocate_aligned(bytes, align as u32, owner, purpose);
+        }
         Err(OutOfMemory {
             requested: bytes,
             purpose: purpose.to_owned(),
@@ -144,7 +181,26 @@ impl Allocator {
     }
 
     pub fn free(&mut self, owner: Owner) {
-        self.allocations.retain(|other| other.owner != owner);
+        if let Owner::Buffer(_) = owner
+            && let Some(buffer) = self.allocations.iter_mut().find(|it| it.owner == owner)
+        {
+            self.freed.push_back(buffer.range.clone());
+            if self.quarantines {
+                buffer.owner = Owner::Freed;
+            }
+        }
+        let forgotten = (self.freed.len() > MOST_FREED)
+            .then(|| self.freed.pop_front())
+            .flatten();
+        let is_forgotten =
+            |it: &Allocation| it.owner == Owner::Freed && Some(&it.range) == forgotten.as_ref();
+        self.allocations
+            .retain(|it| it.owner != owner && !is_forgotten(it));
+    }
+
+    /// The buffer that held `address` until it was freed.
+    pub(crate) fn freed_buffer_at(&self, address: u32) -> Option<Range<u32>> {
+        self.freed.iter().find(|it| it.contains(&address)).cloned()
     }
 
     pub fn holds(&self, owner: Owner) -> bool {
@@ -183,15 +239,23 @@ impl Allocator {
         }
     }
 
-    /// The buffer that is closest to `address`.
-    pub(crate) fn nearest_buffer(&self, address: u32) -> Option<Range<u32>> {
+    /// The buffer that is closest to `address`, and then the one on its other side if that is about as close.
+    pub(crate) fn nearest_buffers(&self, address: u32) -> Vec<Range<u32>> {
         let distance = |range: &Range<u32>| {
-            (range.start.saturating_sub(address)).max(address.saturating_sub(range.end))
+            let past = (u64::from(address) + 1).saturating_sub(range.end.into());
+            past.max(range.start.saturating_sub(address).into())
         };
-        (self.allocations.iter())
-            .filter(|allocation| allocation.owner != Owner::Launch)
-            .map(|allocation| allocation.range.clone())
-            .min_by_key(distance)
+        let reachable = self.allocations.iter().filter(|it| it.owner.is_reachable());
+        let mut buffers = Vec::from_iter(reachable.map(|it| it.range.clone()));
+        buffers.sort_by_key(distance);
+        buffers.truncate(2);
+        if let [first, second] = &buffers[..]
+            && (distance(second) > 3 * distance(first)
+                || (first.start < address) == (second.start < address))
+        {
+            buffers.pop();
+        }
+        buffers
     }
 
     /// The buffer that holds `address`.
@@ -199,7 +263,7 @@ impl Allocator {
     pub(crate) fn buffer_at(&self, address: u32) -> Option<&Range<u32>> {
         let after = (self.allocations).partition_point(|other| other.range.start <= address);
         let Allocation { range, owner, .. } = self.allocations[..after].last()?;
-        (*owner != Owner::Launch && address < range.end).then_some(range)
+        (owner.is_reachable() && address < range.end).then_some(range)
     }
 
     fn is_in_one_buffer(&self, address: u32, bytes: u32) -> bool {

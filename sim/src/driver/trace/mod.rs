@@ -15,8 +15,9 @@ use heddle_isa::{Config, Dim3};
 use self::accesses::{Accesses, Atomic};
 use self::partition::Partition;
 use self::record::Record;
-use crate::Event;
 use crate::lockstep::CacheEvent;
+use crate::timing::CoreCycle;
+use crate::{DramCycle, Event};
 
 /// One core's part of the port.
 struct Core {
@@ -109,6 +110,10 @@ pub(super) struct Happenings {
     pub events: Vec<Event>,
     /// Each with its core. With one core there are none, since its accesses take effect in order.
     pub cache_events: Vec<(usize, CacheEvent)>,
+    /// By core. That of one which is not running is stale.
+    pub cores: Vec<CoreCycle>,
+    /// By memory partition.
+    pub drams: Vec<DramCycle>,
 }
 
 pub(super) struct TracePort {
@@ -146,6 +151,7 @@ impl TracePort {
 
     pub fn read(&mut self, ports: &Ports, seen: &mut Happenings) {
         seen.streams.clear();
+        seen.cores.resize_with(self.cores.len(), CoreCycle::default);
         for (index, core) in self.cores.iter_mut().enumerate() {
             let stream = core.lease.read(ports).map(|[stream]| stream as usize);
             seen.streams.push(stream);
@@ -154,9 +160,12 @@ impl TracePort {
                 continue;
             }
             core.read(ports, &mut seen.events);
+            let CoreCycle { stalls, lookup } = &mut seen.cores[index];
+            stalls.clear();
+            stalls.extend(core.partitions.iter().map(|it| it.stall(ports)));
+            *lookup = core.cache_event(ports);
             if !self.slices.is_empty() {
-                seen.cache_events
-                    .extend(core.cache_event(ports).map(|it| (index, it)));
+                seen.cache_events.extend(lookup.map(|it| (index, it)));
             }
         }
         for (index, slice) in (0..).zip(&mut self.slices) {

@@ -1,11 +1,12 @@
 //! Turns a partition's part of the trace port into [`Event`]s.
 
-use heddle_engine::{Ports, RtlError};
+use heddle_engine::{Port, Ports, RtlError};
 use heddle_hw::ports::by::BANKS;
 use heddle_isa::Config;
 use heddle_isa::encoding::NO_RECONVERGENCE;
 
 use super::record::{Record, Row};
+use crate::timing::Stall;
 use crate::{Event, StackEntry};
 
 pub(super) struct Partition {
@@ -18,6 +19,8 @@ pub(super) struct Partition {
     writes: Vec<(Record<4>, Row)>,
     predicate: Record<4>,
     retire: Record<1>,
+    /// The fields of a [`Stall`].
+    stall: [Port; 4],
 }
 
 impl Partition {
@@ -50,7 +53,18 @@ impl Partition {
             "mask",
         ];
         let predicate = ["warp", "predicate", "mask", "value"];
+        let port = |name| {
+            ports.port(&format!(
+                "trace[0].cores[{core}].partitions[{index}].{name}"
+            ))
+        };
         Ok(Self {
+            stall: [
+                port("slot")?,
+                port("stall.warps")?,
+                port("stall.at_barrier")?,
+                port("stall.busy_units")?,
+            ],
             first_slot: (core * config.warps() + index) as usize,
             stride: config.schedulers() as usize,
             issues: ways.map(issue).collect::<Result<_, _>>()?,
@@ -59,6 +73,16 @@ impl Partition {
             predicate: Record::new(ports, &path("predicate"), predicate)?,
             retire: Record::new(ports, &path("retire"), ["warp"])?,
         })
+    }
+
+    pub fn stall(&self, ports: &Ports) -> Stall {
+        let [slot, warps, at_barrier, busy_units] = self.stall.map(|it| ports.get(it));
+        Stall {
+            slot,
+            warps,
+            at_barrier,
+            busy_units,
+        }
     }
 
     pub fn read(&self, ports: &Ports, events: &mut Vec<Event>) {

@@ -141,6 +141,7 @@ fn check_launch(source: &str, launch: Launch, trace: &[Cycle]) -> Result<(), Err
         DATA
     );
     let job = Job {
+        blanks: None,
         config: &config,
         allocator: &allocator,
         kernel: &kernel,
@@ -162,7 +163,10 @@ fn check_launch(source: &str, launch: Launch, trace: &[Cycle]) -> Result<(), Err
         DATA,
         [10u32, 20, 30, 40].map(u32::to_le_bytes).as_flattened(),
     );
-    let (mut memory, mut notes) = (dram.clone(), Notes::default());
+    let (mut memory, mut notes) = (
+        dram.clone(),
+        Notes::new(&job, heddle_model::sanitizer::Checks::None),
+    );
     let memory = Rc::new(RefCell::new(MemoryCheck::new(&mut memory)));
     let mut checker = Checker::new(&job, memory.clone(), &mut notes);
     let mut stats = Stats::new(job.occupancy);

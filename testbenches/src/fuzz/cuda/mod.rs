@@ -118,7 +118,9 @@ impl<const ALWAYS_MEETS: bool> Trial for CudaKernel<ALWAYS_MEETS> {
         fs::write(&path, self.listing.to_string())?;
         let options =
             (Options::default().optimize(self.optimize)).max_registers(self.max_registers);
-        let options = options.for_core(device.config());
+        let options = options
+            .for_core(device.config())
+            .sanitize(device.sanitizes());
         let source = cuda::Source::new(path).compiler(self.compiler);
         let kernel = match source.compile(&options) {
             Ok(kernel) => kernel,
@@ -137,7 +139,7 @@ impl<const ALWAYS_MEETS: bool> Trial for CudaKernel<ALWAYS_MEETS> {
         // A shallow stack may overflow, but then there is no output to compare.
         let is_shallow = device.config().stack_depth() < DEEP_STACK;
         let allowed = Vec::from_iter(is_shallow.then_some(Cause::StackOverflow));
-        let verdict = judge(outcome, device, &allowed)?;
+        let verdict = judge(outcome, device, &allowed, false)?;
         let wrong = (0..expected.len()).find(|&index| found[index] != expected[index]);
         Ok(match (verdict, wrong) {
             (Verdict::Finished(_), Some(index)) => FailureKind::WrongResult.because(format!(

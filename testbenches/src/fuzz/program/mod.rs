@@ -94,7 +94,7 @@ impl Trial for Program {
     }
 
     fn run(&self, device: &mut Device) -> Result<Verdict> {
-        judge(self.launch(device)?, device, &self.faults)
+        judge(self.launch(device)?, device, &self.faults, true)
     }
 
     fn listing(&mut self) -> &mut Listing {

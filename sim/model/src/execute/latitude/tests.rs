@@ -29,6 +29,7 @@ fn open((blocks, threads): (u32, u32), body: &str) -> Option<[u32; 2]> {
     let buffer = allocator.allocate(16, Owner::Buffer(0), "data").unwrap();
     let words = kernel.words().iter().copied();
     let job = Job {
+        blanks: None,
         config: &config,
         allocator: &allocator,
         kernel: &kernel,

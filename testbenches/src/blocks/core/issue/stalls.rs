@@ -1,5 +1,6 @@
+use heddle_hw::core::issue::StallClassifier;
 use heddle_hw::core::issue::scheduler::WarpWaits;
-use heddle_hw::core::issue::{IssueSlot, StallClassifier};
+use heddle_hw::ports::IssueSlot;
 
 use crate::blocks::support::*;
 
@@ -54,6 +55,11 @@ fn run(options: &Options) -> Result<()> {
             .iter()
             .position(|set| set.any())
             .map_or(Idle, |first| causes[first]);
+        let stalled = sets
+            .into_iter()
+            .find(|set| set.any())
+            .filter(|_| slot != Issued);
+        expect_eq!(bench, bench.warps.val(), stalled.unwrap_or_default());
         let counts = Counts {
             issue_slots: slot == Issued,
             stall_unit_busy: slot == UnitBusy,

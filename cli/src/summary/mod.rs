@@ -1,11 +1,13 @@
 //! What a finished launch is reported as: for people, and as JSON.
 
+mod profile;
+
 use std::fmt;
 use std::time::Duration;
 
 use heddle_isa::abi::WARP_SIZE;
 use heddle_isa::{Config, Dim3, Kernel, Launch};
-use heddle_report::{CYCLE_USES, CycleUse};
+use heddle_report::Analysis;
 use heddle_sim::board::{Description, Transfers};
 use heddle_sim::{Device, Stats};
 use indicatif::HumanBytes;
@@ -14,24 +16,6 @@ use serde_json::{Map, Value, json};
 use crate::backend::BackendName;
 use crate::console::plural;
 use crate::messages::Messages;
-
-const UNITS: [(&str, &str); 5] = [
-    ("integer_beats", "integer"),
-    ("float_beats", "FP32"),
-    ("special_beats", "special"),
-    ("memory_beats", "load/store"),
-    ("overlapped_beats", "overlapped"),
-];
-
-/// These are shown only if the launch used them.
-const OPTIONAL_UNITS: [(&str, &str); 4] = [
-    ("fp64_beats", "FP64"),
-    ("half_beats", "half"),
-    ("tensor_beats", "tensor"),
-    ("texture_beats", "texture"),
-];
-
-const BAR_WIDTH: usize = 30;
 
 pub struct Summary {
     pub kernel: String,
@@ -45,6 +29,7 @@ pub struct Summary {
     /// Known once the results have been read.
     pub transfers: Option<Transfers>,
     pub stats: Stats,
+    pub analysis: Analysis,
     pub setup_time: Duration,
     pub run_time: Duration,
     /// What the results were found to match.
@@ -59,8 +44,10 @@ impl Summary {
         device: &Device,
         backend: BackendName,
         stats: Stats,
-        messages: Messages,
+        mut messages: Messages,
     ) -> Self {
+        let analysis = Analysis::new(kernel, device.config(), launch, &stats);
+        messages.advise(&analysis);
         Self {
             kernel: kernel.name().to_owned(),
             registers: kernel.registers(),
@@ -72,6 +59,7 @@ impl Summary {
             board: None,
             transfers: None,
             stats,
+            analysis,
             setup_time: Duration::ZERO,
             run_time: Duration::ZERO,
             verdicts: Vec::new(),
@@ -88,6 +76,7 @@ impl Summary {
             json!({
              "global_requests": traffic.global_requests,
              "global_sectors": traffic.global_sectors,
+             "ideal_sectors": traffic.ideal_sectors,
              "shared_requests": traffic.shared_requests,
              "bank_conflicts": traffic.bank_conflicts,
             })
@@ -107,6 +96,7 @@ impl Summary {
             "local_bytes": self.local_bytes,
             "counters": counters,
             "traffic": traffic,
+            "profile": self.analysis.json(stats),
         });
         if let (Some(board), Some(transfers)) = (&self.board, self.transfers) {
             json["board"] = json!({
@@ -274,25 +264,6 @@ impl Summary {
         counts(&shared).map_or(Ok(()), |text| row(f, "shared", text))?;
         counts(&[("thread_atomics", "update")]).map_or(Ok(()), |text| row(f, "atomics", text))?;
         self.write_traffic(f)?;
-        // A core has one load/store unit, and each of its schedulers has the other units.
-        let busy = |name| {
-            let each = if name == "memory_beats" {
-                1
-            } else {
-                self.config.schedulers()
-            };
-            percent(
-                counter(name),
-                cycles * u64::from(each * self.config.cores()),
-            )
-        };
-        let used = OPTIONAL_UNITS
-            .into_iter()
-            .filter(|(name, _)| counter(name) > 0);
-        let units = UNITS.into_iter().chain(used);
-        let units =
-            Vec::from_iter(units.map(|(name, label)| format!("{label} {:.0}%", busy(name))));
-        row(f, "units busy", units.join(", "))?;
         let branches = plural(counter("divergent_branches"), "divergent branch");
         let conflicts = plural(counter("bank_conflict_cycles"), "register bank conflict");
         let misses = plural(counter("icache_misses"), "icache miss");
@@ -300,16 +271,7 @@ impl Summary {
             f,
             "slowed by",
             format_args!("{branches}, {conflicts}, {misses}"),
-        )?;
-
-        writeln!(f, "\n  Where the issue stage spent its time")?;
-        for CycleUse { counter, label, .. } in CYCLE_USES {
-            let share = busy(counter);
-            let filled = (share / 100.0 * BAR_WIDTH as f64).round() as usize;
-            let bar = "█".repeat(filled) + &"·".repeat(BAR_WIDTH.saturating_sub(filled));
-            writeln!(f, "    {label:<22} {bar} {share:5.1}%")?;
-        }
-        Ok(())
+        )
     }
 }
 
@@ -318,6 +280,8 @@ impl fmt::Display for Summary {
         self.write_setting(f)?;
         writeln!(f)?;
         self.write_counts(f)?;
+        self.write_cycles(f)?;
+        self.write_resources(f)?;
         writeln!(f)?;
         for verdict in &self.verdicts {
             writeln!(f, "  ✓ {verdict}")?;
@@ -335,14 +299,20 @@ impl fmt::Display for Summary {
         } else if self.stats.cycles.is_some() {
             writeln!(f, "  lockstep was off")?;
         }
-        if self.verdicts.is_empty() && self.stats.checked {
+        if self.messages.warnings.iter().any(|it| it.kind.is_bug()) {
+            writeln!(
+                f,
+                "  ✗ the kernel has a bug, which a warning above describes"
+            )?;
+        } else if self.verdicts.is_empty() && self.stats.checked {
             writeln!(
                 f,
                 "  that does not show that the kernel is right; --expect checks its results"
             )?;
         }
         let (setup, run) = (self.setup_time.as_secs_f64(), self.run_time.as_secs_f64());
-        writeln!(f, "  {setup:.2} s to set up, {run:.2} s to run")
+        writeln!(f, "  {setup:.2} s to set up, {run:.2} s to run")?;
+        self.write_findings(f)
     }
 }
 

@@ -1,67 +1,20 @@
-"""Uses reports in headless Chromium. `cli/inspect.rs` makes each, with its run's JSON beside it."""
+"""What each view of one launch shows."""
 
-import json
-import re
-import shutil
-import unittest
-from pathlib import Path
-from typing import Any, ClassVar
-
-from playwright.sync_api import Browser, Page, sync_playwright
-
-VIEWS = ["summary", "source", "timeline", "stepper"]
-BROWSERS = ["chromium", "chromium-browser", "google-chrome"]
+from pages import VIEWS, Report, number
 
 
-def number(text: str) -> int:
-    return int(text.replace(",", "") or 0)
-
-
-class Report(unittest.TestCase):
-    browser: ClassVar[Browser]
-
-    @classmethod
-    def setUpClass(cls) -> None:
-        playwright = sync_playwright().start()
-        cls.addClassCleanup(playwright.stop)
-        # With none on the path, Playwright uses the one that it has downloaded.
-        path = next(filter(None, map(shutil.which, BROWSERS)), None)
-        cls.browser = playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
-        cls.addClassCleanup(cls.browser.close)
-
-    def open(self, name: str, view: str) -> tuple[Page, Any]:
-        """A page that must ask for nothing, and raise no error or dialog. Also its run's JSON."""
-        page = self.browser.new_page(viewport={"width": 1400, "height": 1200}, offline=True)
-        address = Path(f"{name}.html").resolve().as_uri()
-        trouble: list[str] = []
-        page.on("console", lambda message: trouble.append(message.text))
-        page.on("pageerror", lambda error: trouble.append(str(error.stack)))
-        page.on("dialog", lambda dialog: trouble.append(dialog.message))
-        page.on("request", lambda it: None if it.url == address else trouble.append(it.url))
-        self.addCleanup(page.close)
-        self.addCleanup(self.assertEqual, trouble, [])
-        page.goto(f"{address}#{view}")
-        return page, json.loads(Path(f"{name}.json").read_text())
-
-    def show(self, page: Page, view: str) -> None:
-        page.click(f"nav a[href='#{view}']")
-        page.wait_for_selector(f"section[data-view={view}] > *")
-
-    def shown_cycles(self, page: Page) -> range:
-        first, last = map(number, re.findall(r"[\d,]+", page.inner_text("#range")))
-        return range(first, last + 1)
-
+class Views(Report):
     def test_the_summary_has_the_counters(self) -> None:
         for name in ["reduce", "window"]:
             page, run = self.open(name, "summary")
             self.assertEqual(number(page.inner_text("#cycles")), run["cycles"])
             self.assertEqual(page.inner_text("#ipc"), f"{run['ipc']:.3f}")
             uses = {
-                row.get_attribute("data-counter"): number(row.locator("td").nth(2).inner_text())
-                for row in page.locator("tr[data-counter]").all()
+                row.get_attribute("data-use"): number(row.locator("td").nth(2).inner_text())
+                for row in page.locator("tr[data-use]").all()
             }
             self.assertEqual(sum(uses.values()), run["cycles"])
-            self.assertLessEqual(uses.items(), run["counters"].items())
+            self.assertLessEqual(uses.items(), run["profile"]["cycle_uses"].items())
             listed = page.locator("#counters code, #counters span").all_text_contents()
             counters = dict(zip(listed[::2], map(number, listed[1::2]), strict=True))
             self.assertEqual(counters, run["counters"])
@@ -129,7 +82,7 @@ class Report(unittest.TestCase):
 
     def test_each_scheduler_of_each_core_can_be_shown(self) -> None:
         page, run = self.open("options", "summary")
-        cells = page.locator("tr[data-counter] td:nth-child(3)").all_text_contents()
+        cells = page.locator("tr[data-use] td:nth-child(3)").all_text_contents()
         self.assertEqual(sum(map(number, cells)), 4 * run["cycles"])
         self.assertIn("L2 hits", page.inner_text("main"))
         self.show(page, "stepper")
@@ -142,7 +95,7 @@ class Report(unittest.TestCase):
             self.assertEqual(page.locator("#slot option").all_text_contents(), slots)
             self.assertIn("issuing", page.inner_text(f"tr[data-slot='{slots[0]}']"))
             self.assertNotRegex(page.inner_text("main"), "undefined|NaN")
-        page.goto(page.url.replace("#stepper", "#timeline/500/3/1"))
+        page.goto(page.url.split("#")[0] + "#timeline/500/3/1")
         page.wait_for_selector("#warps")
         self.assertEqual(page.input_value("#partition"), "3")
 
@@ -179,7 +132,7 @@ class Report(unittest.TestCase):
     def test_a_deadlock_has_a_report_too(self) -> None:
         page, run = self.open("deadlock", "summary")
         self.assertEqual(page.inner_text(".error pre"), run["error"]["message"])
-        page.goto(page.url.replace("#summary", "#stepper/5000"))
+        page.goto(page.url.split("#")[0] + "#stepper/5000")
         page.wait_for_selector("#stack")
         self.assertEqual(page.locator("#stack tbody tr").count(), 2)
 
@@ -193,8 +146,31 @@ class Report(unittest.TestCase):
         self.assertIn("<img src=x onerror=alert(1)>.cu", source)
         self.assertIn('</script><script>alert(2)</script><!-- <b id="planted">', source)
         self.assertEqual(page.locator("img, #planted").count(), 0)
-        self.assertEqual(page.locator("script").count(), 2)
+        self.assertEqual(page.locator("script").count(), 3)
 
+    def test_the_top_finding_leads_to_its_line(self) -> None:
+        page, run = self.open("columns", "summary")
+        finding = run["profile"]["findings"][0]
+        self.assertEqual(finding["kind"], "bank-conflict")
+        self.assertIn(finding["advice"], page.inner_text(".findings li"))
+        page.click(".findings a")
+        row = page.inner_text("#source-lines .chosen")
+        self.assertEqual(int(row.split()[0]), finding["line"])
+        self.assertIn(f"{run['traffic']['bank_conflicts']:,} bank conflicts", row)
 
-if __name__ == "__main__":
-    unittest.main()
+    def test_shares_are_of_the_threads_that_there_are_and_never_round_to_nothing(self) -> None:
+        page, _ = self.open("stack", "source")
+        self.assertEqual(page.inner_text("#assembly td.lanes"), "100%")
+        page, _ = self.open("units", "source")
+        self.assertNotIn("0%", page.locator("td.share").all_text_contents())
+
+    def test_the_stepper_shows_the_memory_system_and_every_unit(self) -> None:
+        page, _ = self.open("options", "stepper")
+        busy = page.evaluate("""() => [...Array(1500).keys()].flatMap((cycle) => {
+            go({ cycle });
+            return [...document.querySelectorAll(".part.busy")].map((it) => it.dataset.part);
+        })""")
+        self.assertEqual(set(busy), {"Load/store unit", "L1 cache", "L2", "DRAM"})
+        page, _ = self.open("units", "stepper")
+        units = page.locator("[data-unit] .title").all_text_contents()
+        self.assertLessEqual({"FP64 unit", "Half unit", "Tensor unit"}, set(units))

@@ -1,0 +1,220 @@
+//! Remembers who has used each piece of one memory. It takes room only for what is used.
+
+use rustc_hash::FxHashMap;
+
+use super::order::{Clock, Distance, Stamp, View};
+use crate::{Access, Kind, lanes};
+
+const CHUNK_BYTES: u32 = 256;
+
+/// The kinds of access, as far as races go.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Manner {
+    Load,
+    Store,
+    /// A volatile load.
+    Poll,
+    /// A volatile store, or an atomic other than the next.
+    Update,
+    /// A compare-and-swap. A plain load may race with it, since that is how its loop gets a first guess.
+    Swap,
+}
+
+impl Manner {
+    const COUNT: usize = 5;
+
+    /// Those that it must be ordered with.
+    #[inline]
+    fn rivals(self) -> &'static [Self] {
+        use Manner::*;
+        match self {
+            Load => &[Store, Update],
+            Store => &[Load, Store, Poll, Update, Swap],
+            Update => &[Load, Store],
+            Poll | Swap => &[Store],
+        }
+    }
+
+    pub fn releases(self) -> bool {
+        matches!(self, Self::Update | Self::Swap)
+    }
+}
+
+/// A lane's access to `address` is not ordered after an `earlier` one.
+pub(super) struct Clash {
+    pub lane: usize,
+    pub address: u32,
+    pub earlier: Stamp,
+    pub distance: Distance,
+}
+
+/// The latest access, and of those that it does not come after, the one that is furthest from it.
+/// Barriers nest, so whoever comes after both of these comes after them all.
+type Witnesses = [Stamp; 2];
+
+struct Chunk {
+    /// log2 of the bytes of a granule: a word, or the narrowest access so far.
+    shift: u32,
+    /// By manner, and then by granule. A manner that nobody has used has none.
+    witnesses: [Vec<Witnesses>; Manner::COUNT],
+}
+
+impl Chunk {
+    /// Makes it ready for an access of this manner and size.
+    #[inline]
+    fn prepare(&mut self, manner: Manner, bytes: u32) {
+        while 1 << self.shift > bytes {
+            self.shift -= 1;
+            for witnesses in &mut self.witnesses {
+                *witnesses = witnesses.iter().flat_map(|&it| [it; 2]).collect();
+            }
+        }
+        if self.witnesses[manner as usize].is_empty() {
+            self.witnesses[manner as usize] =
+                vec![Witnesses::default(); (CHUNK_BYTES >> self.shift) as usize];
+        }
+    }
+
+    /// Checks some `lanes` of an access against the earlier accesses of a `rival` manner.
+    #[inline]
+    fn check(
+        &self,
+        access: &Access,
+        lanes: u32,
+        rival: Manner,
+        view: &View,
+        report: &mut impl FnMut(Clash),
+    ) {
+        for_granules(access, lanes, self.shift, |lane, address, granule| {
+            for earlier in self.witnesses[rival as usize][granule] {
+                let distance = view.distance(lane, earlier);
+                if distance != Distance::Ordered {
+                    report(Clash {
+                        lane,
+                        address,
+                        earlier,
+                        distance,
+                    });
+                }
+            }
+        });
+    }
+
+    /// Makes those lanes the latest witnesses. Plain stores are rivals of each other, even within one
+    /// instruction, unless they write the same value.
+    #[inline]
+    fn note(
+        &mut self,
+        access: &Access,
+        lanes: u32,
+        manner: Manner,
+        view: &View,
+        report: &mut impl FnMut(Clash),
+    ) {
+        let bits = u32::MAX >> (32 - (8 << self.shift));
+        let all = &mut self.witnesses[manner as usize];
+        for_granules(access, lanes, self.shift, |lane, address, granule| {
+            let (old, mut stamp) = (all[granule], view.stamp(access.pc, lane));
+            let distances = [view.distance(lane, old[0]), view.distance(lane, old[1])];
+            if manner == Manner::Store {
+                let start = access.addresses[lane];
+                stamp.value =
+                    access.data[(address - start) as usize / 4].values[lane] << (start % 4 * 8);
+                for (earlier, distance) in old.into_iter().zip(distances) {
+                    let differs = (earlier.value ^ stamp.value) >> (address % 4 * 8) & bits != 0;
+                    if distance != Distance::Ordered && differs {
+                        report(Clash {
+                            lane,
+                            address,
+                            earlier,
+                            distance,
+                        });
+                    }
+                }
+            }
+            all[granule] = [stamp, old[usize::from(distances[1] > distances[0])]];
+        });
+    }
+}
+
+/// Visits each granule that each lane touches, with its address and its number in the chunk.
+#[inline(always)]
+fn for_granules(access: &Access, lanes: u32, shift: u32, mut visit: impl FnMut(usize, u32, usize)) {
+    for lane in lanes::each(lanes) {
+        for index in 0..access.bytes >> shift {
+            let address = access.addresses[lane] + (index << shift);
+            visit(lane, address, ((address % CHUNK_BYTES) >> shift) as usize);
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Shadow {
+    chunks: FxHashMap<u32, Chunk>,
+    /// What has been released at each word.
+    released: FxHashMap<u32, Clock>,
+}
+
+impl Shadow {
+    /// Notes the lanes `mask` of an access, and reports each earlier access that they race with.
+    pub fn record(
+        &mut self,
+        access: &Access,
+        mut mask: u32,
+        manner: Manner,
+        view: &View,
+        mut report: impl FnMut(Clash),
+    ) {
+        let addresses = &access.addresses;
+        if access.kind == Kind::Load {
+            // Of a run of lanes that read the same address, the two at its ends speak for all.
+            let repeats = repeats(access, mask);
+            mask &= !(repeats & repeats >> 1);
+        }
+        while mask != 0 {
+            let number = addresses[lanes::first(mask)] / CHUNK_BYTES;
+            let lanes = mask & lanes::mask_of(|lane| addresses[lane] / CHUNK_BYTES == number);
+            mask &= !lanes;
+            let chunk = self.chunks.entry(number).or_insert_with(|| Chunk {
+                shift: 2,
+                witnesses: Default::default(),
+            });
+            chunk.prepare(manner, access.bytes);
+            for &rival in manner.rivals() {
+                if rival != manner && !chunk.witnesses[rival as usize].is_empty() {
+                    chunk.check(access, lanes, rival, view, &mut report);
+                }
+            }
+            chunk.note(access, lanes, manner, view, &mut report);
+        }
+    }
+
+    pub fn release(&mut self, access: &Access, mask: u32, clock: &Clock) {
+        if !clock.is_empty() {
+            words(access, mask).for_each(|word| self.released.entry(word).or_default().join(clock));
+        }
+    }
+
+    pub fn acquire(&self, access: &Access, mask: u32, known: &mut Clock) {
+        if mask != 0 && !self.released.is_empty() {
+            words(access, mask)
+                .filter_map(|word| self.released.get(&word))
+                .for_each(|clock| known.join(clock));
+        }
+    }
+}
+
+/// The lanes of `mask` that have the same address as the lane before, which is in `mask` too.
+#[inline]
+fn repeats(access: &Access, mask: u32) -> u32 {
+    let mut before = access.addresses;
+    before[1..].copy_from_slice(&access.addresses[..lanes::LANES - 1]);
+    mask & mask << 1 & !lanes::unequal(&access.addresses, &before)
+}
+
+/// The words that the lanes of `mask` touch.
+fn words(access: &Access, mask: u32) -> impl Iterator<Item = u32> {
+    lanes::each(mask & !repeats(access, mask)).flat_map(move |lane| {
+        (0..access.opcode.span()).map(move |part| access.address(part, lane) / 4)
+    })
+}
