@@ -74,7 +74,7 @@ function rooflineCard(run) {
   const { width, height, left, right, top, bottom } = ROOFLINE;
   const ridge = peak / bandwidth;
   const [leastX, mostX] = [Math.min(ridge, intensity) / 8, Math.max(ridge, intensity) * 8];
-  const [leastY, mostY] = [Math.min(achieved / 2, leastX * bandwidth), peak * 2];
+  const [leastY, mostY] = [Math.min(achieved / 2, leastX * bandwidth), Math.max(peak, achieved) * 2];
   /** @param {number} value */
   const x = (value) => left + ((width - left - right) * Math.log(value / leastX)) / Math.log(mostX / leastX);
   /** @param {number} value */

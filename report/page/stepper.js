@@ -7,21 +7,33 @@ class Stepper {
   /** @param {HTMLElement} section */
   constructor(section) {
     this.section = section;
+    /**
+     * The list of warps and the chosen slot, as they were last drawn.
+     * @type {HTMLElement}
+     */
+    this.warps = null;
+    this.slot = -1;
   }
 
   update() {
     const { cycle, slot } = place;
     const use = useAt(cycle);
-    const headings = [">Slot", "Warp", "State", "Active threads", "Instruction buffer", "", "Scoreboard"];
+    const headings = [">Slot", "Warp", "State", "Active threads", "Instruction buffer", "Scoreboard"];
+    const warps = html("div.rows", {}, table(headings, detail.usedSlots.map((it) => warpRow(it, cycle))));
+    const scrolled = this.warps?.scrollTop ?? 0;
     this.section.replaceChildren(
       html("div.columns.stepper", {},
         html("div", {},
           html("div.card", { id: "warp-table" },
             html("div.toolbar", {}, html("h2", {}, "Warps"), html("span.faint", {}, use === USES[0] ? "The scheduler is" : "The scheduler is held up by"), chip(use)),
-            table(headings, detail.usedSlots.map((it) => warpRow(it, cycle)))),
+            warps),
           card("Register banks, collectors and units", datapath(cycle)),
           card("Memory system", memorySystem(cycle))),
         html("div", {}, stackCard(slot, cycle), codeCard(slot, cycle))));
+    // The list stays where the user has put it, unless another warp has been chosen and is out of sight.
+    const [{ offsetTop: top = 0, offsetHeight: height = 0 } = {}] = select(warps, "tr.chosen");
+    warps.scrollTop = slot === this.slot ? scrolled : clamp(scrolled, top + height - warps.clientHeight, top - height);
+    [this.warps, this.slot] = [warps, slot];
   }
 }
 
@@ -59,15 +71,13 @@ function warpRow(slot, cycle) {
     const isAwaited = names.some((name) => words.includes(name) || writes.includes(name));
     return html(isAwaited ? "code.pending.needed" : "code.pending", { title: `${where}${assembly(pc)}` }, names.join(" "));
   };
-  /** @param {number} pc */
-  const buffered = (pc) => html("td.buffered", {}, isBuffered === 1 && pc >= next && instruction(pc));
+  const buffered = [next & ~1, next | 1].filter((pc) => isBuffered === 1 && pc >= next);
   return html(slot === place.slot ? "tr.chosen" : "tr", { "data-slot": slot, onclick: () => go({ slot }) },
     html("td.number", {}, slot),
     html("td.faint.name", {}, warp.name(cycle)),
     html("td.state", {}, state !== undefined && chip(STATES[state])),
     html("td.threads", {}, top && mask(top[2])),
-    buffered(next & ~1),
-    buffered(next | 1),
+    html("td.buffered", {}, buffered.map((pc) => html("div", {}, instruction(pc)))),
     html("td.scoreboard", {}, reservations(warp, cycle).map(reservation)));
 }
 

@@ -13,6 +13,13 @@ SPILLING = """() => [document.documentElement, ...document.querySelectorAll(".ca
     .filter((it) => it.scrollWidth > it.clientWidth + 1 && !it.querySelector(":scope > #datapath"))
     .map((it) => it.textContent.slice(0, 40))"""
 
+# How red the margin of the timeline is.
+MARGIN_RED = """(() => {
+    const pen = new OffscreenCanvas(1, 1).getContext("2d");
+    pen.drawImage(document.getElementById("warps"), 0, 0);
+    return pen.getImageData(0, 0, 1, 1).data[0];
+})()"""
+
 
 class Moving(Report):
     def test_a_click_chooses_the_cycle_under_it_after_zooming_and_dragging(self) -> None:
@@ -62,7 +69,7 @@ class Moving(Report):
 
     def test_the_keyboard_leads_from_a_branch_to_a_cycle_in_which_it_splits(self) -> None:
         page, _ = self.open("stack", "source")
-        row = page.locator("#assembly tbody tr", has=page.locator(".splits:text('1')")).first
+        row = page.locator("#assembly tbody tr:has(.splits:not(:empty))").first
         branch = row.locator(".code").inner_text()
         row.focus()
         for key in ["ArrowDown", "ArrowUp", "Enter"]:
@@ -85,10 +92,9 @@ class Moving(Report):
         self.assertEqual(page.inner_text("#play"), "Pause")
         self.show(page, "timeline")
         self.assertEqual(page.inner_text("#play"), "Play")
-        red = "document.getElementById('warps').getContext('2d').getImageData(1, 1, 1, 1).data[0]"
-        self.assertEqual(page.evaluate(red), 255)
+        self.assertEqual(page.evaluate(MARGIN_RED), 255)
         page.emulate_media(color_scheme="dark")
-        page.wait_for_function(f"() => {red} < 64")
+        page.wait_for_function(f"() => {MARGIN_RED} < 64")
 
     def test_every_view_fits_three_widths(self) -> None:
         views = [("tiled", it) for it in VIEWS] + [("program", "program"), ("both", "compare")]

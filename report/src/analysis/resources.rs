@@ -39,6 +39,25 @@ fn dram_peak(config: &Config) -> f64 {
     (config.memory_bytes_per_cycle().min(port) * config.memory_partitions()).into()
 }
 
+/// `key` if it can be doubled, or else the key that gives more of the parts that have it.
+fn remedy(config: &Config, key: &'static str) -> Option<&'static str> {
+    let doubled = |key: &str| {
+        let value: u32 = config.settings().find(|it| it.0 == key)?.1.parse().ok()?;
+        config.clone().with([format!("{key}={}", 2 * value)]).ok()
+    };
+    let keys = match key {
+        "" => return None,
+        "memory_bytes_per_cycle"
+            if doubled(key).is_none_or(|it| dram_peak(&it) == dram_peak(config)) =>
+        {
+            ["memory_partitions"; 2]
+        }
+        "memory_bytes_per_cycle" | "memory_partitions" | "clusters" => [key; 2],
+        _ => [key, "cores"],
+    };
+    keys.into_iter().find(|key| doubled(key).is_some())
+}
+
 pub(super) fn shares(subject: &Subject) -> Vec<Resource> {
     let Subject { config, stats, .. } = *subject;
     let (Some(timing), Some(cycles)) = (&stats.timing, stats.cycles) else {
@@ -117,7 +136,7 @@ pub(super) fn shares(subject: &Subject) -> Vec<Resource> {
     let resource = |(label, key, done, peak): (_, &'static str, f64, f64)| {
         (done > 0.0).then(|| Resource {
             label,
-            key: (!key.is_empty()).then_some(key),
+            key: remedy(config, key),
             share: (done / peak / cycles as f64).min(1.0),
         })
     };

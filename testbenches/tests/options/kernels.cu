@@ -124,7 +124,7 @@ extern "C" __global__ void last_block(unsigned *parts, unsigned *data) {
     atomicAdd(&sum, blockIdx.x * blockDim.x + t + (early >> 31));
     __syncthreads();
     if (t == 0) {
-        parts[blockIdx.x] = sum;
+        ((volatile unsigned *)parts)[blockIdx.x] = sum;
         __threadfence();
         is_last = atomicAdd(finished, 1) == gridDim.x - 1;
     }

@@ -5,7 +5,7 @@
 //! | Module | Does |
 //! |---|---|
 //! | `order` | Says which earlier accesses a thread is sure to come after |
-//! | `shadow` | Remembers who has used each piece of memory |
+//! | `shadow`, `witnesses` | Remember who has used each piece of memory |
 //! | `races` | Reports two accesses that nothing orders |
 //! | `attendance` | Reports barriers and masks that some of their threads miss |
 //! | `blanks` | Knows the bytes of device memory that nothing has written |
@@ -15,6 +15,7 @@ mod blanks;
 mod order;
 mod races;
 mod shadow;
+mod witnesses;
 
 use heddle_isa::{Opcode, Role};
 use rustc_hash::{FxHashMap, FxHashSet};

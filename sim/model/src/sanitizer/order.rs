@@ -57,6 +57,15 @@ impl Stamp {
         self.origin % (1 << THREAD_BITS)
     }
 
+    /// The same access by the thread that is so many lanes further on.
+    #[inline]
+    pub fn of_neighbour(self, lanes: u32) -> Self {
+        Self {
+            origin: self.origin + lanes,
+            ..self
+        }
+    }
+
     pub fn pc(self) -> u32 {
         self.origin >> THREAD_BITS
     }

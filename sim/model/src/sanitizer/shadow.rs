@@ -3,9 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::order::{Clock, Distance, Stamp, View};
+use super::witnesses::{CHUNK_BYTES, Witnesses};
 use crate::{Access, Kind, lanes};
-
-const CHUNK_BYTES: u32 = 256;
 
 /// The kinds of access, as far as races go.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,30 +47,23 @@ pub(super) struct Clash {
     pub distance: Distance,
 }
 
-/// The latest access, and of those that it does not come after, the one that is furthest from it.
-/// Barriers nest, so whoever comes after both of these comes after them all.
-type Witnesses = [Stamp; 2];
-
 struct Chunk {
     /// log2 of the bytes of a granule: a word, or the narrowest access so far.
     shift: u32,
-    /// By manner, and then by granule. A manner that nobody has used has none.
-    witnesses: [Vec<Witnesses>; Manner::COUNT],
+    /// By manner.
+    witnesses: [Option<Box<Witnesses>>; Manner::COUNT],
 }
 
 impl Chunk {
-    /// Makes it ready for an access of this manner and size.
+    /// Makes it ready for an access of this size.
     #[inline]
-    fn prepare(&mut self, manner: Manner, bytes: u32) {
+    fn prepare(&mut self, bytes: u32) {
         while 1 << self.shift > bytes {
             self.shift -= 1;
-            for witnesses in &mut self.witnesses {
-                *witnesses = witnesses.iter().flat_map(|&it| [it; 2]).collect();
-            }
-        }
-        if self.witnesses[manner as usize].is_empty() {
-            self.witnesses[manner as usize] =
-                vec![Witnesses::default(); (CHUNK_BYTES >> self.shift) as usize];
+            self.witnesses
+                .iter_mut()
+                .flatten()
+                .for_each(|it| it.split());
         }
     }
 
@@ -85,8 +77,11 @@ impl Chunk {
         view: &View,
         report: &mut impl FnMut(Clash),
     ) {
-        for_granules(access, lanes, self.shift, |lane, address, granule| {
-            for earlier in self.witnesses[rival as usize][granule] {
+        let Some(witnesses) = &self.witnesses[rival as usize] else {
+            return;
+        };
+        for_granules(access, lanes, self.shift, |lane, address, _| {
+            for earlier in witnesses.at(address % CHUNK_BYTES, self.shift) {
                 let distance = view.distance(lane, earlier);
                 if distance != Distance::Ordered {
                     report(Clash {
@@ -112,7 +107,11 @@ impl Chunk {
         report: &mut impl FnMut(Clash),
     ) {
         let bits = u32::MAX >> (32 - (8 << self.shift));
-        let all = &mut self.witnesses[manner as usize];
+        let witnesses = self.witnesses[manner as usize].get_or_insert_default();
+        if witnesses.add_run(access, lanes, view.stamp(access.pc, lanes::first(lanes))) {
+            return;
+        }
+        let all = witnesses.pairs(self.shift);
         for_granules(access, lanes, self.shift, |lane, address, granule| {
             let (old, mut stamp) = (all[granule], view.stamp(access.pc, lane));
             let distances = [view.distance(lane, old[0]), view.distance(lane, old[1])];
@@ -179,9 +178,9 @@ impl Shadow {
                 shift: 2,
                 witnesses: Default::default(),
             });
-            chunk.prepare(manner, access.bytes);
+            chunk.prepare(access.bytes);
             for &rival in manner.rivals() {
-                if rival != manner && !chunk.witnesses[rival as usize].is_empty() {
+                if rival != manner {
                     chunk.check(access, lanes, rival, view, &mut report);
                 }
             }

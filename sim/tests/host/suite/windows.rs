@@ -45,8 +45,8 @@ fn strides_conflict_and_one_word_is_broadcast(rig: &mut Rig) {
         let body = format!(
             ".shared 4096
             mul r4, r0, {}
-            st.b32 [r4 + shared], r0
-            ld.b32 r3, [r4 + shared]",
+            st.b32 [r4 + shared], r0 !volatile
+            ld.b32 r3, [r4 + shared] !volatile",
             4 * stride
         );
         let last_wins = |t| if stride == 0 { 31 } else { t };
