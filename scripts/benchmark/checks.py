@@ -8,6 +8,8 @@ import table
 # Each example, with its size on the model and on the RTL.
 EXAMPLES = [
     ("vecadd_float", 1 << 22, 1 << 17),
+    ("copy_float4", 1 << 22, 1 << 17),
+    ("transpose_direct", 1 << 22, 1 << 16),
     ("sgemm", 1 << 16, 1 << 12),
     ("sgemm_tiled", 1 << 16, 1 << 12),
     ("reduce_shuffle", 1 << 22, 1 << 17),

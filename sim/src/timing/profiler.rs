@@ -277,7 +277,7 @@ impl<'a> Profiler<'a> {
 /// One member of a set. Over the cycles each is as likely as any other, whatever rhythm the stalls have.
 fn one_of(set: u64, cycle: u64) -> Option<usize> {
     let turn =
-        (cycle.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) * u64::from(set.count_ones()) >> 32;
+        ((cycle.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) * u64::from(set.count_ones())) >> 32;
     let rest = (0..turn).fold(set, |rest, _| rest & (rest - 1));
     (rest != 0).then(|| rest.trailing_zeros() as usize)
 }

@@ -143,6 +143,7 @@ KERNEL(the_last_block_adds_up) {
     if (T == 0) is_last = atomicAdd(data, 1) == 1;
     __syncthreads();
     if (is_last) data[T + 256] = data[T + 128] + data[T + 192];
+    if (is_last && T == 0) data[0] = 0;
 }
 
 KERNEL(warps_take_one_lock) {

@@ -1,5 +1,6 @@
 //! Remembers who has used each piece of one memory. It takes room only for what is used.
 
+use heddle_isa::Register;
 use rustc_hash::FxHashMap;
 
 use super::order::{Clock, Distance, Stamp, View};
@@ -111,6 +112,8 @@ impl Chunk {
         if witnesses.add_run(access, lanes, view.stamp(access.pc, lanes::first(lanes))) {
             return;
         }
+        // An atomic whose result is used has seen those before it, as the last block to count itself has.
+        let sees_all = access.kind == Kind::Atomic && access.dest(0) != Register::ZERO;
         let all = witnesses.pairs(self.shift);
         for_granules(access, lanes, self.shift, |lane, address, granule| {
             let (old, mut stamp) = (all[granule], view.stamp(access.pc, lane));
@@ -131,7 +134,8 @@ impl Chunk {
                     }
                 }
             }
-            all[granule] = [stamp, old[usize::from(distances[1] > distances[0])]];
+            let furthest = old[usize::from(distances[1] > distances[0])];
+            all[granule] = [stamp, if sees_all { Stamp::default() } else { furthest }];
         });
     }
 }
