@@ -53,7 +53,9 @@ pub mod prelude {
 
     pub use crate::ports::*;
     pub(crate) use crate::primitives::interface;
-    pub use crate::primitives::{BlockRam, Bundle, Dimension, Interface, LutRam, Param, Tag};
+    pub use crate::primitives::{
+        BlockRam, Bundle, Copies, Dimension, Interface, LutRam, Param, Tag,
+    };
     pub use crate::primitives::{each, low_bits, many, only_if};
     pub use crate::types::*;
 }

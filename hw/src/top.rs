@@ -37,7 +37,7 @@ pub struct Top {
     pub trace: Vec<GpuTracePort>,
 
     controller: Box<Controller>,
-    cores: Vec<SimtCore>,
+    cores: Copies<SimtCore>,
     memory: Box<MemorySystem>,
     tag: Tag<Self>,
 }
@@ -48,7 +48,7 @@ impl Top {
         Self {
             further_drams: many(config.memory_partitions() - 1),
             controller: Box::new(Controller::new(config)),
-            cores: each(config.cores(), |_| SimtCore::new(config)),
+            cores: Copies::new(config.cores(), || SimtCore::new(config)),
             memory: Box::new(MemorySystem::new(config)),
             ..Self::default()
         }

@@ -149,6 +149,16 @@ impl Module {
             .filter(|(_, net)| !net.is_clock);
         data.filter_map(|(index, net)| Some((index, net, net.direction()?)))
     }
+
+    pub fn named_pins(&self) -> impl Iterator<Item = Pin> {
+        self.pins().map(|(_, net, direction)| Pin {
+            port: net.signal.clone(),
+            name: net.name.clone(),
+            identifier: net.identifier.clone(),
+            direction,
+            width: net.width,
+        })
+    }
 }
 
 impl Design {
@@ -158,14 +168,7 @@ impl Design {
 
     /// The root block's pins, in the order of its fields.
     pub fn pins(&self) -> Vec<Pin> {
-        let pin = |(_, net, direction): (usize, &Net, Direction)| Pin {
-            port: net.signal.clone(),
-            name: net.name.clone(),
-            identifier: net.identifier.clone(),
-            direction,
-            width: net.width,
-        };
-        self.root().pins().map(pin).collect()
+        self.root().named_pins().collect()
     }
 
     /// The Verilog name of the root block's clock, if it has one.

@@ -5,7 +5,7 @@ use heck::ToSnakeCase;
 use crate::design::{Design, Module, Role, type_path};
 use crate::error::{LowerError, Problem};
 use crate::names::{Names, join};
-use crate::netlist::{Memory, Netlist, NodeId, Op, Register, Scope, Signal};
+use crate::netlist::{Memory, Netlist, NodeId, Op, Register, Repeat, Scope, Signal};
 
 /// What a block RAM returns for a word that is written in the cycle in which it is read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -31,7 +31,8 @@ struct Placed<'a> {
     module: &'a Module,
     /// The enclosing instance, and this one's place among that module's instances.
     parent: Option<(usize, usize)>,
-    children: Vec<usize>,
+    /// None for one that is left out.
+    children: Vec<Option<usize>>,
     first_register: usize,
     memory: usize,
     visits: Vec<Visit>,
@@ -40,8 +41,19 @@ struct Placed<'a> {
 /// A node of one instance.
 type Site = (usize, NodeId);
 
+/// What becomes of the logic that only a waveform would show.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Signals {
+    Dropped,
+    /// It is only searched for loops.
+    Checked,
+    Named,
+}
+
 struct Flattener<'a> {
     design: &'a Design,
+    /// The root's instances of this module are left out.
+    cut: Option<usize>,
     /// In the order of the netlist's scopes.
     placed: Vec<Placed<'a>>,
     registers: usize,
@@ -52,19 +64,32 @@ struct Flattener<'a> {
 impl Design {
     /// The whole design as one graph, with constants carried across blocks.
     pub fn flatten(&self, collisions: Collisions) -> Netlist {
-        self.try_flatten(collisions)
+        self.try_flatten(self.root(), None, collisions, Signals::Named)
             .expect("lowering has ruled out loops")
     }
 
-    pub(crate) fn try_flatten(&self, collisions: Collisions) -> Result<Netlist, LowerError> {
+    /// As [`Design::flatten`], but quicker: its scopes list no signals.
+    pub fn flatten_logic(&self, collisions: Collisions) -> Netlist {
+        self.try_flatten(self.root(), None, collisions, Signals::Dropped)
+            .expect("lowering has ruled out loops")
+    }
+
+    /// Flattens `root` without its instances of the module `cut`. The pins of each of those follow its own.
+    pub(crate) fn try_flatten(
+        &self,
+        root: &Module,
+        cut: Option<usize>,
+        collisions: Collisions,
+        signals: Signals,
+    ) -> Result<Netlist, LowerError> {
         let mut flattener = Flattener {
             design: self,
+            cut,
             placed: Vec::new(),
             registers: 0,
             memories: 0,
             netlist: Netlist::default(),
         };
-        let root = self.root();
         flattener.place(
             root,
             None,
@@ -72,17 +97,24 @@ impl Design {
             root.short_name().to_snake_case(),
             0,
         );
-        for (pin, (_, net, _)) in root.pins().enumerate() {
-            if let (Role::Input, Some(node)) = (net.role, net.node) {
+        let left_out = root.instances.iter().filter(|it| Some(it.module) == cut);
+        let theirs = left_out.flat_map(|it| it.connections.iter().map(|&(_, net)| &root.nets[net]));
+        let pins = Vec::from_iter(
+            root.pins()
+                .map(|(_, net, _)| net)
+                .chain(theirs.filter(|net| !net.is_clock)),
+        );
+        for (pin, net) in pins.iter().enumerate() {
+            if let (Role::Input | Role::ChildOutput { .. }, Some(node)) = (net.role, net.node) {
                 let input = flattener.netlist.graph.add(Op::Input(pin), net.width, &[]);
                 flattener.placed[0].visits[node.index()] = Visit::Done(input);
             }
         }
         for instance in 0..flattener.placed.len() {
-            flattener.copy_signals(instance)?;
+            flattener.copy_signals(instance, signals)?;
             flattener.copy_state(instance, collisions)?;
         }
-        for node in root.pins().filter_map(|(_, net, _)| net.node) {
+        for node in pins.iter().filter_map(|net| net.node) {
             let value = flattener.resolve((0, node))?;
             flattener.netlist.pins.push(value);
         }
@@ -122,6 +154,10 @@ impl<'a> Flattener<'a> {
         });
         let mut names = Names::default();
         for (position, instance) in module.instances.iter().enumerate() {
+            if parent.is_none() && self.cut == Some(instance.module) {
+                self.placed[this].children.push(None);
+                continue;
+            }
             let child = self.place(
                 &self.design.modules[instance.module],
                 Some((this, position)),
@@ -129,24 +165,41 @@ impl<'a> Flattener<'a> {
                 names.claim_scope(&instance.name),
                 depth + 1,
             );
-            self.placed[this].children.push(child);
+            self.placed[this].children.push(Some(child));
+        }
+        let mut end = self.registers;
+        let children = Vec::from_iter(self.placed[this].children.iter().flatten().copied());
+        let are_alike = |left: &usize, right: &usize| {
+            std::ptr::eq(self.placed[*left].module, self.placed[*right].module)
+        };
+        for run in children.chunk_by(are_alike).rev() {
+            let (first_register, count) = (self.placed[run[0]].first_register, run.len());
+            let stride = (std::mem::replace(&mut end, first_register) - first_register) / count;
+            let repeat = Repeat {
+                first_register,
+                stride,
+                count,
+            };
+            self.netlist
+                .repeats
+                .extend((count > 1 && stride > 0).then_some(repeat));
         }
         this
     }
 
-    fn copy_signals(&mut self, instance: usize) -> Result<(), LowerError> {
-        for net in self.placed[instance]
-            .module
-            .nets
-            .iter()
-            .filter(|net| net.is_visible())
-        {
+    fn copy_signals(&mut self, instance: usize, signals: Signals) -> Result<(), LowerError> {
+        let nets = self.placed[instance].module.nets.iter();
+        for net in nets.filter(|net| signals != Signals::Dropped && net.is_visible()) {
             let Some(node) = net.node else { continue };
+            let node = self.resolve((instance, node))?;
+            if signals == Signals::Checked {
+                continue;
+            }
             let signal = Signal {
                 name: net.name.clone(),
                 identifier: net.identifier.clone(),
                 variants: net.variants.clone(),
-                node: self.resolve((instance, node))?,
+                node,
             };
             self.netlist.scopes[instance].signals.push(signal);
         }
@@ -186,19 +239,17 @@ impl<'a> Flattener<'a> {
         Ok(())
     }
 
-    /// The sites whose values `site` is computed from. For a port, that is its other side.
-    fn sources(&self, (instance, node): Site) -> Vec<Site> {
+    /// One of the sites whose values `site` is computed from. For a port, that is its other side.
+    fn source(&self, (instance, node): Site, position: usize) -> Option<Site> {
         let placed = &self.placed[instance];
         let node = &placed.module.graph[node];
-        let Op::Input(net) = node.op else {
-            return node
-                .operands
-                .iter()
-                .map(|&operand| (instance, operand))
-                .collect();
+        let (&Op::Input(net), 0) = (&node.op, position) else {
+            return Some((instance, *node.operands.get(position)?));
         };
         let other_side = match (placed.module.nets[net].role, placed.parent) {
-            (Role::ChildOutput { instance, port }, _) => Some((placed.children[instance], port)),
+            (Role::ChildOutput { instance, port }, _) => {
+                placed.children[instance].map(|child| (child, port))
+            }
             (_, Some((parent, position))) => {
                 let connections = &self.placed[parent].module.instances[position].connections;
                 let found = connections.binary_search_by_key(&net, |&(port, _)| port);
@@ -208,7 +259,7 @@ impl<'a> Flattener<'a> {
         };
         let site =
             |(other, net): (usize, usize)| Some((other, self.placed[other].module.nets[net].node?));
-        other_side.and_then(site).into_iter().collect()
+        other_side.and_then(site)
     }
 
     fn visit(&mut self, (instance, node): Site) -> &mut Visit {
@@ -217,27 +268,29 @@ impl<'a> Flattener<'a> {
 
     /// The flat node for `start`. Chains of logic can be long, so this keeps its own stack.
     fn resolve(&mut self, start: Site) -> Result<NodeId, LowerError> {
-        let mut stack: Vec<(Site, Vec<Site>, Vec<NodeId>)> = Vec::new();
+        // Each open site, with where its operands start among the values.
+        let (mut stack, mut values) = (Vec::<(Site, usize)>::new(), Vec::new());
         let mut wanted = start;
         loop {
-            match (*self.visit(wanted), stack.last_mut()) {
-                (Visit::Done(value), None) => return Ok(value),
-                (Visit::Done(value), Some((_, _, operands))) => operands.push(value),
-                (Visit::Open, _) => {
+            match *self.visit(wanted) {
+                Visit::Done(value) if stack.is_empty() => return Ok(value),
+                Visit::Done(value) => values.push(value),
+                Visit::Open => {
                     let open = stack.iter().map(|frame| frame.0);
                     return Err(self.loop_error(open.skip_while(|&site| site != wanted).collect()));
                 }
-                (Visit::Unseen, _) => {
+                Visit::Unseen => {
                     *self.visit(wanted) = Visit::Open;
-                    stack.push((wanted, self.sources(wanted), Vec::new()));
+                    stack.push((wanted, values.len()));
                 }
             }
-            let (site, sources, operands) = &stack[stack.len() - 1];
-            if let Some(&source) = sources.get(operands.len()) {
+            let (site, first) = stack[stack.len() - 1];
+            if let Some(source) = self.source(site, values.len() - first) {
                 wanted = source;
             } else {
-                wanted = *site;
-                *self.visit(wanted) = Visit::Done(self.copy(wanted, operands));
+                wanted = site;
+                *self.visit(site) = Visit::Done(self.copy(site, &values[first..]));
+                values.truncate(first);
                 stack.pop();
             }
         }

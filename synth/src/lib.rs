@@ -14,6 +14,7 @@ pub mod flow;
 mod lower;
 mod names;
 pub mod netlist;
+mod split;
 mod verilog;
 
 pub use design::{Design, Direction, Pin};
@@ -21,4 +22,5 @@ pub use error::{LowerError, Problem};
 pub use fault::{Fault, FaultError};
 pub use flatten::Collisions;
 pub use lower::{literal_value, lower};
+pub use split::Split;
 pub use verilog::VerilogFile;

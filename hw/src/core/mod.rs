@@ -45,7 +45,7 @@ pub struct SimtCore {
     pub memory: ToMemory,
     pub trace: TracePort,
 
-    partitions: Vec<Partition>,
+    partitions: Copies<Partition>,
     // Boxed, so that constructing them does not overflow the program's own stack.
     slot_numbering: Box<SlotNumbering>,
     fetch: Box<FetchUnit>,
@@ -63,7 +63,7 @@ impl SimtCore {
         Self {
             controller: ToController::new(config),
             trace: TracePort::new(config),
-            partitions: each(config.schedulers(), |_| Partition::new(config)),
+            partitions: Copies::new(config.schedulers(), || Partition::new(config)),
             slot_numbering: Box::new(SlotNumbering::new(config)),
             fetch: Box::new(FetchUnit::new(config)),
             barriers: Box::new(BlockBarriers::new(config)),

@@ -4,6 +4,7 @@
 //! lowering pass, which recognises it by its [`Tag`].
 
 mod build;
+mod copies;
 mod interface;
 mod multiplier;
 mod param;
@@ -11,6 +12,7 @@ mod ram;
 mod tag;
 
 pub use build::{each, low_bits, many, only_if};
+pub use copies::{COPY_MARK, Copies};
 pub(crate) use interface::interface;
 pub use interface::{Bundle, Dimension, EVERY_MEMBER, Interface};
 pub use multiplier::Multiplier;

@@ -1,9 +1,8 @@
 //! Walks a block and describes each distinct block inside it once.
 
-use std::collections::HashMap;
-
-use heddle_hw::primitives::TAG_PREFIX;
+use heddle_hw::primitives::{COPY_MARK, TAG_PREFIX};
 use rust_hdl_core::prelude::{Atom, AtomKind, Block, Probe, Verilog};
+use rustc_hash::FxHashMap;
 
 use super::types::Type;
 use super::{literal_value, parse_literal};
@@ -109,7 +108,29 @@ impl Open {
 #[derive(Default)]
 struct Walker {
     open: Vec<Open>,
-    distinct: HashMap<Blueprint, (usize, Source)>,
+    distinct: FxHashMap<Blueprint, (usize, Source)>,
+    /// The next block is a copy of the one before it.
+    expects_copy: bool,
+    /// How many blocks deep the walk is within such a copy, which it passes over.
+    passing: usize,
+}
+
+impl Walker {
+    fn enter(&mut self, name: &str) {
+        let open = self.open.last().map_or_else(Open::default, |parent| {
+            let name = parent.qualify(name);
+            Open {
+                path: join(&parent.path, &name),
+                name,
+                ..Open::default()
+            }
+        });
+        self.open.push(open);
+    }
+
+    fn current(&mut self) -> Option<&mut Open> {
+        self.open.last_mut().filter(|_| self.passing == 0)
+    }
 }
 
 /// The power-up value of the library's `DFF`, which only its Verilog text gives reliably.
@@ -127,19 +148,24 @@ fn register_initial(block: &dyn Block, kernel: &Verilog) -> Option<BigUint> {
 
 impl Probe for Walker {
     fn visit_start_scope(&mut self, name: &str, _: &dyn Block) {
-        let open = self.open.last().map_or_else(Open::default, |parent| {
+        if std::mem::take(&mut self.expects_copy)
+            && let Some(parent) = self.current()
+            && let Some(&(_, Child::Block(original))) = parent.blueprint.children.last()
+        {
             let name = parent.qualify(name);
-            Open {
-                path: join(&parent.path, &name),
-                name,
-                ..Open::default()
-            }
-        });
-        self.open.push(open);
+            parent
+                .blueprint
+                .children
+                .push((name, Child::Block(original)));
+        } else if self.passing == 0 {
+            return self.enter(name);
+        }
+        self.passing += 1;
     }
 
     fn visit_start_namespace(&mut self, name: &str, _: &dyn Block) {
-        let Some(open) = self.open.last_mut() else {
+        self.expects_copy = name == COPY_MARK;
+        let Some(open) = self.current() else {
             return;
         };
         if let Some(type_name) = name.strip_prefix(TAG_PREFIX) {
@@ -149,7 +175,7 @@ impl Probe for Walker {
     }
 
     fn visit_atom(&mut self, name: &str, atom: &dyn Atom) {
-        let Some(open) = self.open.last_mut() else {
+        let Some(open) = self.current() else {
             return;
         };
         // Only a signed value can be negative, and its type is refused later.
@@ -167,12 +193,16 @@ impl Probe for Walker {
     }
 
     fn visit_end_namespace(&mut self, _: &str, _: &dyn Block) {
-        if let Some(open) = self.open.last_mut() {
+        if let Some(open) = self.current() {
             open.namespaces.pop();
         }
     }
 
     fn visit_end_scope(&mut self, _: &str, block: &dyn Block) {
+        if self.passing > 0 {
+            self.passing -= 1;
+            return;
+        }
         let Some(Open {
             name,
             path,

@@ -19,7 +19,6 @@ use rust_hdl_core::prelude::{Block, VerilogLiteral};
 
 use crate::design::{Design, short_type_name};
 use crate::error::LowerError;
-use crate::flatten::Collisions;
 
 /// Translates a block, which has not been simulated yet, with exactly the meaning of its Rust.
 ///
@@ -45,7 +44,7 @@ pub fn lower(block: &dyn Block) -> Result<Design, LowerError> {
         modules.push(module);
     }
     let design = Design { modules };
-    design.try_flatten(Collisions::OldWord)?;
+    design.check_for_loops()?;
     Ok(design)
 }
 

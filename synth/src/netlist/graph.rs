@@ -1,8 +1,8 @@
-use std::collections::HashMap;
 use std::ops::Index;
 use std::sync::Arc;
 
 use num_bigint::BigUint;
+use rustc_hash::FxHashMap;
 
 /// A node's place in its [`Graph`]. Operands come before their users.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -53,6 +53,31 @@ pub enum Op {
     Slice(usize),
     /// The operands side by side, the first in the lowest bits.
     Concat,
+    /// No design has one. A simulator may make them, to do four like operations at once.
+    Vector(Vector),
+}
+
+/// An operation on values of 128 bits, which are four *lanes* of 32. A *mask* is all ones or all zeros in each lane.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Vector {
+    /// From a value for each lane, or one for all. Single bits give a mask.
+    Gather,
+    /// The low bits of this lane.
+    Extract(u8),
+    /// Four bits, from a mask.
+    Signs,
+    /// `[mask, if_set, if_clear]`
+    Blend,
+    Add,
+    Subtract,
+    Multiply,
+    /// These three give a mask.
+    Equal,
+    Less,
+    SignedLess,
+    ShiftLeft(u8),
+    ShiftRight(u8),
+    SignedShiftRight(u8),
 }
 
 /// An operation, its operands and the width of its result, which is never zero.
@@ -68,7 +93,7 @@ pub struct Node {
 #[derive(Clone, Debug, Default)]
 pub struct Graph {
     nodes: Vec<Node>,
-    known: HashMap<Node, NodeId>,
+    known: FxHashMap<Node, NodeId>,
 }
 
 impl Index<NodeId> for Graph {
@@ -107,6 +132,23 @@ impl Graph {
             self.nodes.push(node.clone());
             NodeId(self.nodes.len() as u32 - 1)
         })
+    }
+
+    /// By node: the latest `phase` of any input that it depends on.
+    pub fn phases(&self, phase: impl Fn(usize) -> u8) -> Vec<u8> {
+        let mut phases = Vec::with_capacity(self.nodes.len());
+        for node in &self.nodes {
+            phases.push(match node.op {
+                Op::Input(input) => phase(input),
+                _ => node
+                    .operands
+                    .iter()
+                    .map(|it| phases[it.index()])
+                    .max()
+                    .unwrap_or(0),
+            });
+        }
+        phases
     }
 
     /// The node's value, if it is a constant.

@@ -4,7 +4,7 @@ mod graph;
 mod simplify;
 
 pub(crate) use graph::ones;
-pub use graph::{Graph, Node, NodeId, Op};
+pub use graph::{Graph, Node, NodeId, Op, Vector};
 pub use num_bigint::BigUint;
 
 /// Takes `next` at every rising clock edge.
@@ -23,6 +23,15 @@ pub struct Memory {
     pub write_enable: NodeId,
     pub write_address: NodeId,
     pub write_data: NodeId,
+}
+
+/// Neighbouring instances of one block, such as the lanes of a unit.
+#[derive(Clone, Copy, Debug)]
+pub struct Repeat {
+    pub first_register: usize,
+    /// How many registers each has.
+    pub stride: usize,
+    pub count: usize,
 }
 
 /// One instance of a block.
@@ -64,4 +73,6 @@ pub struct Netlist {
     pub pins: Vec<NodeId>,
     /// Every instance, each followed by those inside it.
     pub scopes: Vec<Scope>,
+    /// Each comes after those inside it.
+    pub repeats: Vec<Repeat>,
 }

@@ -200,6 +200,7 @@ pub(super) fn spell(graph: &Graph, id: NodeId, operands: &[&Text]) -> Text {
         }
         Op::Slice(low) if is_bit => Text::atom(format!("{}[{low}]", first.code)),
         Op::Slice(low) => Text::atom(format!("{}[{}:{low}]", first.code, low + node.width - 1)),
+        Op::Vector(_) => unreachable!("no design has vectors"),
         Op::Concat => {
             let parts: Vec<_> = operands
                 .iter()

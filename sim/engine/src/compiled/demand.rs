@@ -5,12 +5,13 @@
 //! share. When it is needed, those literals are needed too, so they have been computed and hold.
 //! When it is not, they may be stale, and it does not matter whether the node is computed.
 
-use std::collections::BTreeSet;
+use std::collections::BinaryHeap;
 
 use heddle_synth::netlist::{Graph, Memory, NodeId, Op};
 use rustc_hash::FxHashMap;
 
 use super::guard::{Guard, Guards, Literal};
+use super::words::Words;
 
 pub(super) struct Demand {
     pub guards: Guards,
@@ -18,8 +19,8 @@ pub(super) struct Demand {
     needs: Vec<Option<Guard>>,
     /// By node: how many others use it or its inverse.
     fan_out: Vec<u32>,
-    /// The nodes whose operands have yet to learn of a wider need.
-    changed: BTreeSet<NodeId>,
+    /// The nodes whose operands have yet to learn of a wider need. One may come several times.
+    changed: BinaryHeap<NodeId>,
 }
 
 impl Demand {
@@ -34,7 +35,7 @@ impl Demand {
             guards: Guards::new(),
             needs: vec![None; fan_out.len()],
             fan_out,
-            changed: BTreeSet::new(),
+            changed: BinaryHeap::new(),
         }
     }
 
@@ -48,7 +49,7 @@ impl Demand {
         let new = Some(old.map_or(guard, |old| self.guards.or(old, guard)));
         if new != old {
             self.needs[id.index()] = new;
-            self.changed.insert(id);
+            self.changed.push(id);
         }
     }
 
@@ -63,9 +64,12 @@ impl Demand {
     }
 
     /// Passes needs on to operands. Returns the registers and reads whose needs have widened.
-    pub fn propagate(&mut self, graph: &Graph) -> Vec<(NodeId, Guard)> {
-        let mut state = Vec::new();
-        while let Some(id) = self.changed.pop_last() {
+    pub fn propagate(&mut self, words: &Words) -> Vec<(NodeId, Guard)> {
+        let (graph, mut state) = (&words.graph, Vec::new());
+        while let Some(id) = self.changed.pop() {
+            if self.changed.peek() == Some(&id) {
+                continue;
+            }
             let (node, guard) = (&graph[id], self.needs[id.index()].unwrap_or(Guard::ALWAYS));
             let require_if = |this: &mut Self, condition, value, operand| {
                 let literal = Literal::new(graph, condition, value);
@@ -77,6 +81,10 @@ impl Demand {
                 (Op::Mux, &[condition, set, clear]) => {
                     require_if(self, condition, true, set);
                     require_if(self, condition, false, clear);
+                    words
+                        .mask_for(id)
+                        .into_iter()
+                        .for_each(|mask| self.require(mask, guard));
                 }
                 (Op::And | Op::Or, &[left, right]) if node.width == 1 => {
                     // The more widely used operand is the likelier to be an enable.

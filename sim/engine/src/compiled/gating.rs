@@ -6,18 +6,17 @@
 //! gating would. A register that is skipped holds a stale value, which no root ever depends on.
 
 use heddle_synth::netlist::{Graph, NodeId, Op};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::demand::Demand;
+use super::foresight::Foresight;
 use super::guard::{Guard, Literal};
 use super::words::Words;
 
-/// A condition of more operations than this is not worth computing a cycle ahead.
-const LARGEST_CONDITION: usize = 16;
-/// How many multiplexers in front of a register a condition is moved through.
-const DEEPEST_CHOICE: usize = 3;
-/// A literal is worth computing a cycle ahead if it can skip this many nodes.
-const LIGHTEST_GATE: usize = 15;
+/// A literal is worth computing a cycle ahead if it can skip this many nodes,
+const LIGHTEST_GATE: usize = 24;
+/// and this many for each node that must then be computed in every cycle.
+const LEAST_RETURN: usize = 8;
 
 /// The state that some roots depend on, in this cycle or a later one.
 #[derive(Default)]
@@ -35,27 +34,13 @@ impl LiveState {
         roots.for_each(|root| demand.require(root, Guard::ALWAYS));
         let mut gates = vec![None; words.registers.len()];
         let mut addresses = vec![None; words.memories.len()];
-        let mut earlier = FxHashMap::default();
+        let mut foresight = Foresight::new(words);
         // Needs only ever widen, so this ends.
-        loop {
-            let widened = demand.propagate(&words.graph);
-            if widened.is_empty() {
-                break;
-            }
-            for (id, need) in widened {
+        while let widened @ [_, ..] = &demand.propagate(words)[..] {
+            for &(id, need) in widened {
                 match words.graph[id].op {
                     Op::Register(index) => {
-                        let mut gate = Guard::ALWAYS;
-                        let literals = demand.guards[need].to_vec();
-                        for Literal { node, value } in literals {
-                            let ahead = earlier.entry(node).or_insert_with(|| {
-                                next_value(words, node, &mut { LARGEST_CONDITION })
-                            });
-                            if let Some(node) = *ahead {
-                                let literal = Literal::new(&words.graph, node, value);
-                                gate = demand.guards.and(&words.graph, gate, literal);
-                            }
-                        }
+                        let gate = foresight.before(&mut words.graph, &mut demand.guards, need);
                         gates[index] = Some(gate);
                         demand.require(words.registers[index].next, gate);
                     }
@@ -68,18 +53,19 @@ impl LiveState {
             }
         }
 
-        let weights = demand.weights();
-        let worthwhile = |gate: Guard| {
-            let literals = demand.guards[gate].iter().copied();
-            literals.filter(|literal| {
-                weights
-                    .get(literal)
-                    .is_some_and(|&weight| weight >= LIGHTEST_GATE)
-            })
+        let (weights, mut verdicts) = (demand.weights(), FxHashMap::default());
+        let mut worthwhile = |gate: Guard| {
+            let mut literals = demand.guards[gate].to_vec();
+            literals.retain(|&it| {
+                *verdicts
+                    .entry(it)
+                    .or_insert_with(|| pays(&words.graph, &demand, &weights, it))
+            });
+            literals
         };
         Self {
             registers: (gates.into_iter().enumerate())
-                .filter_map(|(index, gate)| Some((index, worthwhile(gate?).collect())))
+                .filter_map(|(index, gate)| Some((index, worthwhile(gate?))))
                 .collect(),
             memories: (addresses.into_iter().enumerate())
                 .filter_map(|(index, address)| Some((index, address?)))
@@ -88,49 +74,30 @@ impl LiveState {
     }
 }
 
-/// The value that a node will have in the next cycle, if registers alone decide it within `budget`
-/// operations.
-fn next_value(words: &mut Words, id: NodeId, budget: &mut usize) -> Option<NodeId> {
-    let node = words.graph[id].clone();
-    match node.op {
-        Op::Constant(..) => Some(id),
-        Op::Register(index) => Some(words.registers[index].next),
-        Op::Input(_) | Op::Read(_) | Op::Select => None,
-        op => {
-            *budget = budget.checked_sub(1)?;
-            let operands = (node.operands.iter())
-                .map(|&operand| next_value(words, operand, budget))
-                .collect::<Option<Vec<_>>>()?;
-            let graph = &mut words.graph;
-            Some(distribute(
-                graph,
-                &op,
-                node.width,
-                &operands,
-                DEEPEST_CHOICE,
-            ))
+/// Whether a literal is worth a place in gates.
+fn pays(
+    graph: &Graph,
+    demand: &Demand,
+    weights: &FxHashMap<Literal, usize>,
+    literal: Literal,
+) -> bool {
+    let weight = |literal: &Literal| weights.get(literal).copied().unwrap_or(0);
+    // A literal that much of the design needs, such as the end of reset, hardly ever fails.
+    let is_rare = |literal| (LIGHTEST_GATE..graph.ids().len() / 6).contains(&weight(literal));
+    let could_rest = |id| {
+        demand
+            .need(id)
+            .is_none_or(|need| demand.guards[need].iter().any(is_rare))
+    };
+    let (most, mut woken, mut pending) = (
+        weight(&literal) / LEAST_RETURN,
+        FxHashSet::default(),
+        vec![literal.node],
+    );
+    while let Some(id) = pending.pop().filter(|_| woken.len() <= most) {
+        if !graph[id].operands.is_empty() && could_rest(id) && woken.insert(id) {
+            pending.extend(&graph[id].operands);
         }
     }
-}
-
-/// Applies a test of one value to each side of the multiplexers that choose the value. A bit of a
-/// register with a reset thus becomes two literals, of which one can go back another cycle.
-fn distribute(
-    graph: &mut Graph,
-    op: &Op,
-    width: usize,
-    operands: &[NodeId],
-    depth: usize,
-) -> NodeId {
-    let (first, rest) = (&graph[operands[0]], &operands[1..]);
-    let is_test = matches!(op, Op::Slice(_) | Op::Equal)
-        && rest.iter().all(|&other| graph.value(other).is_some());
-    match (&first.op, &first.operands[..]) {
-        (Op::Mux, &[condition, set, clear]) if is_test && depth > 0 => {
-            let [set, clear] = [set, clear]
-                .map(|side| distribute(graph, op, width, &[&[side], rest].concat(), depth - 1));
-            graph.mux(condition, set, clear)
-        }
-        _ => graph.add(op.clone(), width, operands),
-    }
+    weight(&literal) >= LIGHTEST_GATE && woken.len() <= most
 }

@@ -63,10 +63,16 @@ pub(super) struct Layout {
     pub register_bytes: usize,
     pub registers: FxHashMap<usize, Location>,
     pub memories: FxHashMap<usize, Array>,
+    /// If there is one, a write that changes a memory sets this.
+    pub written: Option<Location>,
 }
 
 pub(super) fn low_word(value: &BigUint) -> u64 {
     value.iter_u64_digits().next().unwrap_or(0)
+}
+
+pub(super) fn low_vector(value: &BigUint) -> u128 {
+    u128::try_from(value).unwrap_or(0)
 }
 
 /// The word with its low `width` bits set.
@@ -78,7 +84,8 @@ fn bytes_for(width: usize) -> usize {
     match width {
         0..=8 => 1,
         9..=32 => 4,
-        _ => 8,
+        33..=64 => 8,
+        _ => 16,
     }
 }
 
@@ -90,7 +97,7 @@ impl Layout {
         registers.sort_by_key(|&index| Reverse(bytes_for(words.registers[index].width)));
         for index in registers {
             let register = &words.registers[index];
-            let array = this.append(register.width, [low_word(&register.initial)]);
+            let array = this.append(register.width, [low_vector(&register.initial)]);
             this.registers.insert(index, array.first);
         }
         this.register_bytes = this.align(CACHE_LINE);
@@ -128,15 +135,11 @@ impl Layout {
     }
 
     /// Adds values of `width` bits to the data.
-    pub fn append(&mut self, width: usize, values: impl IntoIterator<Item = u64>) -> Array {
+    pub fn append(&mut self, width: usize, values: impl IntoIterator<Item = u128>) -> Array {
         let stride = bytes_for(width);
         let first = self.reserve(stride, 0);
         for value in values {
-            match stride {
-                1 => self.data.push(value as u8),
-                4 => self.data.extend((value as u32).to_ne_bytes()),
-                _ => self.data.extend(value.to_ne_bytes()),
-            }
+            self.data.extend(&value.to_le_bytes()[..stride]);
         }
         Array { first, stride }
     }

@@ -3,17 +3,22 @@
 //! | Module | Step |
 //! |---|---|
 //! | `words`, `idioms` | Cut the netlist into values of at most 64 bits, and find cheaper forms |
-//! | `gating` | Drops what no output depends on, and finds when each register matters |
+//! | `gating`, `foresight` | Drop what no output depends on, and find when each register matters |
+//! | `vectors` | Does like logic four lanes at a time |
 //! | `layout` | Gives registers and memories their places |
 //! | `demand`, `tasks` | List the work of a cycle, each piece with the `guard` that it is needed under |
 //! | `regions` | Chooses the conditions that are worth a branch |
 //! | `schedule`, `plan` | Order the work, and cut it into functions |
 //! | `emit`, `compile` | Make the code |
 //! | `machine` | Runs it |
+//! | `copies`, `team`, `balance` | Run a repeated block's code for each of its copies, on several threads |
 
+mod balance;
 mod compile;
+mod copies;
 mod demand;
 mod emit;
+mod foresight;
 mod gating;
 mod guard;
 mod idioms;
@@ -23,16 +28,21 @@ mod plan;
 mod regions;
 mod schedule;
 mod tasks;
+mod team;
 #[cfg(test)]
 mod tests;
+mod vectors;
 mod words;
 
 use std::collections::HashMap;
+use std::num::NonZero;
+use std::thread;
 
-use heddle_synth::netlist::{Netlist, Scope};
+use heddle_synth::netlist::{Netlist, NodeId, Scope};
 use heddle_synth::{Collisions, Design, Direction};
 
-use self::machine::Machine;
+use self::copies::Copies;
+use self::machine::{Duties, Machine, Shown, State};
 use self::words::Words;
 use super::ports::WORD_BITS;
 use super::{Port, Ports, RtlError, Signals, Simulator};
@@ -42,6 +52,7 @@ use super::{Port, Ports, RtlError, Signals, Simulator};
 pub struct EngineOptions {
     expose: Option<String>,
     collisions: Collisions,
+    threads: Option<NonZero<usize>>,
 }
 
 impl EngineOptions {
@@ -50,6 +61,15 @@ impl EngineOptions {
     pub fn expose(self, scope: &str) -> Self {
         Self {
             expose: Some(scope.to_owned()),
+            ..self
+        }
+    }
+
+    /// Uses at most this many threads, and not one for each processor. Only the copies of a large block in the
+    /// root, such as a GPU's cores, are shared among them, and only if no signal is exposed.
+    pub fn threads(self, threads: NonZero<usize>) -> Self {
+        Self {
+            threads: Some(threads),
             ..self
         }
     }
@@ -69,7 +89,10 @@ pub(super) type Exposed = (Scope, Vec<Port>);
 /// Simulates a design with machine code that Cranelift generates from its netlist.
 pub struct Engine {
     ports: Ports,
+    /// All of the design but for any `copies`.
     machine: Machine,
+    state: State,
+    copies: Option<Copies>,
     pub(super) exposed: Vec<Exposed>,
 }
 
@@ -79,7 +102,24 @@ impl Engine {
     }
 
     pub fn with_options(design: &Design, options: &EngineOptions) -> Result<Self, RtlError> {
-        Self::of_netlist(design, &design.flatten(options.collisions), options)
+        if options.expose.is_some() {
+            return Self::of_netlist(design, &design.flatten(options.collisions), options);
+        }
+        let Some(split) = design.split(options.collisions) else {
+            return Self::of_netlist(design, &design.flatten_logic(options.collisions), options);
+        };
+        let threads = options
+            .threads
+            .or_else(|| thread::available_parallelism().ok());
+        let mut ports = Ports::new(design);
+        let (machine, copies) = Copies::new(&split, &mut ports, threads.map_or(1, usize::from))?;
+        Ok(Self {
+            ports,
+            state: machine.state(),
+            machine,
+            copies: Some(copies),
+            exposed: Vec::new(),
+        })
     }
 
     /// Exposes just the signals whose paths are `wanted`, and says where they are.
@@ -115,16 +155,7 @@ impl Engine {
         let places: Vec<_> = ports.pins.iter().map(|&(_, port)| port).collect();
         let mut words = Words::new(netlist, &places);
 
-        let mut outputs = Vec::new();
-        let mut pins = netlist.pins.iter().copied().zip(&ports.pins).peekable();
-        for (first, port) in ports.whole_ports() {
-            let fields =
-                std::iter::from_fn(|| pins.next_if(|(_, (pin, _))| pin.port == first.port));
-            let fields: Vec<_> = fields.map(|(node, _)| node).collect();
-            if first.direction == Direction::Output {
-                outputs.extend((port.low / WORD_BITS..).zip(words.of(&fields)));
-            }
-        }
+        let outputs = vec![outputs(&ports, &netlist.pins, &mut words)];
 
         let mut probes = Vec::new();
         let mut known = HashMap::new();
@@ -148,8 +179,18 @@ impl Engine {
         }
         ports.words.resize(ports.words.len() + probes.len(), 0);
 
+        let duties = Duties {
+            arrivals: vec![0; ports.words.len()],
+            outputs,
+            probes,
+            watches_state: false,
+        };
+        let [machine] = Machine::build([(words, duties)]);
+        let machine = machine?;
         Ok(Self {
-            machine: Machine::new(words, &outputs, &probes, ports.words.len())?,
+            state: machine.state(),
+            machine,
+            copies: None,
             ports,
             exposed,
         })
@@ -183,22 +224,34 @@ impl Engine {
     /// Settles the outputs, and leaves the exposed signals as they were.
     #[inline]
     pub(super) fn evaluate(&mut self) {
-        if !self.ports.settled {
-            self.machine.evaluate(&mut self.ports.words);
-            self.ports.settled = true;
+        if std::mem::replace(&mut self.ports.settled, true) {
+            return;
+        }
+        let words = &mut self.ports.words;
+        self.machine.evaluate(0, &mut self.state, words);
+        if let Some(copies) = &mut self.copies {
+            for phase in 1..self.machine.phases() {
+                copies.start(phase - 1, words);
+                copies.finish(phase - 1, words);
+                self.machine.evaluate(phase, &mut self.state, words);
+            }
         }
     }
 
     /// Updates the exposed signals.
     #[inline]
     pub(super) fn observe(&mut self) {
-        self.machine.observe(&mut self.ports.words);
+        self.machine.observe(&mut self.state, &mut self.ports.words);
     }
 
     /// The clock edge, after [`Engine::evaluate`].
     #[inline]
     pub(super) fn commit(&mut self) {
-        self.machine.commit(&mut self.ports.words);
+        if let Some(copies) = &mut self.copies {
+            // Other threads go on with this while the caller deals with the cycle's outputs.
+            copies.start(self.machine.phases() - 1, &self.ports.words);
+        }
+        self.machine.commit(&mut self.state, &mut self.ports.words);
         self.ports.settled = false;
     }
 }
@@ -229,6 +282,20 @@ impl Simulator for Engine {
         self.commit();
         Ok(())
     }
+}
+
+/// The words of the ports that show a design's outputs. `nodes` has the value of each of its pins.
+fn outputs(ports: &Ports, nodes: &[NodeId], words: &mut Words) -> Shown {
+    let mut outputs = Vec::new();
+    let mut pins = nodes.iter().copied().zip(&ports.pins).peekable();
+    for (first, port) in ports.whole_ports() {
+        let fields = std::iter::from_fn(|| pins.next_if(|(_, (pin, _))| pin.port == first.port));
+        let fields: Vec<_> = fields.map(|(node, _)| node).collect();
+        if first.direction == Direction::Output {
+            outputs.extend((port.low / WORD_BITS..).zip(words.of(&fields)));
+        }
+    }
+    outputs
 }
 
 /// What comes before the name of each of a scope's signals, in its path from the root.

@@ -20,16 +20,16 @@ const WIDEST_COPY: usize = if cfg!(any(target_arch = "x86_64", target_arch = "aa
     8
 };
 /// A value that is used more steps later than this is loaded again.
-const LONGEST_LIFE: usize = 100;
+const LONGEST_LIFE: usize = 300;
 
-/// All that is needed to write the code of two programs: one sets the ports, and one then updates
-/// the state.
+/// All that is needed to write the code of some programs: one for each phase sets ports, and one
+/// then updates the state.
 pub(super) struct Plan<'a> {
     pub words: &'a Words,
     pub steps: Vec<Step>,
     /// The steps of each of the programs' functions.
-    pub set_ports: Vec<Range<usize>>,
-    pub update_state: Vec<Range<usize>>,
+    pub phases: Vec<Vec<Range<usize>>>,
+    pub update: Vec<Range<usize>>,
     /// By node: the last step that takes its value from a machine register.
     pub held_until: Vec<usize>,
     /// Where later steps find it.
@@ -46,17 +46,21 @@ impl<'a> Plan<'a> {
         let mut this = Self {
             steps: Vec::new(),
             words,
-            set_ports: Vec::new(),
-            update_state: Vec::new(),
+            phases: Vec::new(),
+            update: Vec::new(),
             held_until: vec![0; words.graph.ids().len()],
             possible: possible_bits(&words.graph),
             slots: tasks.slots,
             tables: tasks.tables,
         };
-        [this.set_ports, this.update_state] = programs.map(|steps| this.cut(&merge_copies(&steps)));
-        for function in [&this.set_ports[..], &this.update_state].concat() {
+        this.phases = programs
+            .iter()
+            .map(|steps| this.cut(&merge_copies(steps)))
+            .collect();
+        for function in this.phases.concat() {
             this.limit_lives(function);
         }
+        this.update = this.phases.pop().unwrap_or_default();
         for (position, step) in this.steps.iter().enumerate() {
             let operands = match *step {
                 Step::Do(action) => action.operands(words),

@@ -15,12 +15,14 @@ pub(super) enum Step {
     End,
 }
 
-/// The steps that set the ports, and the steps that then update the state.
-pub(super) fn schedule(tasks: &Tasks) -> [Vec<Step>; 2] {
+/// The steps that set the ports in each phase, and then those that update the state.
+pub(super) fn schedule(tasks: &Tasks) -> Vec<Vec<Step>> {
     let mut scheduler = Scheduler::new(tasks);
-    // What the outputs use is not ready until they are, so it all falls to the first program.
-    let update = scheduler.program(&tasks.updates);
-    [scheduler.program(&tasks.outputs), update]
+    // What a program uses is not ready until that program is, so it falls to the first that needs it.
+    let goals = tasks.outputs.iter().chain([&tasks.updates]);
+    let mut programs = Vec::from_iter(goals.rev().map(|it| scheduler.program(it)));
+    programs.reverse();
+    programs
 }
 
 /// How far the scheduler has come with one region.
@@ -57,7 +59,7 @@ impl<'a> Scheduler<'a> {
             steps: Vec::new(),
         };
         // Conditions that no region tests are never reached.
-        let mut pending = [&tasks.outputs[..], &tasks.updates].concat();
+        let mut pending = [&tasks.outputs.concat()[..], &tasks.updates].concat();
         while let Some(index) = pending.pop() {
             let task = &tasks.list[index];
             let path = this.regions.path(this.regions.homes[index]);

@@ -6,7 +6,8 @@ use rustc_hash::FxHashMap;
 use super::demand::Demand;
 use super::gating::LiveState;
 use super::guard::{Guard, Literal};
-use super::layout::{Array, Layout, Location, low_word};
+use super::layout::{Array, Layout, Location, low_vector};
+use super::machine::Shown;
 use super::words::Words;
 
 /// How many multiplexers in a chain may become nested branches.
@@ -33,7 +34,10 @@ impl Action {
         match self {
             Self::Compute(id) => match &words.graph[id] {
                 node if node.op == Op::Select => vec![node.operands[0]],
-                node => node.operands.clone(),
+                node => match words.mask_for(id) {
+                    Some(mask) => [&[mask], &node.operands[1..]].concat(),
+                    None => node.operands.clone(),
+                },
             },
             Self::Store(id, _) => vec![id],
             Self::Copy { .. } => Vec::new(),
@@ -67,8 +71,8 @@ pub(super) struct Tasks<'a> {
     pub words: &'a Words,
     pub demand: Demand,
     pub list: Vec<Task>,
-    /// The tasks that set ports, and those that change the state.
-    pub outputs: Vec<usize>,
+    /// The tasks that set ports, by phase, and those that change the state.
+    pub outputs: Vec<Vec<usize>>,
     pub updates: Vec<usize>,
     /// By node: the tasks that give it its value. It has several if it has become a branch.
     pub sources: Vec<Vec<usize>>,
@@ -93,16 +97,11 @@ enum Shape {
 
 impl<'a> Tasks<'a> {
     /// The tasks that put nodes in words of the ports, and that update the state in `live`.
-    pub fn new(
-        words: &'a Words,
-        layout: &mut Layout,
-        outputs: &[(usize, NodeId)],
-        live: &LiveState,
-    ) -> Self {
+    pub fn new(words: &'a Words, layout: &mut Layout, outputs: &[Shown], live: &LiveState) -> Self {
         let graph = &words.graph;
         let mut demand = Demand::new(graph);
         let mut stores = Vec::new();
-        for &(word, node) in outputs {
+        for &(word, node) in outputs.iter().flatten() {
             stores.push((node, Location::port(word), Guard::ALWAYS));
         }
         for (index, gate) in &live.registers {
@@ -121,7 +120,7 @@ impl<'a> Tasks<'a> {
             writes.push((index, demand.require_write(graph, memory)));
             roots.extend([memory.write_enable, memory.write_address, memory.write_data]);
         }
-        demand.propagate(graph);
+        demand.propagate(words);
 
         let mut this = Self {
             words,
@@ -134,14 +133,14 @@ impl<'a> Tasks<'a> {
             slots: FxHashMap::default(),
             tables: FxHashMap::default(),
         };
-        for (position, (node, location, guard)) in stores.into_iter().enumerate() {
-            let tasks = this.store(layout, node, location, guard, &[]);
-            if position < outputs.len() {
-                this.outputs.extend(tasks);
-            } else {
-                this.updates.extend(tasks);
-            }
-        }
+        let mut stores = stores
+            .into_iter()
+            .map(|(node, location, guard)| this.store(layout, node, location, guard, &[]));
+        let outputs = outputs
+            .iter()
+            .map(|phase| stores.by_ref().take(phase.len()).flatten().collect())
+            .collect();
+        (this.updates, this.outputs) = (stores.flatten().collect(), outputs);
         this.add_nodes(layout);
         this.add_writes(&writes);
         this
@@ -201,11 +200,11 @@ impl<'a> Tasks<'a> {
             if (places.iter().enumerate()).all(|(at, &place)| place == first.plus(at * stride)) {
                 return Table::Values(Array { first, stride });
             }
-            let offsets = layout.append(32, places.iter().map(|place| place.offset as u64));
+            let offsets = layout.append(32, places.iter().map(|place| place.offset as u128));
             return Table::Offsets(offsets, Location { offset: 0, ..first });
         }
 
-        let constants = (choices.iter()).map(|&choice| graph.value(choice).map_or(0, low_word));
+        let constants = (choices.iter()).map(|&choice| graph.value(choice).map_or(0, low_vector));
         let array = layout.append(width, constants);
         let guards = users.iter().map(|&user| self.list[user].guard);
         let guard = guards.reduce(|left, right| self.demand.guards.or(left, right));
@@ -283,12 +282,11 @@ impl<'a> Tasks<'a> {
 
 /// A branch pays if several multiplexers share it.
 fn shapes(graph: &Graph, demand: &Demand, roots: &[NodeId]) -> Vec<Shape> {
-    let weights = demand.weights();
     let mut users = vec![0u32; graph.ids().len()];
     let mut sharing = FxHashMap::<(Guard, NodeId), usize>::default();
     // A literal may be tested, so it must have a value of its own.
-    let tested = weights.keys().map(|literal| &literal.node);
-    (roots.iter().chain(tested)).for_each(|id| users[id.index()] += 1);
+    let tested = demand.weights().into_keys().map(|literal| literal.node);
+    (roots.iter().copied().chain(tested)).for_each(|id| users[id.index()] += 1);
     for id in graph.ids() {
         let Some(guard) = demand.need(id) else {
             continue;

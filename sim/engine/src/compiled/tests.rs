@@ -3,16 +3,16 @@
 //! The blocks in the other tests are too small for much of them to be skipped.
 
 use fastrand::Rng;
-use heddle_synth::netlist::{Graph, Memory, Netlist, NodeId, Op, Register};
+use heddle_synth::netlist::{Graph, Memory, Netlist, NodeId, Op, Register, Repeat, Vector};
 
 use super::gating::LiveState;
 use super::layout::{low_word, ones};
-use super::machine::Machine;
+use super::machine::{Duties, Machine};
 use super::words::Words;
 use crate::Port;
 
 const INPUTS: usize = 4;
-const WIDTHS: [usize; 9] = [1, 1, 2, 3, 8, 13, 32, 33, 64];
+const WIDTHS: [usize; 11] = [1, 1, 2, 3, 8, 13, 31, 32, 33, 47, 64];
 
 struct Generator {
     random: Rng,
@@ -79,7 +79,7 @@ impl Generator {
         let width = self.width();
         let [left, right] = [(); 2].map(|()| self.pick(values, width));
         let condition = self.condition(control);
-        match self.random.u8(..20) {
+        match self.random.u8(..24) {
             0..4 => self.graph().mux(condition, left, right),
             4 => {
                 let bit = self.pick(values, 1);
@@ -134,11 +134,42 @@ impl Generator {
                 self.graph().concat(&parts)
             }
             12 => {
+                let bits = self.random.usize(1..8);
                 let (amount, op) = (
-                    self.pick(values, 4),
+                    self.pick(values, bits),
                     self.random.choice([ShiftLeft, ShiftRight]),
                 );
                 self.graph().binary(op.unwrap(), left, amount)
+            }
+            13 => {
+                let bits = self.random.usize(2..22);
+                let factors = [(); 2].map(|()| self.pick(values, bits));
+                self.graph().add(SignedMultiply, 2 * bits, &factors)
+            }
+            14 => {
+                // A priority encoder, which may miss a bit.
+                let (bits, missed) = (self.random.usize(1..=width), self.random.usize(..2 * width));
+                let graph = self.graph();
+                let (mut any, mut lowest) = (graph.constant(false, 1), graph.constant(0u8, 6));
+                for number in (0..bits).filter(|&it| it != missed) {
+                    let (bit, none, number) = (
+                        graph.slice(left, number, 1),
+                        graph.not(any),
+                        graph.constant(number, 6),
+                    );
+                    let is_first = graph.binary(And, bit, none);
+                    (lowest, any) = (
+                        graph.mux(is_first, number, lowest),
+                        graph.binary(Or, any, bit),
+                    );
+                }
+                graph.concat(&[lowest, any])
+            }
+            15 => {
+                let parts = [3, 1, 4].map(|bits| self.pick(values, bits));
+                let mask = self.random.choice([0x07u8, 0xf8, 0xf7, 0x1f]).unwrap();
+                let (whole, mask) = (self.graph().concat(&parts), self.graph().constant(mask, 8));
+                self.graph().binary(And, whole, mask)
             }
             _ => {
                 let op = self
@@ -151,7 +182,7 @@ impl Generator {
 
     /// Lanes that are alike but for their inputs, through stages that mostly have no enables.
     fn unit(&mut self, inputs: &[NodeId], controls: &[[NodeId; 2]], lanes: usize) -> Vec<NodeId> {
-        let shape = self.random.fork();
+        let (shape, first_register) = (self.random.fork(), self.netlist.registers.len());
         let lane = |_| {
             let mut values = vec![self.pick(inputs, 64), self.pick(inputs, 32)];
             let outer = std::mem::replace(&mut self.random, shape.clone());
@@ -170,7 +201,14 @@ impl Generator {
             self.random = outer;
             values[0]
         };
-        (0..lanes).map(lane).collect()
+        let results = (0..lanes).map(lane).collect();
+        let stride = (self.netlist.registers.len() - first_register) / lanes;
+        self.netlist.repeats.push(Repeat {
+            first_register,
+            stride,
+            count: lanes,
+        });
+        results
     }
 }
 
@@ -236,8 +274,13 @@ fn interpret(graph: &Graph, inputs: &[u64], registers: &[u64], memories: &[Vec<u
             Op::Multiply => at(0).wrapping_mul(at(1)),
             Op::Equal => (at(0) == at(1)).into(),
             Op::Less => (at(0) < at(1)).into(),
-            Op::ShiftLeft => at(0) << at(1),
-            Op::ShiftRight => at(0) >> at(1),
+            Op::ShiftLeft => at(0).unbounded_shl(at(1) as u32),
+            Op::ShiftRight => at(0).unbounded_shr(at(1) as u32),
+            Op::SignedMultiply => {
+                let signed =
+                    |value: u64| (value << (64 - node.width / 2)) as i64 >> (64 - node.width / 2);
+                (signed(at(0)) * signed(at(1))) as u64
+            }
             Op::Mux => at(2 - at(0) as usize),
             Op::Select => at(1 + at(0) as usize),
             Op::Slice(low) => at(0) >> low,
@@ -266,7 +309,7 @@ fn words(netlist: &Netlist, shown: &[NodeId]) -> (Words, Vec<(usize, NodeId)>) {
 
 #[test]
 fn random_pipelines_match_an_interpreter() {
-    for seed in 0..40 {
+    for seed in 0..60 {
         let (netlist, mut random) = (random_netlist(seed), Rng::with_seed(!seed));
         let graph = &netlist.graph;
         let probed = (0..seed % 3).filter_map(|_| random.choice(graph.ids()));
@@ -274,7 +317,14 @@ fn random_pipelines_match_an_interpreter() {
         let (words, nodes) = words(&netlist, &shown);
         let (outputs, probes) = nodes.split_at(netlist.pins.len());
         let mut ports = vec![0; INPUTS + shown.len()];
-        let mut machine = Machine::new(words, outputs, probes, ports.len()).unwrap();
+        let duties = Duties {
+            arrivals: vec![0; ports.len()],
+            outputs: vec![outputs.to_vec()],
+            probes: probes.to_vec(),
+            watches_state: seed % 2 == 0,
+        };
+        let [machine] = Machine::build([(words, duties)]).map(Result::unwrap);
+        let state = &mut machine.state();
         let mut registers = Vec::from_iter(
             netlist
                 .registers
@@ -284,15 +334,15 @@ fn random_pipelines_match_an_interpreter() {
         let mut memories = vec![vec![0; 8]; netlist.memories.len()];
         for step in 0..400 {
             ports[..INPUTS].fill_with(|| random.u64(..));
-            machine.evaluate(&mut ports);
-            machine.observe(&mut ports);
+            machine.evaluate(0, state, &mut ports);
+            machine.observe(state, &mut ports);
             let values = interpret(graph, &ports, &registers, &memories);
             let of = |node: NodeId| values[node.index()];
             let expected: Vec<_> = shown.iter().map(|&node| of(node)).collect();
             assert_eq!(ports[INPUTS..], expected, "seed {seed}, step {step}");
             // Inputs that are taken back before the edge must leave no trace.
             if random.u8(..5) > 0 {
-                machine.commit(&mut ports);
+                machine.commit(state, &mut ports);
                 registers = netlist
                     .registers
                     .iter()
@@ -338,4 +388,45 @@ fn a_pipeline_without_enables_rests_unless_its_result_will_be_taken() {
         assert!(registers[0].1.is_empty(), "the valid bits always move");
     }
     assert_eq!(live.registers.len(), 6);
+}
+
+#[test]
+fn four_like_lanes_become_one_of_vectors() {
+    let mut this = Generator {
+        random: Rng::with_seed(0),
+        netlist: Netlist::default(),
+    };
+    let mut results = Vec::new();
+    for pin in 0..INPUTS {
+        let input = this.graph().add(Op::Input(pin), 64, &[]);
+        let mut value = this.graph().resize(input, 32);
+        for _ in 0..10 {
+            value = this.graph().binary(Op::Multiply, value, value);
+        }
+        results.push(this.register(value, None));
+    }
+    let (mut words, mut nodes) = words(&this.netlist, &results);
+    let live = LiveState::new(&mut words, nodes.iter().map(|it| it.1));
+    let phases = words.graph.phases(|_| 0);
+    let (words, _) = super::vectors::vectorize(
+        words,
+        &live,
+        &phases,
+        &mut Vec::from_iter(nodes.iter_mut().map(|it| &mut it.1)),
+    );
+    let count = |op| {
+        words
+            .graph
+            .ids()
+            .filter(|&id| words.graph[id].op == op)
+            .count()
+    };
+    assert_eq!(
+        (
+            count(Op::Multiply),
+            count(Op::Vector(Vector::Multiply)),
+            words.registers.len()
+        ),
+        (0, 10, 1)
+    );
 }

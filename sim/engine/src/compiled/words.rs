@@ -5,7 +5,8 @@
 
 use std::ops::Range;
 
-use heddle_synth::netlist::{BigUint, Graph, Memory, Netlist, Node, NodeId, Op, Register};
+use heddle_synth::netlist::{BigUint, Graph, Memory, Netlist, Node, NodeId, Op, Register, Repeat};
+use rustc_hash::FxHashMap;
 
 use super::idioms::Idioms;
 use crate::Port;
@@ -24,6 +25,9 @@ pub(super) struct Words {
     pub registers: Vec<Register>,
     /// A wide memory is several side by side.
     pub memories: Vec<Memory>,
+    pub repeats: Vec<Repeat>,
+    /// For the condition of each multiplexer of vectors: the same as a mask.
+    pub masks: FxHashMap<NodeId, NodeId>,
     /// What each node of the original netlist has become.
     copies: Vec<NodeId>,
     idioms: Idioms,
@@ -88,6 +92,15 @@ impl Words {
                 });
             }
         }
+        this.repeats.extend(netlist.repeats.iter().map(|it| {
+            let words =
+                registers[it.first_register].start..registers[it.first_register + it.stride].start;
+            Repeat {
+                first_register: words.start,
+                stride: words.len(),
+                ..*it
+            }
+        }));
         for memory in &netlist.memories {
             let write_enable = this.copies[memory.write_enable.index()];
             let write_address = this.copies[memory.write_address.index()];
@@ -113,6 +126,12 @@ impl Words {
             .collect();
         let whole = self.graph.concat(&parts);
         self.split(whole)
+    }
+
+    /// If the node is a multiplexer of vectors, the mask that its code uses.
+    pub fn mask_for(&self, id: NodeId) -> Option<NodeId> {
+        let node = &self.graph[id];
+        (node.op == Op::Mux && node.width > WORD_BITS).then(|| self.masks[&node.operands[0]])
     }
 
     fn split(&mut self, value: NodeId) -> Vec<NodeId> {

@@ -4,6 +4,7 @@
 //! above its width are always zeros.
 
 mod operations;
+mod vectors;
 
 use std::ops::Range;
 
@@ -20,7 +21,7 @@ use super::schedule::Step;
 use super::tasks::Action;
 
 /// How many steps a loaded value is kept for. Loading it again is cheaper than a spill.
-const LOAD_LIFE: usize = 10;
+const LOAD_LIFE: usize = 20;
 
 /// A comparison that is true when a value is not zero. It is made anew for each user, so that the
 /// result can stay in the processor's flags.
@@ -30,7 +31,8 @@ fn type_for(width: usize) -> Type {
     match width {
         1 => I8,
         2..=32 => I32,
-        _ => I64,
+        33..=64 => I64,
+        _ => I32X4,
     }
 }
 
@@ -121,6 +123,10 @@ impl<'a> Emitter<'a> {
                 );
                 let row = self.row(array, memory.write_address);
                 let value = self.value(memory.write_data);
+                if let Some(flag) = self.layout.written {
+                    let old = self.load(row, array.first, memory.width);
+                    self.note_change(old, value, flag);
+                }
                 self.store(value, row, array.first);
             }
             Step::If(literal) => {
@@ -143,6 +149,17 @@ impl<'a> Emitter<'a> {
                 self.loaded.clear();
             }
         }
+    }
+
+    /// Sets the `flag` if two values differ.
+    fn note_change(&mut self, old: Value, new: Value, flag: Location) {
+        let mut differs = self.builder.ins().icmp(IntCC::NotEqual, old, new);
+        if self.type_of(differs).is_vector() {
+            differs = self.builder.ins().vany_true(differs);
+        }
+        let before = self.load(self.base(flag), flag, 1);
+        let after = self.builder.ins().bor(before, differs);
+        self.store(after, self.base(flag), flag);
     }
 
     fn type_of(&self, value: Value) -> Type {
@@ -196,6 +213,12 @@ impl<'a> Emitter<'a> {
 
     fn load(&mut self, base: Value, location: Location, width: usize) -> Value {
         let (flags, offset) = (MemFlagsData::new().with_notrap(), location.offset as i32);
+        if location.bytes == 1 && width > 1 {
+            return self
+                .builder
+                .ins()
+                .uload8(type_for(width), flags, base, offset);
+        }
         let value = (self.builder.ins()).load(stored_type(location.bytes), flags, base, offset);
         self.convert(value, type_for(width))
     }
@@ -250,14 +273,27 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    /// Where a node's value is, unless it is a constant or is held in a register of the processor.
+    fn location(&self, id: NodeId) -> Option<Location> {
+        let node = &self.graph[id];
+        match &node.op {
+            Op::Constant(..) => None,
+            Op::Input(word) => Some(Location::port(*word)),
+            Op::Register(register) => Some(self.layout.registers[register]),
+            _ if self.is_held(id) => None,
+            _ => Some(self.plan.slots[&id]),
+        }
+    }
+
     fn value(&mut self, id: NodeId) -> Value {
         let node = &self.graph[id];
-        let location = match &node.op {
-            Op::Constant(value, _) => return self.constant(type_for(node.width), low_word(value)),
-            Op::Input(word) => Location::port(*word),
-            Op::Register(register) => self.layout.registers[register],
-            _ if !node.operands.is_empty() && self.is_held(id) => return self.values[&id],
-            _ => self.plan.slots[&id],
+        let location = match (self.location(id), &node.op) {
+            (Some(location), _) => location,
+            (_, Op::Constant(value, _)) if node.width > 64 => return self.vector_constant(value),
+            (_, Op::Constant(value, _)) => {
+                return self.constant(type_for(node.width), low_word(value));
+            }
+            _ => return self.values[&id],
         };
         let (value, _) = match self.loaded.get(&id) {
             Some(&last @ (_, used)) if self.position - used < LOAD_LIFE => last,

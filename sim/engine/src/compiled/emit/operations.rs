@@ -25,6 +25,10 @@ impl Emitter<'_> {
                     self.load(base, location, width)
                 }
             },
+            (&Op::Vector(op), operands) => self.vector(op, operands, width),
+            (Op::Mux, &[_, set, clear]) if let Some(mask) = self.plan.words.mask_for(id) => {
+                self.blend(mask, set, clear)
+            }
             (Op::Concat, parts) => self.concat(id, parts, width),
             (Op::Not | Op::Equal, &[operand, ref zero @ ..])
                 if width == 1
@@ -75,6 +79,7 @@ impl Emitter<'_> {
     fn unary(&mut self, op: &Op, operand: NodeId, width: usize) -> Value {
         let value = self.value(operand);
         match *op {
+            Op::Not if width > 64 => self.builder.ins().bnot(value),
             Op::Not => {
                 let ones = self.ones(width);
                 self.builder.ins().bxor(value, ones)
