@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
+use crate::data::decode_text;
 use anyhow::Result;
-use heddle::data::decode_text;
 use heddle_isa::Config;
 
 use crate::files;
@@ -14,10 +14,10 @@ pub struct ConfigArgs {
     /// A preset (default, small, classroom, fermi, volta), or a file like the one that `heddle config` prints.
     /// Without it, the core is `default` or the board's own
     #[arg(long, value_name = "PRESET|FILE.toml")]
-    config: Option<PathBuf>,
+    pub config: Option<PathBuf>,
     /// Changes one key of the configuration; `heddle config` lists them
     #[arg(long, value_name = "KEY=VALUE")]
-    set: Vec<String>,
+    pub set: Vec<String>,
 }
 
 impl ConfigArgs {

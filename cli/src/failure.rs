@@ -1,19 +1,18 @@
 //! How an error is shown, and which exit status it earns.
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 
-use heddle::data::DataError;
+use crate::data::DataError;
 use heddle_compiler::{CompileError, cuda};
 use heddle_isa::{ConfigError, Diagnostic, LaunchError};
 use heddle_sim::{Cause, Error, Mismatch, Site, Warning};
 use serde_json::{Value, json};
 
 use crate::console::{note, print};
-use crate::interrupt;
 use crate::messages::Messages;
+use crate::{interrupt, process};
 
-const OTHER: u8 = 1;
+pub const OTHER: u8 = 1;
 const BAD_INPUT: u8 = 2;
 pub const FAULT: u8 = 3;
 pub const MISMATCH: u8 = 4;
@@ -83,6 +82,23 @@ pub struct Interrupted(pub String);
 #[error("exit status {0}")]
 pub struct Passed(pub u8);
 
+/// An error that has been written down, by this process or another.
+#[derive(Clone, Debug, thiserror::Error, serde::Serialize, serde::Deserialize)]
+#[error("{message}")]
+pub struct Recorded {
+    pub status: u8,
+    pub message: String,
+}
+
+impl From<&anyhow::Error> for Recorded {
+    fn from(error: &anyhow::Error) -> Self {
+        Self {
+            status: status(error),
+            message: format!("{error:#}"),
+        }
+    }
+}
+
 /// An error that standard output has told of already, so that `--json` adds no second object.
 #[derive(Debug, thiserror::Error)]
 #[error("{0:#}")]
@@ -100,6 +116,9 @@ pub struct Found {
 }
 
 pub fn status(error: &anyhow::Error) -> u8 {
+    if let Some(recorded) = error.downcast_ref::<Recorded>() {
+        return recorded.status;
+    }
     let is_input = error.is::<BadInput>()
         || error.is::<ConfigError>()
         || error.is::<Diagnostic>()
@@ -137,13 +156,14 @@ pub fn needs_larger_core(error: &LaunchError) -> bool {
     matches!(error, Warps { .. } | Registers { .. } | Shared { .. })
 }
 
-pub fn report(error: &anyhow::Error, json: bool) -> ExitCode {
+/// Shows an error, and gives the exit status.
+pub fn report(error: &anyhow::Error, json: bool) -> u8 {
     if let Some(&Passed(status)) = error.downcast_ref() {
-        return status.into();
+        return status;
     }
     if let Some(Shown(error)) = error.downcast_ref() {
         note(format_args!("error: {error:#}"));
-        return status(error).into();
+        return status(error);
     }
     let mut object = json!({});
     let error = match error.downcast_ref() {
@@ -153,25 +173,45 @@ pub fn report(error: &anyhow::Error, json: bool) -> ExitCode {
         }
         None => error,
     };
-    let (status, message) = (status(error), format!("{error:#}"));
-    note(format_args!("error: {message}"));
+    note(format_args!("error: {error:#}"));
     if error.downcast_ref().is_some_and(needs_larger_core) {
         note("Change a key with --set KEY=VALUE. --config classroom is a core for large blocks.");
     }
+    object["error"] = details(error);
+    match error.downcast_ref() {
+        Some(Error::Fault(fault)) if fault.cause == Cause::CycleLimit => {
+            note("If the kernel needs longer, raise --max-cycles.");
+        }
+        Some(Error::Mismatch(mismatch)) if mismatch.on_board => note(
+            "`heddle board test` checks the SDRAM. With `heddle board info`'s output as --config, \
+             --backend rtl\nchecks the same core at every instruction.",
+        ),
+        Some(Error::Mismatch(mismatch)) => {
+            let command = dump_command(mismatch);
+            note(format_args!("To dump the cycles around it:\n  {command}"));
+            object["error"]["command"] = command.into();
+        }
+        _ => {}
+    }
+    if json {
+        _ = print(format_args!("{object}\n"));
+    }
+    status(error)
+}
+
+/// All that JSON says of an error.
+pub fn details(error: &anyhow::Error) -> Value {
     let mut details = brief(error);
+    let place = |site| {
+        let mut place = json!({});
+        add_site(&mut place, site);
+        place
+    };
     match error.downcast_ref() {
         Some(Error::Fault(fault)) => {
-            if fault.cause == Cause::CycleLimit {
-                note("If the kernel needs longer, raise --max-cycles.");
-            }
             details["cause"] = fault.cause.to_string().into();
             details["address"] = fault.address.into();
             add_place(&mut details, fault.cycle, fault.site.as_ref());
-            let place = |site| {
-                let mut place = json!({});
-                add_site(&mut place, site);
-                place
-            };
             if fault.cause == Cause::Interrupted {
                 details["warps"] = fault.warps.iter().map(place).collect();
             }
@@ -184,18 +224,8 @@ pub fn report(error: &anyhow::Error, json: bool) -> ExitCode {
                 details["waits"] = waits.collect();
             }
         }
-        Some(Error::Mismatch(mismatch)) if mismatch.on_board => {
-            note(
-                "`heddle board test` checks the SDRAM. With `heddle board info`'s output as --config, \
-                 --backend rtl\nchecks the same core at every instruction.",
-            );
-            add_place(&mut details, Some(mismatch.cycle), mismatch.site.as_ref());
-        }
         Some(Error::Mismatch(mismatch)) => {
-            let command = dump_command(mismatch);
-            note(format_args!("To dump the cycles around it:\n  {command}"));
-            details["command"] = command.into();
-            add_place(&mut details, Some(mismatch.cycle), mismatch.site.as_ref());
+            add_place(&mut details, Some(mismatch.cycle), mismatch.site.as_ref())
         }
         _ => {}
     }
@@ -204,11 +234,7 @@ pub fn report(error: &anyhow::Error, json: bool) -> ExitCode {
         details["folder"] = found.folder.to_string_lossy().into();
         details["command"] = found.command.as_str().into();
     }
-    if json {
-        object["error"] = details;
-        _ = print(format_args!("{object}\n"));
-    }
-    status.into()
+    details
 }
 
 fn add_place(details: &mut Value, cycle: Option<u64>, site: Option<&Site>) {
@@ -225,11 +251,16 @@ fn add_site(details: &mut Value, site: &Site) {
     details["pc"] = site.pc.into();
     details["instruction"] = site.instruction.as_str().into();
     details["location"] = site.location.as_deref().into();
+    let (file, line) = site.source.clone().unzip();
+    (details["file"], details["line"]) = (file.into(), line.into());
 }
 
 /// This command line again, with a waveform of the mismatch in place of any that it asked for.
 fn dump_command(mismatch: &Mismatch) -> String {
-    let mut given = std::env::args_os().map(|word| word.to_string_lossy().into_owned());
+    let mut given = process::current()
+        .arguments
+        .iter()
+        .map(|word| word.to_string_lossy().into_owned());
     let mut words = Vec::new();
     let mut rest = Vec::new();
     while let Some(word) = given.next() {

@@ -4,8 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
+use crate::data::read_at_most;
 use anyhow::{Context, Result};
-use heddle::data::read_at_most;
 use tempfile::TempPath;
 
 use crate::failure::bad_input;
@@ -57,6 +57,10 @@ impl Files {
             inputs: inputs.into_iter().flat_map(resolve).collect(),
             outputs: Vec::new(),
         }
+    }
+
+    pub fn inputs(&self) -> &[PathBuf] {
+        &self.inputs
     }
 
     pub fn optional_output(&mut self, path: Option<&Path>) -> Result<Option<Output>> {

@@ -40,10 +40,10 @@ impl Messages {
     pub fn add_to(&self, object: &mut Value) {
         object["printf"] = self.printed.text.as_str().into();
         object["printf_truncated"] = self.printed.truncated.into();
-        object["warnings"] = self.warnings_json();
+        object["warnings"] = self.warnings_json().into();
     }
 
-    pub fn warnings_json(&self) -> Value {
+    pub fn warnings_json(&self) -> Vec<Value> {
         let object = |warning: &Warning| {
             let (file, line) = warning.source.clone().unzip();
             let kind = warning.kind.name();

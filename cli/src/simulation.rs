@@ -1,6 +1,7 @@
 //! What `run` and `example` share: the device's options, and one launch on it.
 
 use std::io::Write;
+use std::num::NonZero;
 use std::ops::{ControlFlow, Range};
 use std::path::PathBuf;
 use std::time::Instant;
@@ -45,6 +46,9 @@ pub struct SimulationArgs {
     /// [default: 10 million; 100 million on the model, 100000 on rust-hdl, 1 billion on a board]
     #[arg(long, value_name = "N")]
     pub max_cycles: Option<u64>,
+    /// How many threads may share a GPU's cores, or the model's blocks [default: one for each processor]
+    #[arg(long, value_name = "N", value_parser = spec::jobs)]
+    threads: Option<NonZero<usize>>,
     /// Writes a waveform, and beside it a GTKWave save file that shows the key signals
     #[arg(long, value_name = "FILE")]
     pub vcd: Option<PathBuf>,
@@ -188,6 +192,7 @@ impl SimulationArgs {
             .backend(self.backend.into())
             .check(!self.no_check)
             .sanitize(self.sanitize);
+        builder = self.threads.into_iter().fold(builder, Builder::threads);
         if let Some(vcd) = &vcd {
             let options = WaveformOptions::default()
                 .scope(self.vcd_scope.as_deref().unwrap_or_default())
@@ -311,7 +316,7 @@ impl Simulation<'_> {
             ..Summary::new(
                 kernel,
                 launch,
-                &self.device,
+                self.device.config(),
                 self.args.backend,
                 stats,
                 messages,

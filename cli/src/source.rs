@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::data::decode_text;
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use heddle::data::decode_text;
 use heddle_compiler::Options;
 use heddle_compiler::cuda::{self, Compiler};
 use heddle_isa::{Config, Dim3, Kernel, assemble};
@@ -16,7 +16,7 @@ use crate::messages::show_remarks;
 /// No less than the assembler and the compiler take, so that they can state their own limits.
 const MAX_FILE_BYTES: u64 = 128 << 20;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone, Debug)]
 pub struct OptimizeArgs {
     /// -O0 keeps the PTX's branches and order; any other level optimises
     #[arg(short = 'O', value_name = "LEVEL", value_parser = clap::value_parser!(u8).range(0..=3))]
@@ -29,7 +29,7 @@ impl OptimizeArgs {
     }
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone, Debug)]
 pub struct SourceArgs {
     /// CUDA (.cu), PTX (.ptx) or Heddle assembly (.s)
     pub file: PathBuf,
@@ -95,6 +95,14 @@ impl SourceArgs {
             Some(source) => source.files()?,
             None => [vec![self.file.clone()], self.named_sources()].concat(),
         })
+    }
+
+    /// The releases of the CUDA compilers that may compile it.
+    pub fn compilers(&self) -> Vec<String> {
+        let all = self.cuda().map_or(&[][..], |_| Compiler::ALL);
+        all.iter()
+            .filter_map(|it| Some(format!("{it} {}", it.find().ok()?.version())))
+            .collect()
     }
 
     /// Whether the file is a whole CUDA program.

@@ -5,7 +5,7 @@ use std::num::NonZero;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use heddle::data::Array;
+use crate::data::Array;
 use heddle_isa::{Dim3, ScalarType};
 use heddle_synth::Fault;
 
@@ -134,7 +134,7 @@ fn optional_type(text: &str) -> (Option<ScalarType>, &str) {
 
 /// Splits `PATH[:OUT]` at the colon after an extension, so that `C:\x.npy` stays whole.
 fn split_paths(text: &str) -> (&str, Option<&str>) {
-    let ends_a_name = |&at: &usize| heddle::data::Format::of(Path::new(&text[..at])).is_ok();
+    let ends_a_name = |&at: &usize| crate::data::Format::of(Path::new(&text[..at])).is_ok();
     match text.match_indices(':').map(|(at, _)| at).find(ends_a_name) {
         Some(at) => (&text[..at], Some(&text[at + 1..])),
         None => (text, None),

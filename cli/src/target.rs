@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::data::decode_text;
 use anyhow::Result;
-use heddle::data::decode_text;
 use heddle_synth::board::{Board, BoardError};
 
 use crate::failure::bad_input;

@@ -5,8 +5,8 @@ use std::io::ErrorKind;
 use std::ops::Range;
 use std::path::Path;
 
+use crate::data::read_at_most;
 use anyhow::{Context, Result};
-use heddle::data::read_at_most;
 use heddle_isa::Config;
 use heddle_sim::rtl::{SAVE_FILE_MARK, save_file};
 use heddle_sim::{Progress, Warning, WarningKind};

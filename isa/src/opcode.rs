@@ -147,6 +147,7 @@ macro_rules! opcodes {
                 }
             }
 
+            #[inline]
             pub fn unit(self) -> Unit {
                 match self {
                     $(Self::$name => Unit::$unit),+
@@ -359,6 +360,7 @@ impl Opcode {
     }
 
     /// How many bytes each thread loads or stores; `None` if this is no memory access.
+    #[inline]
     pub fn access_bytes(self) -> Option<u32> {
         use Opcode::*;
         match self {
@@ -381,6 +383,7 @@ impl Opcode {
     }
 
     /// How many words each thread of an access moves. More than one make it *wide*.
+    #[inline]
     pub fn span(self) -> u8 {
         self.access_bytes()
             .map_or(1, |bytes| bytes.div_ceil(4) as u8)

@@ -43,6 +43,6 @@ mod warps;
 
 pub use analysis::{Analysis, Finding, FindingKind, Line, Resource, Roofline};
 pub use page::LaunchPage;
-pub use plot::plot;
+pub use plot::{Bar, Speedups, plot};
 pub use program::Program;
 pub use recording::Recording;

@@ -61,9 +61,15 @@ def measure(line: list[str], environment: dict[str, str] | None = None) -> Proce
         return Process(output.read(), elapsed, peak_bytes)
 
 
-def example(name: str, size: int, *options: str, cache: str | None = None) -> Run:
-    """Runs a bundled example from its bundled PTX. `cache` replaces the folder of cached builds."""
+def example(
+    name: str, size: int, *options: str, cache: str | None = None, program: str | None = None
+) -> Run:
+    """Runs a bundled example from its bundled PTX.
+
+    `cache` replaces the folder of cached builds, and `program` the command.
+    """
     line = command("example", name, "--size", str(size), "--json", *options)
+    line[0] = program or line[0]
     process = measure(line, {**os.environ, "HEDDLE_CACHE_DIR": cache} if cache else None)
     result = json.loads(process.output)
     if not result["verified"]:

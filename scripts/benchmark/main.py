@@ -8,7 +8,9 @@ import ladders
 import launches
 import memory
 import options
+import package
 import peer
+import scale
 import speed
 import suite
 import units
@@ -25,6 +27,8 @@ def main() -> int:
         choices=[
             "cycles",
             "speed",
+            "scale",
+            "wheel",
             "peer",
             "mechanisms",
             "ladders",
@@ -47,6 +51,9 @@ def main() -> int:
         action="store_true",
         help="leaves the simulated board, which takes minutes, out of `peer`",
     )
+    parser.add_argument(
+        "--released", metavar="PROGRAM", help="version 0.1's `heddle`, for the model in `scale`"
+    )
     arguments = parser.parse_args()
     if arguments.repeats < 1:
         parser.error("--repeats must be at least 1")
@@ -57,6 +64,10 @@ def main() -> int:
             met &= suite.report()
         if arguments.table in (None, "speed"):
             met &= speed.report(arguments.repeats)
+        if arguments.table == "scale":
+            met &= scale.report(arguments.repeats, arguments.released)
+        if arguments.table == "wheel":
+            met &= package.report()
         if arguments.table == "peer":
             peer.report(with_board=not arguments.no_board)
         if arguments.table == "mechanisms":

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import heddle
 import interrupt
 import table
-from heddle import Failure, Run
+from heddle import Run
 
 MEGABYTE = 1e6
 
@@ -45,20 +45,13 @@ def sgemm(*options: str) -> Callable[[], Run]:
 
 
 def simulators(repeats: int) -> Iterator[Figure]:
-    engine, verilator, wide, checked, model = in_turns(
+    engine, wide, checked, model = in_turns(
         repeats,
         sgemm("--no-check"),
-        sgemm("--no-check", "--backend", "verilator"),
         sgemm("--no-check", "--set", "lanes=32"),
         sgemm(),
         sgemm("--backend", "model"),
     )
-    if engine.cycles != verilator.cycles:
-        raise Failure(f"the engine takes {engine.cycles} cycles, and Verilator {verilator.cycles}")
-
-    ratio = verilator.seconds / engine.seconds
-    name = "Engine's speed over Verilator's"
-    yield Figure(name, f"{ratio:.2f}", "at least 1.5", ratio >= 1.5, rates(engine, verilator))
 
     ratio = wide.seconds_a_cycle / engine.seconds_a_cycle
     name = "Cost of a cycle, 32 lanes over 8"

@@ -15,7 +15,7 @@ pub struct Args {
 }
 
 pub fn toolkit() -> Result<Toolkit> {
-    Ok(Toolkit::open(&std::env::current_exe()?)?)
+    Ok(Toolkit::open(&crate::process::current().program)?)
 }
 
 pub fn compile(toolkit: &Toolkit, arguments: &[String]) -> Result<()> {

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
+use crate::data::decode_text;
 use anyhow::Result;
-use heddle::data::decode_text;
 use heddle_report::LaunchPage;
 
 use crate::failure::bad_input;

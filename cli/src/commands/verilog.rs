@@ -1,8 +1,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::data::read_at_most;
 use anyhow::{Context, Result};
-use heddle::data::read_at_most;
 use heddle_hw::{axi, top};
 use heddle_synth::board::Project;
 

@@ -1,7 +1,7 @@
 //! From an `--arg` to the value of a parameter.
 
+use crate::data::{Array, Format, parse_scalar};
 use anyhow::Result;
-use heddle::data::{Array, Format, parse_scalar};
 use heddle_isa::{Kernel, Parameter, ParameterType, ScalarType, SourceType};
 use heddle_sim::{Argument, Device};
 
@@ -90,7 +90,7 @@ impl Given {
 }
 
 /// A number that is given with no type.
-fn scalar(parameter: &Parameter, text: &str) -> Result<Argument> {
+pub fn scalar(parameter: &Parameter, text: &str) -> Result<Argument> {
     if Format::of(text.as_ref()).is_ok() {
         return Err(bad_input!("to pass a file, write `in:{text}`"));
     }

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
+use crate::data::{Array, Format};
 use anyhow::{Context, Result};
-use heddle::data::{Array, Format};
 use heddle_isa::{Config, Kernel, ScalarType};
 use heddle_sim::{Argument, Buffer, Device, find_variable};
 

@@ -12,13 +12,14 @@ use heddle_isa::{Config, Dim3, Kernel, Launch};
 use heddle_sim::{Argument, Device, check_argument_count};
 
 use self::arguments::Given;
+pub use self::arguments::scalar;
 use self::data::{Data, Outcome};
 use crate::failure::bad_input;
 use crate::files::Files;
 use crate::source::SourceArgs;
 use crate::spec::{self, Expectation, Holder, Sink, Spec};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone, Debug)]
 pub struct LaunchArgs {
     #[command(flatten)]
     pub source: SourceArgs,

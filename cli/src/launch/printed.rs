@@ -1,6 +1,6 @@
 use std::fmt;
 
-use heddle::data::{Array, Number};
+use crate::data::{Array, Number};
 use serde_json::{Value, json};
 
 use crate::spec::Holder;

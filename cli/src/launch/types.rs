@@ -1,7 +1,7 @@
 //! Holds what the command line gives to the types that the kernel's source declares.
 
+use crate::data::{Array, Format};
 use anyhow::Result;
-use heddle::data::{Array, Format};
 use heddle_isa::ScalarType;
 
 use crate::failure::bad_input;

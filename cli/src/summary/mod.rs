@@ -8,8 +8,8 @@ use std::time::Duration;
 use heddle_isa::abi::WARP_SIZE;
 use heddle_isa::{Config, Dim3, Kernel, Launch};
 use heddle_report::Analysis;
+use heddle_sim::Stats;
 use heddle_sim::board::{Description, Transfers};
-use heddle_sim::{Device, Stats};
 use indicatif::HumanBytes;
 use serde_json::{Map, Value, json};
 
@@ -37,16 +37,16 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// A launch that has just ended on `device`. It has no board, times or verdicts yet.
+    /// A launch that has just ended. It has no board, times or verdicts yet.
     pub fn new(
         kernel: &Kernel,
         launch: Launch,
-        device: &Device,
+        config: &Config,
         backend: BackendName,
         stats: Stats,
         mut messages: Messages,
     ) -> Self {
-        let analysis = Analysis::new(kernel, device.config(), launch, &stats);
+        let analysis = Analysis::new(kernel, config, launch, &stats);
         messages.advise(&analysis);
         Self {
             kernel: kernel.name().to_owned(),
@@ -54,7 +54,7 @@ impl Summary {
             local_bytes: kernel.local_bytes(),
             messages,
             launch,
-            config: device.config().clone(),
+            config: config.clone(),
             backend,
             board: None,
             transfers: None,

@@ -37,7 +37,9 @@ class Report(unittest.TestCase):
         page.on("console", lambda message: trouble.append(message.text))
         page.on("pageerror", lambda error: trouble.append(str(error.stack)))
         page.on("dialog", lambda dialog: trouble.append(dialog.message))
-        page.on("request", lambda it: None if it.url.startswith(address) else trouble.append(it.url))
+        page.on(
+            "request", lambda it: None if it.url.startswith(address) else trouble.append(it.url)
+        )
         self.addCleanup(page.close)
         self.addCleanup(self.assertEqual, trouble, [])
         page.goto(f"{address}#{view}")

@@ -40,7 +40,7 @@ pub use headers::{device_headers, runtime_header_names};
 use heddle_isa::{Kernel, Remark};
 use lines::Ptx;
 use program::Program;
-pub use tools::{Compiler, Installation, cccl};
+pub use tools::{Compiler, Installation, cccl, offer_zig};
 use tools::{Lines, Outcome};
 
 use crate::{CompileError, Options};

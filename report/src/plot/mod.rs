@@ -1,9 +1,12 @@
-//! A bar chart of launches' cycles, split by what the issue stage did in them.
+//! A bar chart of runs' cycles, split by their causes.
 
-use heddle_sim::{CycleUse, Stats};
+mod speedups;
+
+use heddle_sim::{CycleUse, CycleUses};
 use svg::Document;
 use svg::node::element::{Line, Rectangle, Text, Title};
 
+pub use self::speedups::Speedups;
 use crate::uses::colour;
 
 /// In pixels.
@@ -20,22 +23,33 @@ const KEYS_A_ROW: usize = 3;
 const INK: &str = "#1d2530";
 const FAINT_INK: &str = "#66707d";
 
-/// An SVG image with a bar for each labelled launch. One with no counters gets a note in its place.
-pub fn plot(title: &str, launches: &[(String, Option<&Stats>)]) -> String {
-    let cycles = |stats: Option<&Stats>| stats?.cycles;
+/// One run.
+pub struct Bar {
+    pub label: String,
+    /// If it finished: its cycles, and the proportions of their causes.
+    pub cycles: Option<(u64, CycleUses)>,
+}
+
+impl Bar {
+    fn cycles_of(&self, kind: CycleUse) -> u64 {
+        let share = |(cycles, uses): (u64, CycleUses)| match uses.total() {
+            0 => cycles * u64::from(kind == CycleUse::Idle),
+            total => (u128::from(uses.get(kind)) * u128::from(cycles) / u128::from(total)) as u64,
+        };
+        self.cycles.map_or(0, share)
+    }
+}
+
+/// An SVG image of the `launches`. One that did not finish gets a note in its place.
+pub fn plot(title: &str, launches: &[Bar]) -> String {
     let most = launches
         .iter()
-        .filter_map(|it| cycles(it.1))
+        .filter_map(|it| Some(it.cycles?.0))
         .max()
         .unwrap_or(1);
-    let is_seen = |&&kind: &&CycleUse| {
-        launches
-            .iter()
-            .filter_map(|it| it.1)
-            .any(|it| it.cycles_of(kind) > 0)
-    };
+    let is_seen = |&&kind: &&CycleUse| launches.iter().any(|it| it.cycles_of(kind) > 0);
     let kinds = Vec::from_iter(CycleUse::ALL.iter().filter(is_seen).copied());
-    let longest_label = launches.iter().map(|it| it.0.chars().count()).max();
+    let longest_label = launches.iter().map(|it| it.label.chars().count()).max();
     let left = MARGIN + CHARACTER * longest_label.unwrap_or(0) as f64 + 12.0;
     let x_of = |cycles: u64| left + LONGEST_BAR * cycles as f64 / most as f64;
     let bottom = TOP + ROW * launches.len() as f64;
@@ -64,19 +78,21 @@ pub fn plot(title: &str, launches: &[(String, Option<&Stats>)]) -> String {
             .add(line.set("stroke", "#e2e6ec"))
             .add(text(&grouped(tick), x, bottom + 16.0, FAINT_INK).set("text-anchor", "middle"));
     }
-    for (row, (label, stats)) in launches.iter().enumerate() {
+    for (row, bar) in launches.iter().enumerate() {
         let top = TOP + ROW * row as f64;
         let baseline = top + BAR_HEIGHT - 5.0;
-        image = image.add(text(label, left - 12.0, baseline, INK).set("text-anchor", "end"));
+        image = image.add(text(&bar.label, left - 12.0, baseline, INK).set("text-anchor", "end"));
         let mut total = 0;
         for &it in &kinds {
-            let count = stats.map_or(0, |stats| stats.cycles_of(it));
+            let count = bar.cycles_of(it);
             let size = (x_of(count) - left, BAR_HEIGHT);
             let hint = Title::new(format!("{}: {} cycles", it.label(), grouped(count)));
             image = image.add(rectangle((x_of(total), top), size, colour(it)).add(hint));
             total += count;
         }
-        let note = cycles(*stats).map_or("did not finish".to_owned(), grouped);
+        let note = bar
+            .cycles
+            .map_or("did not finish".to_owned(), |it| grouped(it.0));
         image = image.add(text(&note, x_of(total) + 8.0, baseline, INK));
     }
     for (index, &it) in kinds.iter().enumerate() {

@@ -68,9 +68,7 @@ pub fn run(toolkit: &Toolkit, arguments: &[String]) -> Result<(), CcError> {
 
 /// Without its library for OpenMP, clang passes over the pragmas. `omp.h` keeps that safe.
 fn has_openmp(toolkit: &Toolkit) -> io::Result<bool> {
-    let answer = Command::new(toolkit.clang.path())
-        .arg("-print-resource-dir")
-        .output()?;
+    let answer = toolkit.clang.driver().arg("-print-resource-dir").output()?;
     let folder = String::from_utf8_lossy(&answer.stdout);
     Ok(Path::new(folder.trim_end()).join("include/omp.h").exists())
 }
@@ -198,7 +196,7 @@ impl Build<'_> {
     }
 
     fn clang(&self) -> Command {
-        Command::new(self.toolkit.clang.path())
+        self.toolkit.clang.driver()
     }
 
     fn execute(&self, command: &mut Command) -> Result<(), CcError> {

@@ -32,6 +32,9 @@ const LIBRARY_NAMES: [&str; 6] = [
     "libcudart.so.13",
 ];
 
+/// It logs the files that a program reads.
+const INPUTS_LIBRARY: &str = "libheddle-inputs.so";
+
 /// The libraries again, for `LIBRARY_PATH`. CMake leaves a folder that is there out of its rules, which
 /// would then work only under `heddle exec`.
 const STUBS: &str = "lib64/stubs";
@@ -87,7 +90,8 @@ impl Toolkit {
         let root = std::path::absolute(cache.join(name)).map_err(failed)?;
         if !root.exists() {
             let staged = stage(&root, &files).map_err(failed)?;
-            build(&clang, staged.path())?;
+            build(&clang, staged.path(), "library.c", LIBRARY)?;
+            build(&clang, staged.path(), "inputs.c", INPUTS_LIBRARY)?;
             // Another process may have got there first, with the same files.
             (fs::rename(staged.path(), &root)
                 .or_else(|error| root.exists().then_some(()).ok_or(error)))
@@ -108,6 +112,20 @@ impl Toolkit {
         self.root.join("lib64")
     }
 
+    /// Has `command`, and all that it starts, append what they depend on to the file `log`, which must exist.
+    /// `c/inputs.c` gives its form.
+    pub fn log_inputs(&self, command: &mut Command, log: &Path) {
+        // `LD_PRELOAD` cannot hold a path that has a space.
+        let lists = [
+            ("LD_LIBRARY_PATH", self.libraries()),
+            ("LD_PRELOAD", INPUTS_LIBRARY.into()),
+        ];
+        lists
+            .into_iter()
+            .for_each(|(variable, first)| prepend(command, variable, first));
+        command.env("HEDDLE_INPUTS_LOG", log);
+    }
+
     /// Makes this the toolkit that `command`, and all that it starts, will find.
     pub fn lend_to(&self, command: &mut Command) {
         for (variable, folder) in [
@@ -118,18 +136,23 @@ impl Toolkit {
             ("LIBRARY_PATH", self.root.join(STUBS)),
             ("LD_RUN_PATH", self.libraries()),
         ] {
-            let mut list = folder.into_os_string();
-            list.extend(
-                env::var_os(variable)
-                    .iter()
-                    .flat_map(|rest| [OsStr::new(":"), rest]),
-            );
-            command.env(variable, list);
+            prepend(command, variable, folder);
         }
         command
             .envs(["CUDA_HOME", "CUDA_PATH", "CUDA_ROOT"].map(|variable| (variable, &self.root)));
         command.env("CUDACXX", self.root.join("bin/nvcc"));
     }
+}
+
+/// Puts `first` at the start of the list of paths in a variable of the environment.
+fn prepend(command: &mut Command, variable: &str, first: PathBuf) {
+    let mut list = first.into_os_string();
+    list.extend(
+        env::var_os(variable)
+            .iter()
+            .flat_map(|rest| [OsStr::new(":"), rest]),
+    );
+    command.env(variable, list);
 }
 
 /// Each file's path in the folder, and its contents.
@@ -175,6 +198,11 @@ fn files(program: &Path) -> Vec<(String, Vec<u8>)> {
     files.push((
         "library.c".to_owned(),
         (library + &generated::entry_points()).into(),
+    ));
+
+    files.push((
+        "inputs.c".to_owned(),
+        include_bytes!("../../c/inputs.c").into(),
     ));
 
     let quoted = shlex::bytes::try_quote(path).unwrap_or_default();
@@ -224,8 +252,13 @@ fn stage(root: &Path, files: &[(String, Vec<u8>)]) -> io::Result<tempfile::TempD
     Ok(staged)
 }
 
-fn build(clang: &Installation, folder: &Path) -> Result<(), ToolkitError> {
-    let mut command = Command::new(clang.path());
+fn build(
+    clang: &Installation,
+    folder: &Path,
+    source: &str,
+    library: &str,
+) -> Result<(), ToolkitError> {
+    let mut command = clang.driver();
     command.current_dir(folder).args([
         "-shared",
         "-fPIC",
@@ -233,12 +266,12 @@ fn build(clang: &Installation, folder: &Path) -> Result<(), ToolkitError> {
         "-std=gnu17",
         "-w",
         "-Iinclude",
-        "library.c",
+        source,
     ]);
     command
         .args(["-Wl,-Bsymbolic,-z,nodelete", "-lpthread", "-ldl", "-o"])
-        .arg(format!("lib64/{LIBRARY}"));
-    let output = command.arg(format!("-Wl,-soname,{LIBRARY}")).output();
+        .arg(format!("lib64/{library}"));
+    let output = command.arg(format!("-Wl,-soname,{library}")).output();
     let output = output.map_err(|error| ToolkitError::Build(error.to_string()))?;
     match output.status.success() {
         true => Ok(()),

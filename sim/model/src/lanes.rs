@@ -15,7 +15,7 @@ pub type Words = [u32; LANES];
 /// Runs `work`, as compiled for AVX2 and FMA if the processor has them. Rust defines every result
 /// but a NaN's payload, so this changes only the speed.
 #[inline(always)]
-fn vectorized<T>(work: impl FnOnce() -> T) -> T {
+pub(crate) fn vectorized<T>(work: impl FnOnce() -> T) -> T {
     // Out of line, this leaves the callers small.
     #[inline(never)]
     fn baseline<T>(work: impl FnOnce() -> T) -> T {
@@ -27,16 +27,22 @@ fn vectorized<T>(work: impl FnOnce() -> T) -> T {
         return baseline(work);
     }
     #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
-        #[target_feature(enable = "avx2,fma")]
+    if *HAS_AVX2 {
+        #[target_feature(enable = "avx2,fma,bmi1,bmi2,popcnt")]
         fn avx2<T>(work: impl FnOnce() -> T) -> T {
             work()
         }
-        // SAFETY: the processor has both features.
+        // SAFETY: the processor has those features.
         return unsafe { avx2(work) };
     }
     baseline(work)
 }
+
+#[cfg(target_arch = "x86_64")]
+static HAS_AVX2: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
+    use std::is_x86_feature_detected as has;
+    has!("avx2") && has!("fma") && has!("bmi1") && has!("bmi2") && has!("popcnt")
+});
 
 #[cfg(test)]
 thread_local! {
@@ -45,7 +51,7 @@ thread_local! {
 }
 
 /// The word that `word` gives for each lane.
-#[inline]
+#[inline(always)]
 pub fn words(word: impl Fn(usize) -> u32) -> Words {
     vectorized(
         #[inline(always)]
@@ -60,7 +66,7 @@ pub fn words(word: impl Fn(usize) -> u32) -> Words {
 }
 
 /// The bits that `word` sets for any lane.
-#[inline]
+#[inline(always)]
 pub fn union(word: impl Fn(usize) -> u32) -> u32 {
     vectorized(
         #[inline(always)]
@@ -75,12 +81,33 @@ pub fn union(word: impl Fn(usize) -> u32) -> u32 {
 }
 
 /// The lanes for which `test` holds.
-#[inline]
+#[inline(always)]
 pub fn mask_of(test: impl Fn(usize) -> bool) -> u32 {
-    union(move |lane| all_if(test(lane)) & 1 << lane)
+    let bits = bits();
+    union(move |lane| all_if(test(lane)) & bits[lane])
 }
 
-#[inline]
+/// Each lane's bit of a mask. If the compiler saw them, it would treat some lanes apart from the vectors.
+#[inline(always)]
+fn bits() -> &'static Words {
+    static BITS: Words = {
+        let (mut bits, mut lane) = ([0; LANES], 0);
+        while lane < LANES {
+            (bits[lane], lane) = (1 << lane, lane + 1);
+        }
+        bits
+    };
+    std::hint::black_box(&BITS)
+}
+
+/// Every bit in the lanes of `mask`, and none in the others.
+#[inline(always)]
+pub fn spread(mask: u32) -> impl Fn(usize) -> u32 + Copy {
+    let bits = bits();
+    move |lane| all_if(mask & bits[lane] != 0)
+}
+
+#[inline(always)]
 pub fn unequal(left: &Words, right: &Words) -> u32 {
     mask_of(move |lane| left[lane] != right[lane])
 }
@@ -95,13 +122,15 @@ pub struct Bounds {
 }
 
 impl Bounds {
+    #[inline(always)]
     pub fn of(mask: u32, words: &Words) -> Self {
+        let on = spread(mask);
         vectorized(
             #[inline(always)]
             move || {
                 let (mut lowest, mut highest, mut bits) = (u32::MAX, 0, 0);
                 for (lane, word) in words.iter().enumerate() {
-                    let on = all_if(has(mask, lane));
+                    let on = on(lane);
                     lowest = lowest.min(word | !on);
                     highest = highest.max(word & on);
                     bits |= word & on;
@@ -128,10 +157,15 @@ pub fn each(mut mask: u32) -> impl Iterator<Item = usize> {
 
 /// Visits the lanes of `mask` in ascending order. For a whole warp it is faster than [`each`].
 #[inline(always)]
-pub fn visit(mask: u32, visit: impl FnMut(usize)) {
-    match mask {
-        u32::MAX => (0..LANES).for_each(visit),
-        _ => each(mask).for_each(visit),
+pub fn visit(mask: u32, mut visit: impl FnMut(usize)) {
+    if mask == u32::MAX {
+        for lane in 0..LANES {
+            visit(lane);
+        }
+    } else {
+        for lane in each(mask) {
+            visit(lane);
+        }
     }
 }
 

@@ -23,11 +23,23 @@ pub struct Usage {
     pub traffic: Traffic,
 }
 
+impl Usage {
+    /// A warp has come to it, and the guard holds in the threads of `execute`.
+    #[inline(always)]
+    pub(crate) fn count(&mut self, execute: u32) {
+        self.issues += 1;
+        self.executions += u64::from(execute != 0);
+        self.threads += u64::from(execute.count_ones());
+    }
+}
+
 pub struct Notes {
     /// By PC.
     pub usage: Vec<Usage>,
     /// Whether the model, when it runs alone, shows each access to its observer.
     pub shows_accesses: bool,
+    /// If it has no observer: how many threads it may use.
+    pub threads: Option<usize>,
     /// The uses of undefined values, and stray loads: the first of each kind at each PC.
     warnings: Vec<Warning>,
     seen: HashSet<(u32, Use)>,
@@ -41,10 +53,29 @@ impl Notes {
         Self {
             usage: vec![Usage::default(); job.code.len()],
             shows_accesses: false,
+            threads: None,
             warnings: Vec::new(),
             seen: HashSet::new(),
             strays: HashSet::new(),
             sanitizer: Sanitizer::new(job, checks),
+        }
+    }
+
+    /// Whether it makes a check or has a warning, either of which depends on the order of blocks.
+    pub(crate) fn depends_on_order(&self) -> bool {
+        self.sanitizer.is_some() || !self.warnings.is_empty()
+    }
+
+    /// Adds the usage of some other blocks.
+    pub(crate) fn add(&mut self, other: &Self) {
+        for (usage, more) in self.usage.iter_mut().zip(&other.usage) {
+            *usage = Usage {
+                issues: usage.issues + more.issues,
+                executions: usage.executions + more.executions,
+                threads: usage.threads + more.threads,
+                splits: usage.splits + more.splits,
+                traffic: [usage.traffic, more.traffic].into_iter().sum(),
+            };
         }
     }
 
@@ -58,12 +89,10 @@ impl Notes {
             .collect()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn stepped(&mut self, job: &Job, warp: &Warp, step: &Step) {
         if let Some(usage) = self.usage.get_mut(step.pc as usize) {
-            usage.issues += 1;
-            usage.executions += u64::from(step.execute != 0);
-            usage.threads += u64::from(step.execute.count_ones());
+            usage.count(step.execute);
             if let Effect::Access(access) = &step.effect {
                 usage.traffic.add(access);
             } else if step.execute != step.active && step.execute != 0 {

@@ -1,6 +1,7 @@
 //! Builds the simulator for a backend, and records its waveform.
 
 use std::io::Write;
+use std::num::NonZero;
 use std::path::PathBuf;
 
 use heddle_hw::top::Top;
@@ -21,6 +22,7 @@ pub(crate) struct RtlOptions {
     pub planted: Vec<(String, heddle_synth::Fault)>,
     pub vcd: Option<(Box<dyn Write + Send>, WaveformOptions)>,
     pub coverage: Option<PathBuf>,
+    pub threads: Option<NonZero<usize>>,
 }
 
 type Recorder = Waveform<Box<dyn Write + Send>>;
@@ -65,7 +67,10 @@ impl Simulators {
             .map(|(output, options)| recorder(&design, output, options, scramble))
             .transpose()?;
         let coverage = options.coverage;
-        let mut options = EngineOptions::default();
+        let mut options = options
+            .threads
+            .into_iter()
+            .fold(EngineOptions::default(), EngineOptions::threads);
         if scramble {
             options = options.scramble_collisions();
         }

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 use std::io::Write;
+use std::num::NonZero;
+use std::thread;
 
 use heddle_isa::Config;
 
@@ -82,6 +84,13 @@ impl Builder {
         self
     }
 
+    /// Uses at most this many threads, and not one for each processor. The engine gives them cores, and the model
+    /// blocks. No result depends on it.
+    pub fn threads(mut self, threads: NonZero<usize>) -> Self {
+        self.rtl.threads = Some(threads);
+        self
+    }
+
     /// Lets a kernel load from just outside a buffer, as a GPU does, with a warning in place of a fault.
     pub fn allow_stray_loads(mut self) -> Self {
         self.allows_stray_loads = true;
@@ -141,6 +150,10 @@ impl Builder {
                 "the sanitizer is part of the model, so it needs the model alone or in lockstep";
             return Err(Error::Option(message.to_owned()));
         }
+        let threads = self
+            .rtl
+            .threads
+            .or_else(|| thread::available_parallelism().ok());
         let target: Box<dyn Target> = match (self.backend, self.board.take()) {
             (Backend::Board, Some(board)) => Box::new(self.connect(board)?),
             (Backend::Board, None) | (_, Some(_)) => {
@@ -168,6 +181,7 @@ impl Builder {
             identity: new_identity(),
             backend: self.backend,
             target,
+            threads: threads.map_or(1, usize::from),
             allocator: Allocator::new(self.config.memory_bytes())
                 .allowing_stray_loads(self.allows_stray_loads)
                 .quarantining(self.sanitizes),

@@ -1,8 +1,8 @@
 //! What a device holds. The other files of this folder give it its operations.
 
 use std::any::Any;
-use std::cell::RefCell;
 use std::collections::HashMap;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use heddle_isa::Config;
@@ -21,8 +21,10 @@ pub struct Device {
     pub(super) backend: Backend,
     pub(super) target: Box<dyn Target>,
     pub(super) allocator: Allocator,
+    /// How many the model may use.
+    pub(super) threads: usize,
     /// Only a device that sanitizes has these.
-    pub(super) blanks: Option<RefCell<Blanks>>,
+    pub(super) blanks: Option<Mutex<Blanks>>,
     /// By module and name.
     pub(super) variables: HashMap<(String, String), Placed>,
     pub(super) heap: super::heap::Heap,

@@ -1,5 +1,7 @@
 //! Allocating and copying device memory.
 
+use std::sync::Mutex;
+
 use std::marker::PhantomData;
 
 use heddle_isa::abi::LINE_BYTES;
@@ -43,20 +45,16 @@ impl Device {
     /// then reports a load from any part of it that nothing has written since.
     pub fn discard<T>(&mut self, buffer: &Buffer<T>) -> Result<(), Error> {
         self.check_owned(buffer)?;
-        if let Some(blanks) = &mut self.blanks {
-            blanks
-                .get_mut()
-                .insert(buffer.address..buffer.address + (buffer.len * size_of::<T>()) as u32);
+        if let Some(Ok(blanks)) = self.blanks.as_mut().map(Mutex::get_mut) {
+            blanks.insert(buffer.address..buffer.address + (buffer.len * size_of::<T>()) as u32);
         }
         Ok(())
     }
 
     /// Tells the sanitizer that these bytes have been written, or freed.
     pub(super) fn define(&mut self, address: u32, len: usize) {
-        if let Some(blanks) = &mut self.blanks {
-            blanks
-                .get_mut()
-                .remove(address..address.saturating_add(len as u32));
+        if let Some(Ok(blanks)) = self.blanks.as_mut().map(Mutex::get_mut) {
+            blanks.remove(address..address.saturating_add(len as u32));
         }
     }
 

@@ -70,6 +70,7 @@ impl<'a> Pending<'a> {
     /// Shows every event to `observer`, with its cycle. On the model, that is the number of warp
     /// instructions before it.
     pub fn observe(mut self, observer: impl FnMut(u64, &Event) + 'a) -> Self {
+        self.prepared.is_observed = true;
         self.observers.push(Box::new(observer));
         self
     }

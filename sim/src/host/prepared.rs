@@ -23,6 +23,7 @@ pub struct Prepared {
     pub(super) constants: Vec<u32>,
     /// The model runs it alone, whatever the backend is.
     pub(super) is_for_model: bool,
+    pub(super) is_observed: bool,
     pub(super) shows_accesses: bool,
 }
 
@@ -46,6 +47,7 @@ impl Device {
             constants[variable.offset as usize / 4] = address;
         }
         Ok(Prepared {
+            is_observed: false,
             shows_accesses: false,
             device: self.identity,
             kernel,

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::ops::Range;
+use std::sync::Mutex;
 
 use heddle_isa::abi::{CONSTANT_BANK_BYTES, FAR_PARAMETERS, INSTRUCTION_BYTES, LINE_BYTES};
 
@@ -14,7 +15,7 @@ use heddle_model::Watcher;
 use heddle_model::job::Job;
 use heddle_model::log::Log;
 use heddle_model::memory::Owner;
-use heddle_model::sanitizer::Checks;
+use heddle_model::sanitizer::{Blanks, Checks};
 
 /// Zeros after the code, which are illegal words, for the fetch unit to read ahead into.
 const CODE_PADDING: u32 = 2 * LINE_BYTES;
@@ -142,6 +143,7 @@ impl Device {
         };
         let mut notes = Vec::from_iter(jobs.iter().map(|job| Notes::new(job, checks)));
         notes[0].shows_accesses = launches[0].shows_accesses;
+        notes[0].threads = (!launches[0].is_observed).then_some(self.threads);
         let round = Round {
             jobs: &jobs,
             agenda: agenda.map(|(agenda, numbers)| (agenda, &numbers[..jobs.len()])),
@@ -161,9 +163,9 @@ impl Device {
                 if stats.checked || is_for_model {
                     stats.traffic = Some(notes.usage.iter().map(|it| it.traffic).sum());
                     stats.usage = std::mem::take(&mut notes.usage);
-                } else if let Some(blanks) = &self.blanks {
+                } else if let Some(Ok(mut blanks)) = self.blanks.as_ref().map(Mutex::lock) {
                     // The model has not seen all that the launch wrote.
-                    blanks.take();
+                    *blanks = Blanks::default();
                 }
             }
             let unchecked = ran.map(|it| it.stats.unchecked_warning());

@@ -55,7 +55,7 @@ impl Device {
             *memory = before;
         }
         self.forget_last_launch();
-        prepared.is_for_model = true;
+        (prepared.is_for_model, prepared.is_observed) = (true, false);
         let (mut stats, _) = self.run_alone(&prepared, max_cycles, &mut |_, _| (), watcher)?;
         let each = (cycles - start_up) as f64 / instructions as f64;
         stats.cycles = Some(start_up + (each * stats.warp_instructions as f64) as u64);

@@ -90,9 +90,17 @@ impl Campaign {
         Ok((board.totals, board.finding))
     }
 
-    fn trials_of(&self, core: u64) -> Range<u64> {
+    /// Those that share the core with this number.
+    pub fn trials_of(&self, core: u64) -> Range<u64> {
         let start = core.saturating_mul(self.per_core.get());
-        start.max(self.trials.start)..start.saturating_add(self.per_core.get())
+        start.max(self.trials.start)
+            ..start
+                .saturating_add(self.per_core.get())
+                .min(self.trials.end)
+    }
+
+    pub fn config_of(&self, core: u64) -> Result<Config> {
+        Ok(self.cores.draw(self.seed_of(!core))?)
     }
 
     fn run_core<T: Trial>(
@@ -102,7 +110,7 @@ impl Campaign {
         progress: &impl Fn(&Totals),
     ) -> Result<()> {
         let first = trials.start;
-        let config = self.cores.draw(self.seed_of(!(first / self.per_core)))?;
+        let config = self.config_of(first / self.per_core)?;
         let mut device = self.builder(&config).build()?;
         for number in trials.take_while(|&number| number < lock(board).end) {
             let trial = T::generate(self.seed_of(number), &config)?;
@@ -140,7 +148,9 @@ impl Campaign {
     }
 
     pub(super) fn builder(&self, config: &Config) -> Builder {
-        let builder = Device::builder(config).scramble_collisions();
+        let builder = Device::builder(config)
+            .scramble_collisions()
+            .threads(NonZero::<usize>::MIN);
         (self.planted.iter()).fold(builder, |it, (signal, fault)| {
             it.plant_fault(signal, *fault)
         })

@@ -167,7 +167,7 @@ impl Launcher {
                 ..Summary::new(
                     kernel,
                     launch,
-                    &self.device,
+                    self.device.config(),
                     backend,
                     stats.clone(),
                     messages,

@@ -22,6 +22,7 @@ use heddle_sim::{Backend, Device};
 
 use self::launcher::{Launcher, StatsFile};
 use self::policy::PolicyArgs;
+pub use self::processes::wait;
 use super::cc;
 use crate::backend::BackendName;
 use crate::configuration::ConfigArgs;

@@ -1,7 +1,7 @@
 //! Runs the user's program, and sees that none of its processes outlives a crash or an interrupt.
 
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Command, ExitStatus};
+use std::process::{Child, Command, ExitStatus};
 use std::time::Duration;
 use std::{fs, io, ptr, thread};
 
@@ -9,7 +9,7 @@ use crate::interrupt;
 
 const POLL_PERIOD: Duration = Duration::from_millis(5);
 
-/// Waits for the program, and passes on to it a signal that was meant to stop us.
+/// Runs the program to its end.
 pub fn run(command: &mut Command) -> io::Result<ExitStatus> {
     // A process whose parent dies then becomes our child.
     #[cfg(target_os = "linux")]
@@ -17,10 +17,19 @@ pub fn run(command: &mut Command) -> io::Result<ExitStatus> {
     unsafe {
         libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1)
     };
-    let (mut child, mut has_passed_on) = (command.spawn()?, false);
-    let status = loop {
+    let status = wait(command.spawn()?)?;
+    if status.signal().or(interrupt::received()).is_some() {
+        end_orphans();
+    }
+    Ok(status)
+}
+
+/// Waits for a child, and passes on to it a signal that was meant to stop us.
+pub fn wait(mut child: Child) -> io::Result<ExitStatus> {
+    let mut has_passed_on = false;
+    loop {
         if let Some(status) = child.try_wait()? {
-            break status;
+            return Ok(status);
         }
         if let Some(signal) = interrupt::received().filter(|_| !has_passed_on) {
             // SAFETY: the child has not been waited for, so the number is still its own.
@@ -28,11 +37,7 @@ pub fn run(command: &mut Command) -> io::Result<ExitStatus> {
             has_passed_on = true;
         }
         thread::sleep(POLL_PERIOD);
-    };
-    if status.signal().or(interrupt::received()).is_some() {
-        end_orphans();
     }
-    Ok(status)
 }
 
 fn end_orphans() {

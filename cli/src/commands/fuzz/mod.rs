@@ -1,3 +1,4 @@
+mod distributed;
 mod saving;
 
 use std::num::NonZero;
@@ -10,6 +11,7 @@ use heddle_testbenches::fuzz::{Campaign, Cores, CudaKernel, Program, Totals, Tri
 use indicatif::HumanCount;
 use serde_json::json;
 
+use crate::cluster::ClusterArgs;
 use crate::configuration::ConfigArgs;
 use crate::console::{plural, print};
 use crate::failure::bad_input;
@@ -57,6 +59,8 @@ pub struct Args {
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
+    cluster: ClusterArgs,
+    #[command(flatten)]
     config: ConfigArgs,
 }
 
@@ -77,7 +81,7 @@ fn fuzz<T: Trial>(args: &Args, needs: &[&str]) -> Result<()> {
         return Err(bad_input!("{} is not a folder", args.output.display()));
     }
     let usual = Campaign::new(args.seed, args.programs);
-    let campaign = Campaign {
+    let mut campaign = Campaign {
         trials: args.first..args.first + args.programs,
         cores: match args.config.bare_settings() {
             Some(fixed) => {
@@ -92,7 +96,15 @@ fn fuzz<T: Trial>(args: &Args, needs: &[&str]) -> Result<()> {
         ..usual
     };
 
+    if let Some(part) = args.cluster.part {
+        campaign.trials = campaign.trials_of(part);
+    }
     let bar = progress::counting("programs", args.programs);
+    if let Some(address) = args.cluster.address() {
+        let totals = distributed::run(&campaign, address, &bar)?;
+        drop(bar);
+        return summarise(args, &totals, started.elapsed().as_secs_f64());
+    }
     let (totals, finding) = campaign.run::<T>(|totals| {
         let instructions = HumanCount(totals.warp_instructions);
         bar.set_message(format!("{instructions} warp instructions"));
@@ -107,7 +119,7 @@ fn fuzz<T: Trial>(args: &Args, needs: &[&str]) -> Result<()> {
 
 fn summarise(args: &Args, totals: &Totals, seconds: f64) -> Result<()> {
     let configurations = totals.configurations.len() as u64;
-    if args.json {
+    if args.json || args.cluster.part.is_some() {
         let summary = json!({
             "seed": args.seed,
             "programs": totals.trials,

@@ -49,9 +49,27 @@
 
 #include "heddle-vectors.h"
 
-// threadIdx, blockIdx, blockDim, gridDim and warpSize. This header comes with clang.
+// threadIdx, blockIdx, blockDim, gridDim and warpSize. This header comes with every clang but Zig's.
 #pragma clang attribute push(__attribute__((nodebug)), apply_to = hasType(functionType))
+#if __has_include(<__clang_cuda_builtin_vars.h>)
 #include <__clang_cuda_builtin_vars.h>
+#else
+#define HEDDLE_AXIS(axis, special)                                                                          \
+  static __device__ __forceinline__ unsigned read_##axis() { return __nvvm_read_ptx_sreg_##special##_##axis(); } \
+  __declspec(property(get = read_##axis)) unsigned axis;
+#define HEDDLE_BUILT_IN(variable, special)                               \
+  struct __cuda_builtin_##variable##_t {                                 \
+    HEDDLE_AXIS(x, special) HEDDLE_AXIS(y, special) HEDDLE_AXIS(z, special) \
+    __device__ operator dim3() const;                                    \
+    __device__ operator uint3() const;                                   \
+  };                                                                     \
+  extern const __device__ __attribute__((weak)) __cuda_builtin_##variable##_t variable;
+HEDDLE_BUILT_IN(threadIdx, tid)
+HEDDLE_BUILT_IN(blockIdx, ctaid)
+HEDDLE_BUILT_IN(blockDim, ntid)
+HEDDLE_BUILT_IN(gridDim, nctaid)
+__device__ const int warpSize = 32;
+#endif
 #define HEDDLE_CONVERSIONS(variable)                                                         \
   __device__ inline __cuda_builtin_##variable##_t::operator dim3() const { return {x, y, z}; } \
   __device__ inline __cuda_builtin_##variable##_t::operator uint3() const { return {x, y, z}; }
@@ -96,3 +114,17 @@ void *heddle_alloca(size_t bytes);
 
 HEDDLE_DEVICE void *memcpy(void *to, const void *from, size_t bytes) { return __builtin_memcpy(to, from, bytes); }
 HEDDLE_DEVICE void *memset(void *to, int byte, size_t bytes) { return __builtin_memset(to, byte, bytes); }
+
+// Zig also lacks the <new> in which clang defines these for the device.
+#if !__has_include(<__clang_cuda_builtin_vars.h>)
+__device__ inline void *operator new(size_t bytes) { return malloc(bytes + !bytes); }
+__device__ inline void *operator new[](size_t bytes) { return malloc(bytes + !bytes); }
+__device__ inline void *operator new(size_t, void *place) noexcept { return place; }
+__device__ inline void *operator new[](size_t, void *place) noexcept { return place; }
+__device__ inline void operator delete(void *pointer) noexcept { free(pointer); }
+__device__ inline void operator delete[](void *pointer) noexcept { free(pointer); }
+__device__ inline void operator delete(void *pointer, size_t) noexcept { free(pointer); }
+__device__ inline void operator delete[](void *pointer, size_t) noexcept { free(pointer); }
+__device__ inline void operator delete(void *, void *) noexcept {}
+__device__ inline void operator delete[](void *, void *) noexcept {}
+#endif

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::OnceLock;
 
 use super::{
     ARCHITECTURE, Compiler, Installation, Lines, ask, first_usable, locate, version_after,
@@ -11,6 +12,35 @@ use crate::cuda::program::Stage;
 
 /// The N of the `clang-N` that Debian and others install.
 const VERSIONS: RangeInclusive<u32> = 14..=40;
+
+static ZIG: OnceLock<PathBuf> = OnceLock::new();
+
+/// Names a `zig` program, whose built-in clang is used if there is no other. Only the first call counts.
+pub fn offer_zig(program: PathBuf) {
+    ZIG.get_or_init(|| program);
+}
+
+/// The words that make `program` act as clang.
+fn subcommand(program: &Path) -> &'static [&'static str] {
+    match program.file_stem().is_some_and(|it| it == "zig") {
+        true => &["clang"],
+        false => &[],
+    }
+}
+
+/// Clang's driver, for programs that run on this machine.
+pub(super) fn driver(program: &Path) -> Command {
+    let mut command = Command::new(program);
+    command.args(subcommand(program));
+    if !subcommand(program).is_empty() {
+        // Zig keeps clang's headers elsewhere, and is itself built for another C library.
+        command
+            .arg("-resource-dir")
+            .arg(program.with_file_name("lib"));
+        command.arg(format!("--target={}-linux-gnu", std::env::consts::ARCH));
+    }
+    command
+}
 
 pub(super) fn find(chosen: Option<&Path>) -> Result<Installation, String> {
     if let Some(program) = chosen {
@@ -29,14 +59,16 @@ fn candidates() -> impl Iterator<Item = PathBuf> {
         .into_iter()
         .chain(versioned)
         .filter_map(locate)
+        .chain(ZIG.get().cloned())
 }
 
 fn probe(program: &Path) -> Result<String, String> {
+    let ask = |option| ask(program, &[subcommand(program), &[option]].concat());
     // Apple's clang, for one, lacks the target.
-    if !ask(program, &["-print-targets"])?.contains("nvptx64") {
+    if !ask("-print-targets")?.contains("nvptx64") {
         return Err(format!("{} cannot generate PTX", program.display()));
     }
-    Ok(version_after("version", &ask(program, &["--version"])?))
+    Ok(version_after("version", &ask("--version")?))
 }
 
 fn major(version: &str) -> u32 {
@@ -119,6 +151,7 @@ pub(super) const TO_LLVM: &[&str] = &[
 /// Turns the text that [`TO_LLVM`] gave into PTX, with no more optimisation than one run would do.
 pub(super) fn back_end(clang: &Installation) -> Command {
     let mut command = Command::new(&clang.path);
+    command.args(subcommand(&clang.path));
     command.args(["-cc1", "-triple", "nvptx64-nvidia-cuda", "-target-cpu"]);
     command.arg(format!("sm_{ARCHITECTURE}"));
     command.args([
@@ -142,7 +175,7 @@ pub(super) fn back_end(clang: &Installation) -> Command {
 }
 
 pub(super) fn command(clang: &Installation, stage: &Stage, lines: Lines) -> Command {
-    let mut command = Command::new(&clang.path);
+    let mut command = driver(&clang.path);
     command.args(language(clang)).args(TO_LLVM);
     command.args([
         "-std=c++17",

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::{env, fmt, fs};
 
+pub use self::clang::offer_zig;
 use super::Error;
 use super::program::Stage;
 
@@ -50,7 +51,9 @@ impl Compiler {
     /// How to install it.
     pub fn advice(self) -> &'static str {
         match self {
-            Self::Clang => "apt install clang, or brew install llvm",
+            Self::Clang => {
+                "apt install clang, or brew install llvm; with Heddle's wheel, its extra `cuda`"
+            }
             Self::Nvcc | Self::Nvrtc => "it is part of NVIDIA's CUDA toolkit, under NVIDIA's terms",
         }
     }
@@ -152,9 +155,14 @@ impl Installation {
 
     /// Clang, set up to read CUDA as the device pass does.
     pub fn host_pass(&self) -> Command {
-        let mut command = Command::new(&self.path);
+        let mut command = self.driver();
         command.args(clang::language(self));
         command
+    }
+
+    /// Clang, for the host's code.
+    pub fn driver(&self) -> Command {
+        clang::driver(&self.path)
     }
 
     pub fn compiler(&self) -> Compiler {

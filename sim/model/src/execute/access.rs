@@ -58,7 +58,7 @@ pub struct Access {
 }
 
 impl Access {
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(job: &Job, warp: &Warp, instruction: &Instruction, mask: u32) -> Self {
         let opcode = instruction.opcode;
         let bytes = opcode.access_bytes().unwrap_or(4);

@@ -7,6 +7,7 @@ use super::sources::Sources;
 use crate::lanes::{self, Words};
 
 /// What the instruction writes to `d`.
+#[inline(always)]
 pub(super) fn register_result(instruction: &Instruction, s: &Sources) -> Words {
     let shift = instruction.shift;
     let high_signed = |a: u32, b: u32| ((i64::from(a as i32) * i64::from(b as i32)) >> 32) as u32;

@@ -13,6 +13,7 @@ use super::special;
 use crate::lanes::{self, LANES, Words};
 
 /// What a float or special-function instruction writes to `d`.
+#[inline(always)]
 pub(super) fn register_result(instruction: &Instruction, s: &Sources) -> Words {
     use Opcode::*;
     use Rounding::Nearest;
@@ -88,7 +89,7 @@ impl Modifiers {
     }
 
     /// Applies `f(x, y, z)` in every lane.
-    #[inline]
+    #[inline(always)]
     fn map(self, s: &Sources, f: impl Fn(f32, f32, f32) -> f32) -> Words {
         let float = f32::from_bits;
         match self == Self::default() {

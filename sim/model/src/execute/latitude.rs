@@ -13,6 +13,7 @@ use super::access::Kind;
 use super::has_side_effects;
 use super::races::{Races, Usage};
 use super::registers::Cell;
+use super::residents::Residents;
 use super::run::{Referee, Turn, run_with};
 use super::storage::{GlobalMemory, Storage};
 use super::warp::{Effect, Step};
@@ -48,7 +49,15 @@ impl Latitude {
             let notes = &mut Notes::new(job, Checks::None);
             let watcher = &mut |_| ControlFlow::Continue(());
             // The caller has run the launch before, and knows how it ends.
-            _ = run_with(job, memory, limit, &mut |_, _| {}, watcher, notes, referee);
+            _ = run_with(
+                (job, Residents::new(job)),
+                memory,
+                limit,
+                &mut |_, _: &_| {},
+                watcher,
+                notes,
+                referee,
+            );
         };
         let mut races = Races::new(job);
         run(&mut GlobalMemory::new(&mut memory.clone()), &mut races);

@@ -20,7 +20,7 @@ pub(super) struct Operands<'a> {
 }
 
 impl Operands<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn values(&self) -> Sources<'_> {
         Sources {
             a: &self.a.values,
@@ -33,7 +33,7 @@ impl Operands<'_> {
     }
 
     /// The lanes that execute with an unknown bit in some source.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn tainted(&self) -> u32 {
         let Self {
             a, b, c, pa, pb, ..
@@ -56,7 +56,7 @@ impl Operands<'_> {
     }
 
     /// What the instruction writes to `pd`.
-    #[inline]
+    #[inline(always)]
     pub fn predicate(&self, instruction: &Instruction) -> Flags {
         let mut flags = Flags::known(alu::predicate_result(instruction, &self.values()));
         if self.tainted() != 0 {

@@ -7,6 +7,7 @@ use heddle_isa::abi::WARP_SIZE;
 use heddle_isa::{Dim3, Instruction, Operand, Register, Special};
 use rustc_hash::FxHashMap;
 
+use super::hurry::Pace;
 use super::registers::{Registers, Vector};
 use crate::job::{Job, WarpId, position};
 use crate::lanes::{LANES, Words};
@@ -14,6 +15,7 @@ use crate::lanes::{LANES, Words};
 pub struct Program {
     /// Source `b` of each instruction, by PC.
     b: Vec<Source>,
+    paces: Vec<Pace>,
     /// `%tid.x`, `.y` and `.z` of each warp of a block.
     threads: Vec<[Words; 3]>,
     pub(super) cores: u32,
@@ -50,18 +52,28 @@ impl Program {
         };
         Rc::new(Self {
             b: job.code.iter().map(b).collect(),
+            paces: job
+                .code
+                .iter()
+                .map(|it| it.as_ref().map_or(Pace::Slow, Pace::of))
+                .collect(),
             threads: (0..job.occupancy.warps_per_block).map(threads).collect(),
             cores: job.config.cores(),
         })
     }
 
     /// Source `b` of the instruction at `pc`, for the warp that has `registers`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn b<'a>(&'a self, pc: u32, registers: &'a Registers) -> &'a Vector {
         match &self.b[pc as usize] {
             Source::Register(register) => registers.get(*register),
             Source::Uniform(vector) => vector,
         }
+    }
+
+    #[inline]
+    pub(super) fn pace(&self, pc: u32) -> Pace {
+        self.paces[pc as usize]
     }
 
     /// What `s2r` reads.

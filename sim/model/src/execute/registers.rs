@@ -169,15 +169,21 @@ impl Vector {
         }
     }
 
+    /// Each lane of `mask` takes the known word that `word` gives for it.
+    #[inline(always)]
+    pub(super) fn load_known(&mut self, mask: u32, word: impl Fn(usize) -> u32) {
+        lanes::visit(mask, |lane| self.values[lane % LANES] = word(lane % LANES));
+        self.undefined &= !mask;
+        self.timed &= !mask;
+    }
+
     /// Takes `values`, as known, in the lanes of `mask`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn write_known(&mut self, mask: u32, values: &Words) {
         if mask == u32::MAX {
             self.values = *values;
         } else {
-            let (old, on) = (&self.values, move |lane| {
-                lanes::all_if(lanes::has(mask, lane))
-            });
+            let (old, on) = (&self.values, lanes::spread(mask));
             self.values = lanes::words(move |lane| lanes::blend(on(lane), values[lane], old[lane]));
         }
         self.undefined &= !mask;
@@ -270,7 +276,7 @@ impl Registers {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, register: Register) -> &Vector {
         (register.index()).map_or(&ZERO, |index| &self.vectors[index])
     }
@@ -286,7 +292,7 @@ impl Registers {
         self.predicates[predicate.index().unwrap_or(Predicate::COUNT)]
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn write_known(&mut self, register: Register, mask: u32, values: &Words) {
         if let Some(dest) = self.get_mut(register) {
             dest.write_known(mask, values);
@@ -299,15 +305,18 @@ impl Registers {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn write_predicate(&mut self, predicate: Predicate, executes: Flags, new: Flags) {
         if let Some(index) = predicate.index() {
             self.predicates[index].write(executes, new);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn condition(&self, condition: Condition) -> Flags {
+        if condition == Condition::ALWAYS {
+            return Flags::known(u32::MAX);
+        }
         let flags = self.predicate(condition.predicate);
         if condition.negated { !flags } else { flags }
     }

@@ -5,34 +5,48 @@ use std::rc::Rc;
 
 use super::{Block, Program, Warp};
 use crate::deadlock::Standing;
-use crate::job::{Job, WarpId};
+use crate::job::{Job, WarpId, position};
 use crate::{Event, Site};
 
 pub(super) struct Resident {
     pub warp: Warp,
     /// The PC and the active mask of its latest instruction.
     pub latest: (u32, u32),
+    /// The first round in which it has a turn left. A warp that hurries uses later turns too.
+    pub due: u64,
 }
 
-pub(super) struct Residents {
+pub(super) struct Residents<'a> {
     /// A block's warps have neighbouring slots.
     pub slots: Vec<Option<Resident>>,
     program: Rc<Program>,
-    /// How many warps have started.
-    started: u64,
+    /// The numbers of the blocks that have yet to start.
+    waiting: Box<dyn Iterator<Item = u64> + 'a>,
     /// Whether a slot has come free since the last search for room.
     has_vacancy: bool,
 }
 
-impl Residents {
+impl<'a> Residents<'a> {
     pub fn new(job: &Job) -> Self {
         // The last core needs no slots beyond its blocks'.
         let unused = job.config.warps() - job.occupancy.blocks * job.occupancy.warps_per_block;
-        let count = job.slots() - unused as usize;
+        Self::with(
+            job,
+            job.slots() - unused as usize,
+            0..job.launch.grid.count(),
+        )
+    }
+
+    /// Runs just some `blocks`, each alone.
+    pub fn one_by_one(job: &Job, blocks: impl Iterator<Item = u64> + 'a) -> Self {
+        Self::with(job, job.occupancy.warps_per_block as usize, blocks)
+    }
+
+    fn with(job: &Job, slots: usize, blocks: impl Iterator<Item = u64> + 'a) -> Self {
         Self {
-            slots: iter::repeat_with(|| None).take(count).collect(),
+            slots: iter::repeat_with(|| None).take(slots).collect(),
             program: Program::new(job),
-            started: 0,
+            waiting: Box::new(blocks),
             has_vacancy: true,
         }
     }
@@ -42,27 +56,30 @@ impl Residents {
         &mut self,
         job: &Job,
         now: u64,
-        observer: &mut dyn FnMut(u64, &Event),
+        observer: &mut (impl FnMut(u64, &Event) + ?Sized),
     ) -> bool {
         if !self.has_vacancy {
             return true;
         }
         self.has_vacancy = false;
         let per_block = job.occupancy.warps_per_block as usize;
-        let places = (0..job.occupancy.blocks as usize).flat_map(|place| {
-            (place * per_block..job.slots()).step_by(job.config.warps() as usize)
-        });
+        let count = self.slots.len();
+        let places = (0..(job.occupancy.blocks as usize).min(count / per_block))
+            .flat_map(|place| (place * per_block..count).step_by(job.config.warps() as usize));
         for place in places {
             let slots = &mut self.slots[place..][..per_block];
             if slots.iter().any(Option::is_some) {
                 continue;
             }
-            let Some(first) = job.warp(self.started) else {
+            let Some(number) = self.waiting.next() else {
                 break;
             };
-            let block = Block::new(job);
+            let (block, position) = (Block::new(job), position(number, job.launch.grid));
             for (warp, resident) in (0..).zip(slots) {
-                let id = WarpId { warp, ..first };
+                let id = WarpId {
+                    block: position,
+                    warp,
+                };
                 let mask = job.threads(id);
                 let launch = Event::Launch {
                     slot: place + warp as usize,
@@ -76,8 +93,8 @@ impl Residents {
                 *resident = Some(Resident {
                     warp,
                     latest: (0, mask),
+                    due: 0,
                 });
-                self.started += 1;
             }
         }
         self.slots.iter().any(Option::is_some)
@@ -91,7 +108,7 @@ impl Residents {
     /// The model takes its warps in turn, so it starves none.
     pub fn standings(&self) -> Vec<Standing> {
         let standing = |(slot, resident): (usize, &Option<Resident>)| {
-            let Resident { warp, latest } = resident.as_ref()?;
+            let Resident { warp, latest, .. } = resident.as_ref()?;
             let (stored, live) = warp.paths.parked();
             Some(Standing {
                 slot,

@@ -2,7 +2,7 @@
 
 use super::residents::{Resident, Residents};
 use super::warp::Step;
-use super::{Access, Effect, GlobalMemory, Kind, Warp, evidence};
+use super::{Access, Effect, GlobalMemory, Kind, Warp, evidence, spread};
 use crate::deadlock::Detective;
 use crate::job::{Job, WarpId};
 use crate::memory::Memory;
@@ -10,14 +10,14 @@ use crate::progress::Watcher;
 use crate::{Cause, Event, Fault, Notes, Progress};
 
 /// How many warp instructions pass between two calls of the watcher.
-const WATCH_PERIOD: u64 = 1 << 14;
+pub(super) const WATCH_PERIOD: u64 = 1 << 14;
 
 /// After how many warp instructions to look for a deadlock first. Looking is slower than the model,
 /// so short launches are spared it.
 const FIRST_LOOK: u64 = 1 << 17;
 
 /// How much a launch executed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Totals {
     pub warp_instructions: u64,
     pub thread_instructions: u64,
@@ -40,6 +40,16 @@ pub(super) trait Referee {
         false
     }
 
+    /// Whether warps may [hurry](Warp::hurry). Nothing then sees most of their instructions, and the time is rough.
+    fn lets_warps_hurry(&self) -> bool {
+        false
+    }
+
+    /// Whether a warp that hurries may make this access now, in its turn or else before that.
+    fn lets_pass(&mut self, _: &Job, _: WarpId, _: &Access, _is_due: bool) -> bool {
+        false
+    }
+
     fn stepped(&mut self, _: &Job, _: WarpId, _: &Step) {}
 
     fn served(&mut self, _: &Job, _: Turn) {}
@@ -50,6 +60,8 @@ impl Referee for () {}
 /// Runs a launch with as many blocks resident as the cores would hold. Their warps take turns, an
 /// instruction each. Time, for `limit`, the clocks and the observer, is counted in warp
 /// instructions.
+///
+/// If the `notes` allow it, this first tries a faster way that gives the same result.
 pub fn run(
     job: &Job,
     memory: &mut Memory,
@@ -58,31 +70,54 @@ pub fn run(
     watcher: &mut Watcher,
     notes: &mut Notes,
 ) -> Result<Totals, Box<Fault>> {
+    if let Some(outcome) = spread::run(job, memory, limit, watcher, notes) {
+        return outcome;
+    }
     let memory = &mut GlobalMemory::new(memory);
-    run_with(job, memory, limit, observer, watcher, notes, &mut ())
+    run_with(
+        (job, Residents::new(job)),
+        memory,
+        limit,
+        observer,
+        watcher,
+        notes,
+        &mut (),
+    )
 }
 
 pub(super) fn run_with(
-    job: &Job,
+    (job, mut residents): (&Job, Residents),
     memory: &mut GlobalMemory,
     limit: u64,
-    observer: &mut dyn FnMut(u64, &Event),
+    observer: &mut (impl FnMut(u64, &Event) + ?Sized),
     watcher: &mut Watcher,
     notes: &mut Notes,
     referee: &mut (impl Referee + ?Sized),
 ) -> Result<Totals, Box<Fault>> {
-    let mut residents = Residents::new(job);
     let mut progress = Progress::new(job);
     let mut thread_instructions = 0;
     let mut detective = Detective::new(FIRST_LOOK);
 
+    let (mut round, mut next_watch) = (0, WATCH_PERIOD);
+
     while residents.admit(job, progress.warp_instructions, observer) {
+        let mut next_round = u64::MAX;
         for slot in 0..residents.slots.len() {
+            if progress.warp_instructions >= next_watch {
+                next_watch += WATCH_PERIOD;
+                if watcher(progress).is_break() {
+                    return Err(progress.interruption(residents.sites(job)));
+                }
+            }
             let resident = residents.slots[slot].as_mut();
-            let Some(Resident { warp, latest }) = resident.filter(|it| !it.warp.is_waiting())
+            let Some(Resident { warp, latest, due }) = resident.filter(|it| !it.warp.is_waiting())
             else {
                 continue;
             };
+            if *due > round {
+                next_round = next_round.min(*due);
+                continue;
+            }
             let now = progress.warp_instructions;
             *latest = (warp.paths.pc(), warp.paths.active());
             if now >= limit {
@@ -90,6 +125,17 @@ pub(super) fn run_with(
                 let detail = format!("the kernel is still running after {limit} warp instructions");
                 return Err(Fault::new(Cause::CycleLimit, detail, Some(site)));
             }
+            if referee.lets_warps_hurry() && !detective.is_recording() {
+                let done = warp.hurry(job, memory, notes, referee);
+                if done.warp_instructions > 0 {
+                    progress.warp_instructions += done.warp_instructions;
+                    thread_instructions += done.thread_instructions;
+                    *due = round + done.warp_instructions;
+                    next_round = next_round.min(*due);
+                    continue;
+                }
+            }
+            next_round = round + 1;
             let step = warp.step(job, now, notes);
             let issue = Event::Issue {
                 slot,
@@ -155,12 +201,12 @@ pub(super) fn run_with(
                 progress.finished_warps += 1;
                 residents.remove(slot);
             }
-            if progress.warp_instructions.is_multiple_of(WATCH_PERIOD)
-                && watcher(progress).is_break()
-            {
-                return Err(progress.interruption(residents.sites(job)));
-            }
         }
+        round = if next_round == u64::MAX {
+            round + 1
+        } else {
+            next_round
+        };
         detective.check(job, progress.warp_instructions, || residents.standings())?;
     }
     Ok(Totals {

@@ -6,13 +6,15 @@ use heddle_isa::abi::{LINE_BYTES, LOCAL_WINDOW, SHARED_WINDOW, WARP_SIZE};
 use super::Warp;
 use super::access::{Access, Kind};
 use super::atomic::Cells;
-use super::registers::{Cell, Registers, Vector};
+use super::registers::{Cell, Registers};
 use super::storage::{GlobalMemory, LineCopy, Storage};
-use crate::lanes;
+use crate::lanes::{self, LANES};
+use crate::memory::Page;
 
 impl Access {
     /// Carries it out for the lanes of `mask`, in ascending order. None of them may fault. For an
     /// atomic, gives the words of memory as the last of them leaves them.
+    #[inline(always)]
     pub fn serve(&self, mask: u32, warp: &mut Warp, global: &mut GlobalMemory) -> Cells {
         let mut serving = Serving {
             access: self,
@@ -20,25 +22,47 @@ impl Access {
             left: [Cell::ZERO; _],
         };
         let address = |part, lane| self.address(part, lane);
+        let is_known = |mask: u32| self.data.iter().all(|it| it.undefined_lanes() & mask == 0);
+        let moves_words = self.kind == Kind::Store && self.bytes >= 4;
         if let mask @ 1.. = mask & self.spaces.global {
             let place = |part, lane| address(part, lane) & !3;
-            let is_known = |data: &Vector| data.undefined_lanes() & mask == 0;
             if self.kind == Kind::Load {
                 match global.known_page(self.bounds) {
-                    Some(page) => serving.load(mask, page, place),
+                    Some(page) => {
+                        serving.load_known(mask, Page::index, |index| page.word_at(index))
+                    }
                     None => serving.load(mask, global, place),
                 }
             } else {
-                let page = global.known_page_mut(self.bounds);
-                match page.filter(|_| self.data.iter().all(is_known)) {
+                match global
+                    .known_page_mut(self.bounds)
+                    .filter(|_| is_known(mask))
+                {
+                    Some(page) if moves_words => {
+                        self.store_known(mask, |address, value| page.set_word(address, value))
+                    }
                     Some(page) => serving.apply(mask, page, place),
                     None => serving.apply(mask, global, place),
                 }
             }
         }
         if let mask @ 1.. = mask & self.spaces.shared {
-            let place = |part, lane| (address(part, lane) - SHARED_WINDOW) / 4;
-            serving.apply(mask, &mut warp.block.borrow_mut().shared, place);
+            let shared = &mut warp.block.borrow_mut().shared;
+            let index = |address: u32| address.wrapping_sub(SHARED_WINDOW) / 4;
+            let (lowest, highest) = (
+                self.bounds.lowest,
+                self.bounds.highest.saturating_add(self.bytes - 1),
+            );
+            match shared.known(index(lowest.max(SHARED_WINDOW)), index(highest)) {
+                Some(words) if self.kind == Kind::Load => {
+                    serving.load_known(mask, index, |index| words[index as usize])
+                }
+                Some(words) if moves_words && is_known(mask) => self
+                    .store_known(mask, |address, value| {
+                        words[index(address) as usize] = value
+                    }),
+                _ => serving.apply(mask, shared, |part, lane| index(address(part, lane))),
+            }
         }
         if let mask @ 1.. = mask & self.spaces.local {
             let place =
@@ -58,6 +82,16 @@ impl Access {
         serving.load(mask, copy, |part, lane| {
             self.address(part, lane) % LINE_BYTES / 4
         });
+    }
+
+    /// Carries out a store of whole words with no unknown bit. `set` takes an address and its word.
+    #[inline(always)]
+    fn store_known(&self, mask: u32, mut set: impl FnMut(u32, u32)) {
+        for (part, data) in (0..).zip(&self.data) {
+            lanes::visit(mask, |lane| {
+                set(self.address(part, lane % LANES), data.values[lane % LANES])
+            });
+        }
     }
 
     /// Where a lane's bytes start in their word, in bits.
@@ -118,6 +152,25 @@ impl Serving<'_> {
             match access.bytes {
                 4.. => dest.set_each(mask, found),
                 _ => dest.set_each(mask, |lane| access.cut_out(lane, found(lane))),
+            }
+        }
+    }
+
+    /// As [`Self::load`], where no bit is unknown. `word` gives the one with an address's `index`.
+    #[inline(always)]
+    fn load_known(&mut self, mask: u32, index: impl Fn(u32) -> u32, word: impl Fn(u32) -> u32) {
+        let access = self.access;
+        for part in 0..access.opcode.span() {
+            // Seen through, these would stay in vectors, and picking each out of those is slow.
+            let indices = lanes::words(|lane| index(access.address(part, lane)));
+            let indices = std::hint::black_box(&indices);
+            let found = |lane: usize| word(indices[lane]);
+            match (self.registers.get_mut(access.dest(part)), access.bytes) {
+                (None, _) => {}
+                (Some(dest), 4..) => dest.load_known(mask, found),
+                (Some(dest), _) => dest.load_known(mask, |lane| {
+                    access.extend(found(lane) >> access.shift(lane))
+                }),
             }
         }
     }

@@ -15,7 +15,7 @@ pub(super) struct Sources<'a> {
 
 impl Sources<'_> {
     /// Applies `f(a, b, c)` in every lane. Each use is compiled to a vector loop of its own.
-    #[inline]
+    #[inline(always)]
     pub fn map(&self, f: impl Fn(u32, u32, u32) -> u32) -> Words {
         let Self { a, b, c, .. } = *self;
         lanes::words(move |lane| f(a[lane], b[lane], c[lane]))
@@ -24,11 +24,12 @@ impl Sources<'_> {
     /// Applies `f(a, b, pb)` in every lane.
     #[inline]
     pub fn map_with_pb(&self, f: impl Fn(u32, u32, bool) -> u32) -> Words {
-        lanes::words(|lane| f(self.a[lane], self.b[lane], self.pb(lane)))
+        let (a, b, pb) = (self.a, self.b, lanes::spread(self.predicate_b));
+        lanes::words(move |lane| f(a[lane], b[lane], pb(lane) != 0))
     }
 
     /// The lanes in which `f(a, b)` holds.
-    #[inline]
+    #[inline(always)]
     pub fn test(&self, f: impl Fn(u32, u32) -> bool) -> u32 {
         let Self { a, b, .. } = *self;
         lanes::mask_of(move |lane| f(a[lane], b[lane]))

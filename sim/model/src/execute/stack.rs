@@ -72,6 +72,7 @@ impl Stack {
     }
 
     /// Follows a branch that the threads of `taken` take. Returns the entries that it stored.
+    #[inline(always)]
     pub(super) fn branch(
         &mut self,
         branch: &Instruction,

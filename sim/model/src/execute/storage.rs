@@ -17,21 +17,59 @@ pub(super) trait Storage {
 
 /// A block's shared memory or a warp's local memory, by the index of the word. It starts undefined.
 #[derive(Default)]
-pub(super) struct Scratch(Vec<Cell>);
+pub(super) struct Scratch {
+    values: Vec<u32>,
+    /// By word: its unknown bits, and whether they are timed.
+    doubts: Vec<(u32, bool)>,
+    /// A bit for each word that has unknown bits.
+    undefined: Vec<u64>,
+}
+
+impl Scratch {
+    /// A faster way to the words from `lowest` to `highest`, if none has unknown bits.
+    #[inline]
+    pub fn known(&mut self, lowest: u32, highest: u32) -> Option<&mut [u32]> {
+        let masks = self
+            .undefined
+            .get(lowest as usize / 64..=highest as usize / 64)?;
+        let (first, last) = (u64::MAX << (lowest % 64), u64::MAX >> (63 - highest % 64));
+        let any = match masks {
+            [only] => only & first & last,
+            [low, between @ .., high] => between
+                .iter()
+                .fold(low & first | high & last, |any, it| any | it),
+            [] => 0,
+        };
+        (any == 0).then_some(&mut self.values)
+    }
+}
 
 impl Storage for Scratch {
     #[inline]
     fn get(&self, index: u32) -> Cell {
-        (self.0.get(index as usize).copied()).unwrap_or(Cell::UNDEFINED)
+        let word = self
+            .values
+            .get(index as usize)
+            .zip(self.doubts.get(index as usize));
+        word.map_or(Cell::UNDEFINED, |(&value, &(unknown, timed))| Cell {
+            value,
+            unknown,
+            timed,
+        })
     }
 
     #[inline]
     fn set(&mut self, index: u32, cell: Cell) {
-        let index = index as usize;
-        if index >= self.0.len() {
-            self.0.resize(index + 1, Cell::UNDEFINED);
+        let (index, bit) = (index as usize, index % 64);
+        if index >= self.values.len() {
+            let words = (index + 1).next_power_of_two().max(256);
+            self.values.resize(words, 0);
+            self.doubts.resize(words, (u32::MAX, false));
+            self.undefined.resize(words / 64, u64::MAX);
         }
-        self.0[index] = cell;
+        (self.values[index], self.doubts[index]) = (cell.value, (cell.unknown, cell.timed));
+        self.undefined[index / 64] =
+            self.undefined[index / 64] & !(1 << bit) | u64::from(cell.unknown != 0) << bit;
     }
 }
 

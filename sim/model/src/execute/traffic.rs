@@ -26,7 +26,7 @@ pub struct Traffic {
 }
 
 impl Traffic {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn add(&mut self, access: &Access) {
         let Spaces { global, shared, .. } = access.spaces;
         if access.kind == Kind::Atomic {
@@ -66,6 +66,7 @@ impl std::iter::Sum for Traffic {
     }
 }
 
+#[inline(always)]
 fn sectors(access: &Access) -> u32 {
     let (mask, addresses) = (access.spaces.global, &access.addresses);
     let first = access.bounds.lowest / SECTOR_BYTES;
@@ -74,10 +75,11 @@ fn sectors(access: &Access) -> u32 {
     }
     // The sectors are close enough together to have a bit each.
     let sector = move |lane: usize| (addresses[lane] / SECTOR_BYTES).wrapping_sub(first);
-    lanes::union(move |lane| u32::from(lanes::has(mask, lane)).wrapping_shl(sector(lane)))
-        .count_ones()
+    let on = lanes::spread(mask);
+    lanes::union(move |lane| 1u32.wrapping_shl(sector(lane)) & on(lane)).count_ones()
 }
 
+#[inline(always)]
 fn bank_conflicts(access: &Access) -> u32 {
     // Words this close together have a bank each.
     if access.bounds.highest / 4 - access.bounds.lowest / 4 < BANKS {
@@ -86,7 +88,8 @@ fn bank_conflicts(access: &Access) -> u32 {
     let words = lanes::words(|lane| access.addresses[lane] / 4);
     // So, most often, have words that are further apart.
     let (mask, banks) = (access.spaces.shared, &words);
-    let bank = move |lane| u32::from(lanes::has(mask, lane)).wrapping_shl(banks[lane]);
+    let on = lanes::spread(mask);
+    let bank = move |lane| 1u32.wrapping_shl(banks[lane]) & on(lane);
     if lanes::union(bank).count_ones() == mask.count_ones() {
         return 0;
     }
@@ -104,23 +107,33 @@ fn bank_conflicts(access: &Access) -> u32 {
 }
 
 /// One lane of `mask` for each different word that its lanes have.
+#[inline(always)]
 fn distinct(mask: u32, words: &Words) -> u32 {
-    // Addresses mostly ascend, and then only a lane's neighbour can be its equal.
-    let mut before = [0; LANES];
-    before[1..].copy_from_slice(&words[..LANES - 1]);
-    let follows = mask & mask << 1;
-    let starts = mask & !follows;
-    let mut left = starts | follows & lanes::unequal(words, &before);
-    if starts.count_ones() <= 1 && follows & lanes::mask_of(|lane| words[lane] < before[lane]) == 0
-    {
-        return left;
-    }
-    let mut found = 0;
-    while left != 0 {
+    // Mostly there are one or two words, or else they ascend. Then only a lane's neighbour can be its equal.
+    let (mut left, mut found) = (mask, 0);
+    for pass in 0.. {
+        if left == 0 {
+            break;
+        } else if pass == 2
+            && let Some(firsts) = ascending(mask, words)
+        {
+            return firsts;
+        }
         let first = lanes::first(left);
         let word = words[first];
         found |= 1 << first;
         left &= !lanes::mask_of(move |lane| words[lane] == word);
     }
     found
+}
+
+/// As [`distinct`], if the lanes of `mask` are side by side and their words never fall.
+fn ascending(mask: u32, words: &Words) -> Option<u32> {
+    let mut before = [0; LANES];
+    before[1..].copy_from_slice(&words[..LANES - 1]);
+    let follows = mask & mask << 1;
+    let starts = mask & !follows;
+    let rises = starts.count_ones() <= 1
+        && follows & lanes::mask_of(|lane| words[lane] < before[lane]) == 0;
+    rises.then(|| starts | follows & lanes::unequal(words, &before))
 }

@@ -36,7 +36,7 @@ pub enum Effect {
     Done,
     Branched(Pushed),
     /// An access for the caller to serve, unless it faults.
-    Access(Access),
+    Access(Box<Access>),
     /// A `tex` for the caller to serve.
     Fetch(Box<Fetch>),
     /// An unknown mask has decided which threads wait, so the hardware may have chosen others.
@@ -50,7 +50,7 @@ pub struct Warp {
     core: u32,
     /// Nothing has said which core the hardware chose, so `core` is only the model's own choice.
     pub(super) is_anywhere: bool,
-    program: Rc<Program>,
+    pub(super) program: Rc<Program>,
     pub paths: Paths,
     pub registers: Registers,
     pub block: Rc<RefCell<Block>>,
@@ -166,7 +166,7 @@ impl Warp {
                 step(Effect::Fetch(fetch))
             }
             (opcode, _) if opcode.access_bytes().is_some() => {
-                let mut access = Access::new(job, self, instruction, execute);
+                let mut access = Box::new(Access::new(job, self, instruction, execute));
                 let unwritten = self.registers.get(instruction.a).unwritten_lanes()
                     | self.b().unwritten_lanes();
                 warn(Use::Address, access.undefined_addresses & unwritten);
@@ -174,12 +174,7 @@ impl Warp {
                 if access.faulting != 0 {
                     notes.excuse_strays(job, self.id, &mut access);
                 }
-                match &mut self.paths {
-                    Paths::Threads(threads) if access.kind == Kind::Load => {
-                        threads.hand_over(execute)
-                    }
-                    paths => paths.advance(),
-                }
+                self.move_past(&access);
                 step(Effect::Access(access))
             }
             _ => {
@@ -187,6 +182,14 @@ impl Warp {
                 self.paths.advance();
                 step(Effect::Done)
             }
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn move_past(&mut self, access: &Access) {
+        match &mut self.paths {
+            Paths::Threads(threads) if access.kind == Kind::Load => threads.hand_over(access.mask),
+            paths => paths.advance(),
         }
     }
 
@@ -273,7 +276,6 @@ impl Warp {
                     votes,
                 );
             }
-            Opcode::ReadSpecial => self.program.special(self.id, instruction.special),
             Opcode::Tally => Vector::filled(self.block.borrow().tally),
             Opcode::ClockLow => Vector::filled(clock(now as u32)),
             Opcode::ClockHigh => Vector::filled(clock((now >> 32) as u32)),
@@ -307,8 +309,13 @@ impl Warp {
     }
 
     /// Executes an instruction that each thread works out by itself.
-    fn compute(&mut self, instruction: &Instruction, executes: Flags) {
+    #[inline(always)]
+    pub(super) fn compute(&mut self, instruction: &Instruction, executes: Flags) {
         let (dest, predicate_dest) = (instruction.dest, instruction.predicate_dest);
+        if instruction.opcode == Opcode::ReadSpecial {
+            let special = self.program.special(self.id, instruction.special);
+            return self.registers.write(dest, executes, &special);
+        }
         let operands = Operands {
             a: self.registers.get(instruction.a),
             b: self.b(),
@@ -336,7 +343,7 @@ impl Warp {
     }
 
     /// Source `b` of the next instruction.
-    #[inline]
+    #[inline(always)]
     pub(super) fn b(&self) -> &Vector {
         self.program.b(self.paths.pc(), &self.registers)
     }
@@ -345,7 +352,7 @@ impl Warp {
 /// The lanes that put bits which were never written where the host reads its results. Elsewhere
 /// it is normal: a spill, the edge of a tile, or the padding between `printf`'s arguments.
 #[inline]
-fn unwritten_data(job: &Job, access: &Access) -> u32 {
+pub(super) fn unwritten_data(job: &Job, access: &Access) -> u32 {
     let stored = match access.kind {
         Kind::Atomic => &access.data[..access.opcode.span().into()],
         Kind::Load | Kind::Store => &access.data[..],

@@ -32,7 +32,7 @@ impl Job<'_> {
 
     /// Which of the lanes in `mask` fault on an access of `bytes`. `bounds` are those of their
     /// `addresses`.
-    #[inline]
+    #[inline(always)]
     pub fn faulting_lanes(&self, mask: u32, addresses: &Words, bounds: Bounds, bytes: u32) -> u32 {
         // Most warps stay within one buffer or window, which the bounds alone show.
         let end = match Space::of(bounds.lowest) {

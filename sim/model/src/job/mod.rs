@@ -1,11 +1,12 @@
 //! One launch as every backend sees it, and the wording of its faults.
 
 mod addresses;
+#[cfg(test)]
+pub(crate) mod testing;
 
-use std::cell::RefCell;
 use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use heddle_isa::abi::WARP_SIZE;
 use heddle_isa::{Config, Dim3, Instruction, Kernel, Launch, Occupancy, Opcode, Role};
@@ -43,7 +44,7 @@ pub struct Job<'a> {
     pub occupancy: Occupancy,
     pub constants: Vec<u32>,
     /// Only for the sanitizer.
-    pub blanks: Option<&'a RefCell<Blanks>>,
+    pub blanks: Option<&'a Mutex<Blanks>>,
 }
 
 impl Job<'_> {

@@ -21,7 +21,18 @@ impl Page {
     /// The aligned word that holds `address`.
     #[inline]
     pub fn word(&self, address: u32) -> u32 {
-        u32::from_le_bytes(self.0.as_chunks().0[address as usize % PAGE_BYTES / 4])
+        self.word_at(Self::index(address))
+    }
+
+    /// The number of that word in its page.
+    #[inline]
+    pub fn index(address: u32) -> u32 {
+        address % PAGE_BYTES as u32 / 4
+    }
+
+    #[inline]
+    pub fn word_at(&self, index: u32) -> u32 {
+        u32::from_le_bytes(self.0.as_chunks().0[index as usize % (PAGE_BYTES / 4)])
     }
 
     #[inline]
@@ -102,6 +113,30 @@ impl Memory {
     #[inline]
     pub(crate) fn page_around_mut(&mut self, addresses: Bounds) -> Option<&mut Page> {
         Some(self.page_mut(only_page(addresses)?))
+    }
+
+    /// Adds to each word what `changed` has added to it. Both began as clones of `original`.
+    pub(crate) fn add_changes(&mut self, original: &Self, changed: Self) {
+        let address = |page: &Option<Arc<Page>>| page.as_ref().map(Arc::as_ptr);
+        for (number, (before, after)) in original.pages.iter().zip(changed.pages).enumerate() {
+            if address(&self.pages[number]) == address(before) {
+                self.pages[number] = after;
+            } else if let Some(after) = after.filter(|it| Some(Arc::as_ptr(it)) != address(before))
+            {
+                let (page, before) = (
+                    self.page_mut(number),
+                    before.clone().unwrap_or_else(blank_page),
+                );
+                for at in (0..PAGE_BYTES as u32).step_by(4) {
+                    page.set_word(
+                        at,
+                        page.word(at)
+                            .wrapping_add(after.word(at))
+                            .wrapping_sub(before.word(at)),
+                    );
+                }
+            }
+        }
     }
 
     /// Shares again each page that holds the same bytes as `other`'s. No byte changes.

@@ -31,7 +31,7 @@ pub struct Spaces {
 
 impl Spaces {
     /// `bounds` are those of the `addresses` in `mask`.
-    #[inline]
+    #[inline(always)]
     pub fn of(mask: u32, addresses: &Words, bounds: Bounds) -> Self {
         let from = |start| match bounds {
             _ if bounds.highest < start => 0,

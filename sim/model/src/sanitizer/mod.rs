@@ -266,7 +266,7 @@ fn check_array(job: &Job, id: WarpId, access: &Access, findings: &mut Findings) 
 /// Looks for lanes that read device memory which nothing has written, and notes what they write.
 fn check_blanks(job: &Job, id: WarpId, access: &Access, findings: &mut Findings) {
     if let Some(blanks) = job.blanks
-        && let blank @ 1.. = blanks.borrow_mut().follow(access)
+        && let blank @ 1.. = blanks.lock().map_or(0, |mut it| it.follow(access))
     {
         findings.add(
             job,

@@ -256,7 +256,7 @@ impl Shadow {
             }
             Effect::Access(access) if execute != 0 => {
                 self.accesses
-                    .push_back(DueAccess::new(access, self.horizon));
+                    .push_back(DueAccess::new(*access, self.horizon));
             }
             // No launch may write what it reads as a texture, so it does not matter when the RTL reads.
             Effect::Fetch(fetch) => fetch.serve(job, &mut self.model, memory.borrow().model())?,

@@ -1,7 +1,7 @@
-use heddle_isa::{Config, Instruction, Launch, assemble};
+use heddle_isa::Launch;
 
 use super::*;
-use crate::memory::{Allocator, Owner};
+use crate::job::testing::with_job;
 
 const ALL: u32 = u32::MAX;
 const ONE_WARP: (u32, u32) = (1, 32);
@@ -23,27 +23,19 @@ fn open((blocks, threads): (u32, u32), body: &str) -> Option<[u32; 2]> {
         exit",
         body.replace(';', "\n")
     );
-    let kernel = assemble("k.s", &source).unwrap_or_else(|error| panic!("{error}"));
-    let (config, launch) = (Config::default(), Launch::new(blocks, threads));
-    let mut allocator = Allocator::new(config.memory_bytes());
-    let buffer = allocator.allocate(16, Owner::Buffer(0), "data").unwrap();
-    let words = kernel.words().iter().copied();
-    let job = Job {
-        blanks: None,
-        config: &config,
-        allocator: &allocator,
-        kernel: &kernel,
-        code: words.map(Instruction::decode).collect(),
-        code_address: 0,
-        local_area: 0..0,
-        log: 0..0,
-        launch,
-        occupancy: launch.occupancy(&kernel, &config).unwrap(),
-        constants: Vec::new(),
-    };
-    let (memory, words) = (Memory::new(config.memory_bytes()), [buffer, buffer + 4]);
-    let found = Latitude::of(&job, &memory, 1000, words.into_iter());
-    (found.steered.is_none()).then(|| words.map(|address| found.words[&address].open))
+    with_job(
+        &source,
+        Launch::new(blocks, threads),
+        &[16],
+        |job, buffers| {
+            let (memory, words) = (
+                Memory::new(job.config.memory_bytes()),
+                [buffers[0], buffers[0] + 4],
+            );
+            let found = Latitude::of(job, &memory, 1000, words.into_iter());
+            (found.steered.is_none()).then(|| words.map(|address| found.words[&address].open))
+        },
+    )
 }
 
 #[test]
