@@ -89,3 +89,47 @@ fn bad_input_is_refused_before_anything_runs() {
         "--grid is for a file",
     );
 }
+
+/// It launches as many threads as a file and a variable say together.
+#[cfg(unix)]
+const READER: &str = r#"#include <stdio.h>
+#include <stdlib.h>
+__global__ void nothing() {}
+int main() {
+    int n;
+    if (fscanf(fopen("n.txt", "r"), "%d", &n) != 1) return 7;
+    nothing<<<n + (getenv("MORE") != 0), 32>>>();
+}"#;
+
+#[test]
+#[cfg(unix)]
+fn a_program_is_run_again_only_when_it_or_what_it_reads_has_changed() {
+    let folder = Folder::new();
+    folder.write("reader.cu", READER);
+    folder.run(0, "cc reader.cu -o reader");
+    // As a spreadsheet would save it.
+    folder.write("suite.txt", "\u{feff}# Ours\r\n\r\nmine: ./reader\r\n");
+    let line = format!("sweep suite.txt {SMALL} --vary memory_latency=5 --json");
+    let sweep = |variable| {
+        let output = folder.command(&line).env(variable, "1").output().unwrap();
+        let json: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+        let row = &json["configurations"][0];
+        assert_eq!(row["program"], "mine");
+        (row["warp_instructions"].as_u64(), row["kept"] == true)
+    };
+    folder.write("n.txt", "2");
+    assert_eq!(
+        [sweep("OTHER"), sweep("UNREAD")],
+        [(Some(2), false), (Some(2), true)]
+    );
+    assert_eq!(sweep("MORE"), (Some(3), false));
+    folder.write("n.txt", "4");
+    assert_eq!(sweep("OTHER"), (Some(4), false));
+    folder.write("n.txt", "2");
+    assert_eq!(sweep("OTHER"), (Some(2), true));
+    folder.write("reader.cu", READER.replace("n + (", "n + 5 + ("));
+    folder.run(0, "cc reader.cu -o reader");
+    assert_eq!(sweep("OTHER"), (Some(7), false));
+    folder.write("n.txt", "none");
+    assert_contains(&folder.run(1, &line).stderr, &["exit status: 7"]);
+}

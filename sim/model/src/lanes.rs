@@ -107,6 +107,22 @@ pub fn spread(mask: u32) -> impl Fn(usize) -> u32 + Copy {
     move |lane| all_if(mask & bits[lane] != 0)
 }
 
+/// Sorts the lanes of `mask` by the aligned piece of so many `bytes` that their address is in. Gives each piece's
+/// number and its lanes.
+#[inline(always)]
+pub fn by_piece(addresses: &Words, mut mask: u32, bytes: u32) -> impl Iterator<Item = (u32, u32)> {
+    let shift = bytes.trailing_zeros();
+    std::iter::from_fn(
+        #[inline(always)]
+        move || {
+            let number = addresses.get(mask.trailing_zeros() as usize)? >> shift;
+            let here = mask & mask_of(move |lane| addresses[lane] >> shift == number);
+            mask &= !here;
+            Some((number, here))
+        },
+    )
+}
+
 #[inline(always)]
 pub fn unequal(left: &Words, right: &Words) -> u32 {
     mask_of(move |lane| left[lane] != right[lane])

@@ -45,7 +45,7 @@ pub struct Notes {
     seen: HashSet<(u32, Use)>,
     /// The PCs of the stray loads that have had their warning.
     strays: HashSet<u32>,
-    sanitizer: Option<Box<Sanitizer>>,
+    pub(crate) sanitizer: Option<Box<Sanitizer>>,
 }
 
 impl Notes {
@@ -61,13 +61,24 @@ impl Notes {
         }
     }
 
-    /// Whether it makes a check or has a warning, either of which depends on the order of blocks.
-    pub(crate) fn depends_on_order(&self) -> bool {
-        self.sanitizer.is_some() || !self.warnings.is_empty()
+    /// New notes for some blocks that run one after another, and meet no other in memory.
+    pub(crate) fn apart(&self, job: &Job) -> Self {
+        Self {
+            sanitizer: self.sanitizer.as_ref().map(|it| it.apart(job)),
+            ..Self::new(job, Checks::None)
+        }
     }
 
-    /// Adds the usage of some other blocks.
-    pub(crate) fn add(&mut self, other: &Self) {
+    pub(crate) fn has_warnings(&self) -> bool {
+        !self.warnings.is_empty() || self.sanitizer.as_ref().is_some_and(|it| it.has_findings())
+    }
+
+    /// Adds the notes of blocks that have run [apart](Self::apart), and that gave no warning.
+    pub(crate) fn add(&mut self, job: &Job, other: Self) {
+        other
+            .sanitizer
+            .into_iter()
+            .for_each(|it| it.adopt_writes(job));
         for (usage, more) in self.usage.iter_mut().zip(&other.usage) {
             *usage = Usage {
                 issues: usage.issues + more.issues,

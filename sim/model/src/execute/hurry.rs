@@ -59,8 +59,8 @@ impl Warp {
         lanes::vectorized(
             #[inline(always)]
             move || {
-                let (mut done, code, usages) =
-                    (Totals::default(), &job.code[..], &mut notes.usage[..]);
+                let (mut done, code) = (Totals::default(), &job.code[..]);
+                let (usages, sanitizer) = (&mut notes.usage[..], &mut notes.sanitizer);
                 while done.warp_instructions < MOST_INSTRUCTIONS {
                     let (pc, active) = (self.paths.pc(), self.paths.active());
                     let Some(Some(instruction)) = code.get(pc as usize) else {
@@ -89,8 +89,21 @@ impl Warp {
                                 | access.undefined_addresses
                                 | unwritten_data(job, &access)
                                 != 0;
-                            if is_odd || !referee.lets_pass(job, self.id, &access, is_due) {
+                            let reads_input = referee.reads_input(&access);
+                            if is_odd || !(is_due || reads_input) {
                                 break;
+                            } else if !reads_input {
+                                referee.passed(job, self.id, &access);
+                            }
+                            if let Some(sanitizer) = sanitizer.as_mut().filter(|_| execute != 0) {
+                                sanitizer.accessed(
+                                    job,
+                                    self,
+                                    &access,
+                                    (active, execute),
+                                    !reads_input,
+                                );
+                                sanitizer.served(job, self.id, &access, access.mask);
                             }
                             self.move_past(&access);
                             usage.traffic.add(&access);

@@ -45,10 +45,13 @@ pub(super) trait Referee {
         false
     }
 
-    /// Whether a warp that hurries may make this access now, in its turn or else before that.
-    fn lets_pass(&mut self, _: &Job, _: WarpId, _: &Access, _is_due: bool) -> bool {
+    /// Whether this is a load of memory that nothing writes, which gives the same at any time.
+    fn reads_input(&self, _: &Access) -> bool {
         false
     }
+
+    /// A warp that hurries has made any other access.
+    fn passed(&mut self, _: &Job, _: WarpId, _: &Access) {}
 
     fn stepped(&mut self, _: &Job, _: WarpId, _: &Step) {}
 

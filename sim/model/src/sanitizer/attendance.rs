@@ -7,10 +7,9 @@ use heddle_isa::{Opcode, Role};
 use rustc_hash::FxHashMap;
 
 use super::Findings;
-use crate::execute::Step;
 use crate::job::{Job, WarpId};
 use crate::lanes::{self, Words};
-use crate::{Effect, WarningKind};
+use crate::{Access, WarningKind};
 
 /// A warp's attendance at one kind of meeting.
 #[derive(Clone, Copy, Default)]
@@ -68,17 +67,19 @@ impl Attendance {
         Some(Self { is_checkpoint })
     }
 
+    /// Some `threads` have executed the instruction at `pc`, which may have made an `access`.
     pub fn follow(
         &self,
         job: &Job,
         id: WarpId,
-        (step, opcode): (&Step, Opcode),
+        (pc, threads): (u32, u32),
+        access: Option<&Access>,
         roll: &mut Roll,
         findings: &mut Findings,
     ) {
         roll.warps
             .resize_with(job.occupancy.warps_per_block as usize, Default::default);
-        let (pc, threads, role) = (step.pc, step.execute, job.kernel.intent(step.pc).role);
+        let role = job.kernel.intent(pc).role;
         let [of_block, of_warp] = &mut roll.warps[id.warp as usize];
         let attend = |it: &mut Counts| {
             it.counts = lanes::words(|lane| it.counts[lane].wrapping_add(threads >> lane & 1));
@@ -86,7 +87,7 @@ impl Attendance {
         };
         if role == Role::WholeWarp {
             attend(of_warp);
-        } else if is_barrier(opcode) {
+        } else if job.instruction(pc).is_some_and(|it| is_barrier(it.opcode)) {
             attend(of_block);
             let count = of_block.counts[lanes::first(threads)];
             let line = |pc| job.kernel.source_lines(pc).next();
@@ -100,7 +101,7 @@ impl Attendance {
                     format!("some threads wait at this barrier, and others of their block at {other}; all must come to the same one")
                 });
             }
-        } else if let Effect::Access(access) = &step.effect
+        } else if let Some(access) = access
             && self.is_checkpoint[pc as usize]
             && access.spaces.local == 0
         {

@@ -49,39 +49,64 @@ impl Blanks {
         before.is_some_and(|(_, &end)| address + bytes <= end)
     }
 
-    /// Notes what an access writes, and gives the lanes that read only blank bytes. A struct's padding is
-    /// often read along with its fields, so one byte that has been written is enough.
+    /// The same ranges, before any kernel has written to them.
+    pub(super) fn draft(&self) -> Self {
+        Self {
+            ranges: self.ranges.clone(),
+            written: FxHashMap::default(),
+        }
+    }
+
+    /// Takes over what has been written to a [draft](Self::draft).
+    pub(super) fn adopt(&mut self, draft: Self) {
+        for (group, bits) in draft.written {
+            *self.written.entry(group).or_default() |= bits;
+        }
+    }
+
+    /// The lanes of `mask` of which no kernel has written any byte. A struct's padding is often read along with
+    /// its fields, so one byte is enough.
+    pub(super) fn unwritten(&self, access: &Access, mask: u32) -> u32 {
+        groups(access, mask).fold(0, |all, (group, lanes)| {
+            all | match self.written.get(&group) {
+                None => lanes,
+                Some(&u128::MAX) => 0,
+                Some(written) => lanes::filter(lanes, |lane| written & bits(access, lane) == 0),
+            }
+        })
+    }
+
+    /// The lanes of `mask` whose bytes the host has not written.
+    pub(super) fn inside(&self, access: &Access, mask: u32) -> u32 {
+        lanes::filter(mask, |lane| self.has(access.addresses[lane], access.bytes))
+    }
+
+    /// Notes what an access writes, and gives the lanes that may read only blank bytes.
     pub(super) fn follow(&mut self, access: &Access) -> u32 {
-        let (mut mask, addresses) = (access.spaces.global, &access.addresses);
-        let nearest = self
-            .ranges
-            .range(..=access.bounds.highest.saturating_add(access.bytes))
-            .next_back();
+        let (mask, end) = (
+            access.spaces.global,
+            access.bounds.highest.saturating_add(access.bytes),
+        );
+        let nearest = self.ranges.range(..=end).next_back();
         if nearest.is_none_or(|(_, &end)| end <= access.bounds.lowest) {
             return 0;
         }
-        let bits = |lane: usize| ((1 << access.bytes) - 1) << (addresses[lane] % GROUP_BYTES);
-        let mut blank = 0;
-        while mask != 0 {
-            let group = addresses[lanes::first(mask)] / GROUP_BYTES;
-            let lanes = mask & lanes::mask_of(|lane| addresses[lane] / GROUP_BYTES == group);
-            mask &= !lanes;
-            let written = self.written.get(&group).copied().unwrap_or(0);
-            if written == u128::MAX {
-                continue;
-            }
-            if access.kind != Kind::Store {
-                blank |= lanes::filter(lanes, |lane| {
-                    written & bits(lane) == 0 && self.has(addresses[lane], access.bytes)
-                });
-            }
-            if access.kind != Kind::Load {
-                self.written.insert(
-                    group,
-                    lanes::each(lanes).fold(written, |all, lane| all | bits(lane)),
-                );
+        let unwritten = self.unwritten(access, mask & lanes::all_if(access.kind != Kind::Store));
+        for (group, lanes) in groups(access, mask & lanes::all_if(access.kind != Kind::Load)) {
+            let written = self.written.entry(group).or_default();
+            if *written != u128::MAX {
+                *written = lanes::each(lanes).fold(*written, |all, lane| all | bits(access, lane));
             }
         }
-        blank
+        unwritten
     }
+}
+
+/// The bytes of its group that a lane touches.
+fn bits(access: &Access, lane: usize) -> u128 {
+    ((1 << access.bytes) - 1) << (access.addresses[lane] % GROUP_BYTES)
+}
+
+fn groups(access: &Access, mask: u32) -> impl Iterator<Item = (u32, u32)> {
+    lanes::by_piece(&access.addresses, mask, GROUP_BYTES)
 }

@@ -17,6 +17,8 @@ mod races;
 mod shadow;
 mod witnesses;
 
+use std::sync::MutexGuard;
+
 use heddle_isa::{Opcode, Role};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -75,13 +77,48 @@ struct Resident {
     roll: Roll,
 }
 
-pub(crate) struct Sanitizer {
+/// The blocks that are under way, and the memory that they share.
+#[derive(Default)]
+struct Grid {
     now: Time,
     /// By the block's number in the grid.
     blocks: FxHashMap<u32, Resident>,
     global: Shadow,
+    /// Whether [`Sanitizer::apart`] made it.
+    is_apart: bool,
+}
+
+impl Grid {
+    /// Brings the order of a warp's block up to its latest barrier. There is none if the block has ended.
+    #[inline(always)]
+    fn enter(&mut self, job: &Job, warp: &Warp) -> Option<(&mut Resident, &mut Shadow, &mut Time)> {
+        let (number, state) = (block_number(job, warp.id), warp.block.borrow());
+        if state.live == 0 {
+            self.blocks.remove(&number);
+            if self.is_apart {
+                self.global = Shadow::default();
+            }
+            return None;
+        }
+        let block = self.blocks.entry(number).or_insert_with(|| Resident {
+            order: BlockOrder::new(number, job.occupancy.warps_per_block),
+            shared: Shadow::default(),
+            roll: Roll::default(),
+        });
+        if block.order.catch_up(state.passed, &mut self.now) {
+            block.shared.forget();
+        }
+        Some((block, &mut self.global, &mut self.now))
+    }
+}
+
+pub(crate) struct Sanitizer {
+    checks: Checks,
+    grid: Grid,
     races: Races,
     attendance: Option<Attendance>,
+    /// Takes the writes in place of the job's blanks.
+    draft: Option<Blanks>,
     findings: Findings,
     /// Without a fence, no thread can pass its accesses on through memory.
     has_fences: bool,
@@ -105,21 +142,42 @@ fn joins_threads(opcode: Opcode) -> bool {
 
 impl Sanitizer {
     pub fn new(job: &Job, checks: Checks) -> Option<Box<Self>> {
-        (checks != Checks::None).then(|| {
-            Box::new(Self {
-                now: Time::default(),
-                blocks: FxHashMap::default(),
-                global: Shadow::default(),
-                races: Races::default(),
-                attendance: Attendance::new(job).filter(|_| checks == Checks::All),
-                findings: Findings::default(),
-                has_fences: job
-                    .code
-                    .iter()
-                    .flatten()
-                    .any(|it| it.opcode == Opcode::Fence),
-            })
+        (checks != Checks::None).then(|| Self::of(job, checks))
+    }
+
+    fn of(job: &Job, checks: Checks) -> Box<Self> {
+        Box::new(Self {
+            checks,
+            grid: Grid::default(),
+            races: Races::default(),
+            attendance: Attendance::new(job).filter(|_| checks == Checks::All),
+            draft: None,
+            findings: Findings::default(),
+            has_fences: job
+                .code
+                .iter()
+                .flatten()
+                .any(|it| it.opcode == Opcode::Fence),
         })
+    }
+
+    /// Another, for blocks that run one after another and are known to meet no other in memory. Their writes count
+    /// for later launches only after [`Self::adopt_writes`].
+    pub fn apart(&self, job: &Job) -> Box<Self> {
+        let mut apart = Self::of(job, self.checks);
+        apart.grid.is_apart = true;
+        apart.draft = blanks_of(job).map(|it| it.draft());
+        apart
+    }
+
+    pub fn adopt_writes(self, job: &Job) {
+        if let Some((mut blanks, draft)) = blanks_of(job).zip(self.draft) {
+            blanks.adopt(draft);
+        }
+    }
+
+    pub fn has_findings(&self) -> bool {
+        !self.races.is_empty() || !self.findings.warnings.is_empty()
     }
 
     pub fn finish(self) -> Vec<Warning> {
@@ -129,75 +187,98 @@ impl Sanitizer {
     #[inline]
     pub fn stepped(&mut self, job: &Job, warp: &Warp, step: &Step) {
         use Opcode::*;
-        if let Some(instruction) = job.instruction(step.pc).filter(|_| step.execute != 0) {
-            let opcode = instruction.opcode;
-            if matches!(step.effect, Effect::Access(_))
-                || matches!(
-                    opcode,
-                    Barrier | BarrierCount | Fence | Synchronize | Peek | Exit
-                )
-                || joins_threads(opcode)
-            {
-                self.follow(job, warp, step, opcode);
-            }
+        let Some(instruction) = job.instruction(step.pc).filter(|_| step.execute != 0) else {
+            return;
+        };
+        let opcode = instruction.opcode;
+        if let Effect::Access(access) = &step.effect {
+            self.accessed(job, warp, access, (step.active, step.execute), true);
+        } else if matches!(
+            opcode,
+            Barrier | BarrierCount | Fence | Synchronize | Peek | Exit
+        ) || joins_threads(opcode)
+        {
+            self.synchronised(job, warp, step, opcode);
         }
     }
 
-    fn follow(&mut self, job: &Job, warp: &Warp, step: &Step, opcode: Opcode) {
-        let (id, number) = (warp.id, block_number(job, warp.id));
-        if warp.block.borrow().live == 0 {
-            self.blocks.remove(&number);
+    fn synchronised(&mut self, job: &Job, warp: &Warp, step: &Step, opcode: Opcode) {
+        let (id, Some((block, _, now))) = (warp.id, self.grid.enter(job, warp)) else {
             return;
-        }
-        let block = self.blocks.entry(number).or_insert_with(|| Resident {
-            order: BlockOrder::new(number, job.occupancy.warps_per_block),
-            shared: Shadow::default(),
-            roll: Roll::default(),
-        });
-        block
-            .order
-            .catch_up(warp.block.borrow().passed, &mut self.now);
-        if let Some(attendance) = &self.attendance {
-            attendance.follow(job, id, (step, opcode), &mut block.roll, &mut self.findings);
-        }
-        let Effect::Access(access) = &step.effect else {
-            let met = match opcode {
-                Opcode::Fence => return block.order.fence(id.warp, &mut self.now),
-                Opcode::Synchronize | Opcode::Exit => warp.paths.met(),
-                _ => step.execute & lanes::all_if(joins_threads(opcode)),
-            };
-            return block
-                .order
-                .meet(id.warp, met, warp.paths.live(), &mut self.now);
         };
-        if access.faulting != 0 {
-            return;
+        if let Some(attendance) = &self.attendance {
+            attendance.follow(
+                job,
+                id,
+                (step.pc, step.execute),
+                None,
+                &mut block.roll,
+                &mut self.findings,
+            );
         }
-        if job.kernel.intent(access.pc).role == Role::Matrix {
-            block
-                .order
-                .meet(id.warp, step.active, warp.paths.live(), &mut self.now);
-        }
-        check_array(job, id, access, &mut self.findings);
-        check_blanks(job, id, access, &mut self.findings);
-        let manner = manner(job, access);
-        let global = access.spaces.global & lanes::all_if(!job.log.contains(&access.bounds.lowest));
-        let view = block.order.view(id.warp, self.now);
-        let released =
-            (self.has_fences && manner.releases()).then(|| block.order.released(id.warp));
-        for (mask, shadow) in [
-            (access.spaces.shared, &mut block.shared),
-            (global, &mut self.global),
-        ] {
-            if mask != 0 {
-                shadow.record(access, mask, manner, &view, |clash| {
-                    self.races.add(job, id, access, clash)
-                });
-                released
-                    .iter()
-                    .for_each(|clock| shadow.release(access, mask, clock));
-            }
-        }
+        let met = match opcode {
+            Opcode::Fence => return block.order.fence(id.warp, now),
+            Opcode::Synchronize | Opcode::Exit => warp.paths.met(),
+            _ => step.execute & lanes::all_if(joins_threads(opcode)),
+        };
+        block.order.meet(id.warp, met, warp.paths.live(), now);
+    }
+
+    /// Of a warp's `active` threads, those of `execute` make an access. One to memory that nothing writes has no
+    /// need of `may_race`.
+    #[inline(never)]
+    pub fn accessed(
+        &mut self,
+        job: &Job,
+        warp: &Warp,
+        access: &Access,
+        (active, execute): (u32, u32),
+        may_race: bool,
+    ) {
+        lanes::vectorized(
+            #[inline(always)]
+            move || {
+                let (id, Some((block, global, now))) = (warp.id, self.grid.enter(job, warp)) else {
+                    return;
+                };
+                if let Some(attendance) = &self.attendance {
+                    attendance.follow(
+                        job,
+                        id,
+                        (access.pc, execute),
+                        Some(access),
+                        &mut block.roll,
+                        &mut self.findings,
+                    );
+                }
+                if access.faulting != 0 {
+                    return;
+                }
+                if job.kernel.intent(access.pc).role == Role::Matrix {
+                    block.order.meet(id.warp, active, warp.paths.live(), now);
+                }
+                check_array(job, id, access, &mut self.findings);
+                check_blanks(job, id, access, self.draft.as_mut(), &mut self.findings);
+                let manner = manner(job, access);
+                let is_followed = may_race && !job.log.contains(&access.bounds.lowest);
+                let view = block.order.view(id.warp, *now);
+                let released =
+                    (self.has_fences && manner.releases()).then(|| block.order.released(id.warp));
+                for (mask, shadow) in [
+                    (access.spaces.shared, &mut block.shared),
+                    (access.spaces.global & lanes::all_if(is_followed), global),
+                ] {
+                    if mask != 0 {
+                        shadow.record(access, mask, manner, &view, |clash| {
+                            self.races.add(job, id, access, clash)
+                        });
+                        released
+                            .iter()
+                            .for_each(|clock| shadow.release(access, mask, clock));
+                    }
+                }
+            },
+        )
     }
 
     /// A thread learns what others have released when it gets its answer, and not when it asks.
@@ -206,13 +287,14 @@ impl Sanitizer {
         if self.has_fences
             && access.kind != Kind::Store
             && manner(job, access) != Manner::Load
-            && let Some(block) = self.blocks.get_mut(&block_number(job, id))
+            && let Some(block) = self.grid.blocks.get_mut(&block_number(job, id))
         {
             let known = block.order.known(id.warp);
             block
                 .shared
                 .acquire(access, mask & access.spaces.shared, known);
-            self.global
+            self.grid
+                .global
                 .acquire(access, mask & access.spaces.global, known);
         }
     }
@@ -263,10 +345,26 @@ fn check_array(job: &Job, id: WarpId, access: &Access, findings: &mut Findings) 
     }
 }
 
+fn blanks_of<'a>(job: &Job<'a>) -> Option<MutexGuard<'a, Blanks>> {
+    job.blanks?.lock().ok()
+}
+
 /// Looks for lanes that read device memory which nothing has written, and notes what they write.
-fn check_blanks(job: &Job, id: WarpId, access: &Access, findings: &mut Findings) {
-    if let Some(blanks) = job.blanks
-        && let blank @ 1.. = blanks.lock().map_or(0, |mut it| it.follow(access))
+fn check_blanks(
+    job: &Job,
+    id: WarpId,
+    access: &Access,
+    draft: Option<&mut Blanks>,
+    findings: &mut Findings,
+) {
+    let suspects = match draft {
+        _ if access.spaces.global == 0 => 0,
+        Some(draft) => draft.follow(access),
+        None => blanks_of(job).map_or(0, |mut it| it.follow(access)),
+    };
+    if suspects != 0
+        && let Some(blanks) = blanks_of(job)
+        && let blank @ 1.. = blanks.inside(access, blanks.unwritten(access, suspects))
     {
         findings.add(
             job,

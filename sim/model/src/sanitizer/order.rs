@@ -158,11 +158,11 @@ impl BlockOrder {
         }
     }
 
-    /// The block has passed this many `barriers`. At each, its warps share what they know.
+    /// The block has passed this many `barriers`. At each, its warps share what they know. Gives whether any is new.
     #[inline]
-    pub fn catch_up(&mut self, barriers: u64, now: &mut Time) {
+    pub fn catch_up(&mut self, barriers: u64, now: &mut Time) -> bool {
         if std::mem::replace(&mut self.barriers, barriers) == barriers {
-            return;
+            return false;
         }
         self.met = now.tick();
         let (mut known, mut fenced) = <(Clock, Clock)>::default();
@@ -174,6 +174,7 @@ impl BlockOrder {
             warp.known.clone_from(&known);
             warp.fenced.clone_from(&fenced);
         }
+        true
     }
 
     /// Some `threads` of a warp have met. It has these `live` ones.

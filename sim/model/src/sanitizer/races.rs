@@ -69,6 +69,10 @@ impl Races {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.found.is_empty()
+    }
+
     pub fn finish(self) -> Vec<Warning> {
         self.found
             .into_iter()

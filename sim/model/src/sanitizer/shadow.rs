@@ -160,6 +160,7 @@ pub(super) struct Shadow {
 
 impl Shadow {
     /// Notes the lanes `mask` of an access, and reports each earlier access that they race with.
+    #[inline(always)]
     pub fn record(
         &mut self,
         access: &Access,
@@ -168,16 +169,12 @@ impl Shadow {
         view: &View,
         mut report: impl FnMut(Clash),
     ) {
-        let addresses = &access.addresses;
         if access.kind == Kind::Load {
             // Of a run of lanes that read the same address, the two at its ends speak for all.
             let repeats = repeats(access, mask);
             mask &= !(repeats & repeats >> 1);
         }
-        while mask != 0 {
-            let number = addresses[lanes::first(mask)] / CHUNK_BYTES;
-            let lanes = mask & lanes::mask_of(|lane| addresses[lane] / CHUNK_BYTES == number);
-            mask &= !lanes;
+        for (number, lanes) in lanes::by_piece(&access.addresses, mask, CHUNK_BYTES) {
             let chunk = self.chunks.entry(number).or_insert_with(|| Chunk {
                 shift: 2,
                 witnesses: Default::default(),
@@ -190,6 +187,11 @@ impl Shadow {
             }
             chunk.note(access, lanes, manner, view, &mut report);
         }
+    }
+
+    /// Every later access will be ordered after all those so far.
+    pub fn forget(&mut self) {
+        self.chunks.clear();
     }
 
     pub fn release(&mut self, access: &Access, mask: u32, clock: &Clock) {

@@ -117,13 +117,10 @@ impl<'a> Ledger<'a> {
         is_output || usage != READ
     }
 
-    fn mark(&mut self, block: Dim3, access: &Access, mut mask: u32, usage: usize) -> Option<()> {
+    fn mark(&mut self, block: Dim3, access: &Access, mask: u32, usage: usize) -> Option<()> {
         // Being aligned, a wide access stays in its line.
         let (addresses, span) = (&access.addresses, (1u32 << access.opcode.span()) - 1);
-        while mask != 0 {
-            let number = addresses[lanes::first(mask)] / LINE_BYTES;
-            let here = mask & lanes::mask_of(move |lane| addresses[lane] / LINE_BYTES == number);
-            mask &= !here;
+        for (number, here) in lanes::by_piece(addresses, mask, LINE_BYTES) {
             let line = self.lines.entry(number).or_insert(Line {
                 block,
                 own: Marks::default(),
@@ -153,23 +150,21 @@ impl Referee for Ledger<'_> {
     }
 
     #[inline(always)]
-    fn lets_pass(&mut self, job: &Job, id: WarpId, access: &Access, is_due: bool) -> bool {
-        // Nothing writes an input, so it is the same at any time.
-        let reads_input = access.is_weak && self.inputs.iter().any(|it| holds_all(it, access));
-        if is_due
-            && !reads_input
-            && access.spaces.global != 0
-            && self.follow(job, id.block, access).is_none()
-        {
+    fn reads_input(&self, access: &Access) -> bool {
+        access.is_weak && self.inputs.iter().any(|it| holds_all(it, access))
+    }
+
+    #[inline(always)]
+    fn passed(&mut self, job: &Job, id: WarpId, access: &Access) {
+        if access.spaces.global != 0 && self.follow(job, id.block, access).is_none() {
             self.has_clash = true;
             self.stop.store(true, Ordering::Relaxed);
         }
-        is_due || reads_input
     }
 
     fn served(&mut self, job: &Job, turn: Turn) {
         if turn.part == 0 {
-            self.lets_pass(job, turn.warp.id, turn.access, true);
+            self.passed(job, turn.warp.id, turn.access);
         }
     }
 }

@@ -21,7 +21,6 @@ use super::run::{WATCH_PERIOD, run_with};
 use super::{GlobalMemory, Totals};
 use crate::job::Job;
 use crate::memory::Memory;
-use crate::sanitizer::Checks;
 use crate::{Fault, Notes, Progress, Watcher};
 
 /// A launch whose warps have fewer instructions of code among them is likely to end before the threads start.
@@ -47,6 +46,7 @@ struct Share<'a> {
 struct Attempt<'a> {
     job: &'a Job<'a>,
     memory: &'a Memory,
+    notes: &'a Notes,
     limit: u64,
     outputs: &'a [Range<u32>],
     threads: u64,
@@ -68,6 +68,7 @@ pub(super) fn run(
         let attempt = Attempt {
             job,
             memory,
+            notes,
             limit,
             outputs: &outputs,
             threads,
@@ -79,7 +80,7 @@ pub(super) fn run(
             return Some(Err(progress.interruption(faults.flat_map(|it| it.warps))));
         } else if shares
             .iter()
-            .any(|it| it.ledger.has_clash || it.notes.depends_on_order())
+            .any(|it| it.ledger.has_clash || it.notes.has_warnings())
         {
             return None;
         }
@@ -92,7 +93,7 @@ pub(super) fn run(
             .flat_map(|it| &it.ledger.inputs)
             .any(|it| outputs.contains(it))
         {
-            return merge(shares, memory, limit, notes).map(Ok);
+            return merge(job, shares, memory, limit, notes).map(Ok);
         }
     }
     None
@@ -108,7 +109,7 @@ fn threads_for(job: &Job, notes: &Notes) -> Option<u64> {
         (job.code.iter().flatten())
             .any(|it| matches!(it.opcode, ClockLow | ClockHigh | Core | Texture))
     };
-    if work < LEAST_WORK || notes.depends_on_order() || sees_more() {
+    if work < LEAST_WORK || sees_more() {
         return None;
     }
     let bytes: usize = job.allocator.buffers().map(|it| it.len()).sum();
@@ -116,7 +117,13 @@ fn threads_for(job: &Job, notes: &Notes) -> Option<u64> {
     Some(job.launch.grid.count().min(threads as u64))
 }
 
-fn merge(shares: Vec<Share>, memory: &mut Memory, limit: u64, notes: &mut Notes) -> Option<Totals> {
+fn merge(
+    job: &Job,
+    shares: Vec<Share>,
+    memory: &mut Memory,
+    limit: u64,
+    notes: &mut Notes,
+) -> Option<Totals> {
     let mut totals = Totals::default();
     for (index, share) in shares.iter().enumerate() {
         let own = share.outcome.as_ref().ok()?;
@@ -133,7 +140,7 @@ fn merge(shares: Vec<Share>, memory: &mut Memory, limit: u64, notes: &mut Notes)
     let original = memory.clone();
     for share in shares {
         memory.add_changes(&original, share.memory);
-        notes.add(&share.notes);
+        notes.add(job, share.notes);
     }
     Some(totals)
 }
@@ -194,7 +201,7 @@ impl Attempt<'_> {
                 false => ControlFlow::Continue(()),
             }
         };
-        let (mut memory, mut notes) = (self.memory.clone(), Notes::new(job, Checks::None));
+        let (mut memory, mut notes) = (self.memory.clone(), self.notes.apart(job));
         let mut ledger = Ledger::new(self.outputs.to_vec(), stop);
         let (launch, global) = (
             (job, Residents::one_by_one(job, blocks)),
