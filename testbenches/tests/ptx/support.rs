@@ -31,6 +31,7 @@ const SAMPLES: &str = "
     min.f64 d, d, d; max.f64 d, d, d; setp.nan.f64 p, d, d; set.lt.u32.f64 r, d, d; testp.finite.f64 p, d;
     cvt.f64.f32 d, r; mov.b32 r, r; cvt.sat.u8.u32 r, r; cvt.pack.sat.u16.s32 r, r, r; cvta.global.u64 d, d;
     ld.volatile.u32 r, [d]; ldu.global.u32 r, [d]; st.relaxed.gpu.u32 [d], r; ld.param.u32 r, [x];
+    ld.global.cg.u32 r, [d]; ld.global.cv.u32 r, [d]; st.global.wt.u32 [d], r;
     st.param.u32 [x], r; bra L; brx.idx r, T; call f; ret; exit; trap;
     brkpt; add.u16x2 r, r, r; max.s16x2 r, r, r; mov.b128 _, {d, d}; ld.acquire.gpu.shared.u32 r, [d];
     st.release.gpu.local.u32 [d], r; ld.const.u32 r, [d]; isspacep.shared p, d; alloca.u64 d, 4; stacksave.u64 d;

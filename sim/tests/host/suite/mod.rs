@@ -11,7 +11,7 @@ mod windows;
 use std::collections::HashSet;
 
 use heddle_isa::{Launch, Opcode};
-use heddle_sim::{Backend, Device, Error, Stats};
+use heddle_sim::{Backend, Device, Error, Stats, WarningKind};
 
 use crate::{config, kernel, model};
 
@@ -54,14 +54,20 @@ impl Rig {
         Ok((self.device.read(&buffer)?, stats))
     }
 
-    /// The same, for a kernel that must end with no warning, and be checked throughout.
+    /// The same, for a kernel that must be checked throughout, and end with no warning but of a race. Many of them
+    /// race on purpose, to show the order that the hardware keeps.
     #[track_caller]
     fn measure(&mut self, body: &str, launch: Launch, data: &[u32]) -> (Vec<u32>, Stats) {
         let (data, stats) = match self.attempt(body, launch, data) {
             Ok(outcome) => outcome,
             Err(error) => panic!("{error}\nin\n{body}"),
         };
-        assert_eq!(self.device.warnings(), [], "{body}");
+        let mut warnings = self.device.warnings().iter();
+        assert_eq!(
+            warnings.find(|it| it.kind != WarningKind::Race),
+            None,
+            "{body}"
+        );
         assert_eq!(stats.checked, self.is_rtl, "{body}");
         (data, stats)
     }
