@@ -1,6 +1,7 @@
 """Builds the wheel, and tries it as a student would: with no Rust and no clang on the PATH."""
 
 import os
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -34,6 +35,7 @@ def report() -> bool:
         wheel = next(Path(folder).glob("*.whl"))
         heddle.measure([*pip, "install", f"{wheel}[cuda]"])
 
+        (programs / "ld").symlink_to(shutil.which("ld") or "/usr/bin/ld")
         bare = {"PATH": str(programs), "HOME": folder, "LANG": os.environ.get("LANG", "C")}
         seconds = float(heddle.measure([str(programs / "python"), "-c", STUDENT], bare).output)
         source = Path(folder, "count.cu")
