@@ -11,7 +11,7 @@ use crate::failure::bad_input;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Board")]
 pub struct PortArgs {
-    /// The board's serial port, such as /dev/ttyUSB0 or COM3
+    /// The board's serial port, such as /dev/ttyUSB0 or COM3, or litex:HOST:PORT for a litex_server
     #[arg(long, value_name = "DEV")]
     port: Option<String>,
     /// The rate that the bitstream was built for [default: 3000000]

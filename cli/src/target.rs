@@ -13,7 +13,7 @@ const MAX_FILE_BYTES: u64 = 1 << 20;
 
 #[derive(clap::Args)]
 pub struct TargetArgs {
-    /// ulx3s-85f, ulx3s-25f, or a board's description file
+    /// ulx3s-85f, ulx3s-45f, ulx3s-25f, ulx3s-12f, or a board's description file
     #[arg(long, value_name = "NAME|FILE.toml")]
     board: Option<PathBuf>,
     /// The system's clock, in place of the board's own

@@ -4,6 +4,7 @@ import argparse
 import sys
 
 import checks
+import families
 import ladders
 import launches
 import memory
@@ -40,6 +41,7 @@ def main() -> int:
             "area",
             "units",
             "unit-area",
+            "families",
         ],
         help="by default, cycles and speed",
     )
@@ -88,6 +90,8 @@ def main() -> int:
             met &= units.report()
         if arguments.table == "unit-area":
             units.area()
+        if arguments.table == "families":
+            met &= families.report()
         if arguments.table == "report":
             import page  # The others work without Playwright.
 

@@ -145,7 +145,18 @@ fn an_export_has_axi_ports_only_on_request() {
         &["memory_request_valid"],
     );
 
+    folder.run(
+        0,
+        &format!("verilog -o rtl --bus litex {SMALL} --set memory_bytes=1MiB"),
+    );
+    assert_contains(&folder.read("rtl/heddle_litex.py"), &["def add_heddle"]);
+    assert_contains(
+        &folder.read("rtl/heddle_litex.txt"),
+        &["\nsdram_bytes=1048576\n", "\nlanes=2\n"],
+    );
+
     folder.run(0, &format!("verilog -o rtl {SMALL}"));
+    assert!(folder.list("rtl").iter().all(|it| it.ends_with(".v")));
     assert!(!folder.read("rtl/heddle_top.v").contains("m_axi"));
     assert!(!folder.path("rtl/heddle_top_1.v").exists());
     folder.refuses("verilog -o rtl --bus wishbone", "axi4");

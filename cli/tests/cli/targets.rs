@@ -34,6 +34,14 @@ fn every_port_of_a_built_in_board_has_a_pin_of_its_own() {
     );
     assert!(pins.ends_with("FREQUENCY PORT \"oscillator\" 25 MHZ;\n"));
 
+    assert_contains(&top, &["input  wire [1:0]   pulled_up"]);
+    for site in ["L2", "F1"] {
+        let line = pins
+            .lines()
+            .find(|it| it.contains(&format!("SITE \"{site}\"")));
+        assert_contains(line.unwrap(), &["pulled_up", "PULLMODE=UP"]);
+    }
+
     let mut bits = Vec::new();
     for line in top
         .lines()
@@ -56,7 +64,7 @@ fn every_port_of_a_built_in_board_has_a_pin_of_its_own() {
     sites.dedup();
     assert_eq!(
         (ports, sites.len()),
-        (bits.iter().map(String::as_str).collect(), 52)
+        (bits.iter().map(String::as_str).collect(), 53)
     );
 
     // An export without a board leaves nothing of this one.
@@ -150,12 +158,12 @@ fn a_mistake_in_a_description_is_shown_on_its_line() {
         (
             "leds = 8",
             "leds = 9",
-            "22:8: `pins.leds` cannot be `9`; it takes 0 to 8",
+            "23:8: `pins.leds` cannot be `9`; it takes 0 to 8",
         ),
         (
             "row_bits = 13",
             "row_bits = 99",
-            "27:12: `sdram.row_bits` cannot be `99`",
+            "28:12: `sdram.row_bits` cannot be `99`",
         ),
     ];
     for (right, wrong, message) in cases {
@@ -172,7 +180,7 @@ fn impossible_options_are_refused() {
         ("synth -o out", "--board"),
         (
             "synth -o out --board arty",
-            "give ulx3s-85f, ulx3s-25f or a description file",
+            "give ulx3s-85f, ulx3s-45f, ulx3s-25f, ulx3s-12f or a description file",
         ),
         ("synth -o out --board arty.toml", "cannot read arty.toml"),
         (
@@ -186,6 +194,22 @@ fn impossible_options_are_refused() {
         (
             "synth -o out --board ulx3s-85f --baud 20000000",
             "`baud` cannot be",
+        ),
+        (
+            "synth -o out --board ulx3s-45f --baud 4000000",
+            "the FT231X does not make",
+        ),
+        (
+            "verilog -o out --board ulx3s-12f --baud 2500000",
+            "work: 3000000, 2000000, 1500000, 1000000,",
+        ),
+        (
+            "synth -o out --board ulx3s-25f --baud 1750000",
+            "the FT231X does not make",
+        ),
+        (
+            "synth -o out --board ulx3s-25f --clock 10",
+            "These rates work: 2000000, 1000000,",
         ),
         (
             "synth -o out --board ulx3s-85f --config classroom",

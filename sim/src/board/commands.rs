@@ -27,20 +27,12 @@ impl Board {
         if text.last() != Some(&0) {
             text = describe(&mut link, Description::WORDS)?;
         }
-        let is_usable = |it: &Description| {
-            it.buffer_bytes >= 2 * WRITE_BYTES
-                && (1..=1024).contains(&it.phase_steps)
-                && it.sdram_bytes.is_power_of_two()
-                && it.sdram_bytes >= 1 << 16
-                && it.clock_hz > 0
-        };
-        let Some(description) = Description::from_bytes(&text).filter(is_usable) else {
+        let Some(description) = Description::from_bytes(&text).filter(|it| link.adopt(it)) else {
             return Err(link.give_up(
                 "the board's description cannot be read; build its bitstream again with this \
                  version's `heddle synth`",
             ));
         };
-        link.window = description.buffer_bytes as usize;
         let mut board = Self {
             link,
             description,

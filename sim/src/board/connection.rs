@@ -22,7 +22,7 @@ pub struct Connection {
 }
 
 impl Connection {
-    /// `port` is a name such as `/dev/ttyUSB0` or `COM3`.
+    /// `port` is a name such as `/dev/ttyUSB0` or `COM3`, or `litex:HOST:PORT` for a `litex_server`.
     pub fn new(port: &str) -> Self {
         Self {
             port: port.to_owned(),
@@ -44,6 +44,17 @@ impl Connection {
 
     /// Finds out what the board is, and resets it, which stops any kernel and loses its memory.
     pub fn open(&self) -> Result<Board, Error> {
+        let timeout = &self.timeout;
+        if !(SHORTEST_TIMEOUT..=LONGEST_TIMEOUT).contains(timeout) {
+            let message = format!("the timeout must be from 0.1 s to a day, not {timeout:?}");
+            return Err(Error::Option(message));
+        } else if self.baud == 0 {
+            return Err(Error::Option("the baud rate cannot be 0".to_owned()));
+        } else if self.litex().is_some() && self.baud != Options::default().baud {
+            return Err(Error::Option(
+                "give the baud rate to litex_server instead".to_owned(),
+            ));
+        }
         Board::connect(self)
     }
 
@@ -56,14 +67,15 @@ impl Connection {
             .collect()
     }
 
+    /// What follows `litex:`, if the port is such a server.
+    pub(super) fn litex(&self) -> Option<&str> {
+        self.port
+            .strip_prefix("litex:")
+            .or((self.port == "litex").then_some(""))
+    }
+
     pub(super) fn open_port(&self) -> Result<Box<dyn SerialPort>, Error> {
-        let Self { port, timeout, .. } = self;
-        if !(SHORTEST_TIMEOUT..=LONGEST_TIMEOUT).contains(timeout) {
-            let message = format!("the timeout must be from 0.1 s to a day, not {timeout:?}");
-            return Err(Error::Option(message));
-        } else if self.baud == 0 {
-            return Err(Error::Option("the baud rate cannot be 0".to_owned()));
-        }
+        let port = &self.port;
         // macOS refuses to give a pseudo-terminal a rate, and the library sets none for 0.
         let is_pseudo = cfg!(target_os = "macos")
             && (Path::new(port).canonicalize())

@@ -66,6 +66,11 @@ impl Request {
         }
     }
 
+    /// How long its reply is on the wire, unless that has far more escapes than random data.
+    pub fn reply_bytes(&self) -> usize {
+        4 * (self.reply_words() + 4) + 8
+    }
+
     /// Cuts a long read or write in two, since shorter frames get through more noise. It keeps
     /// the first part, and gives the second.
     pub fn split(&mut self) -> Option<Self> {

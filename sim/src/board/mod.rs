@@ -1,4 +1,4 @@
-//! A core on an FPGA board, reached over a serial port, and a simulation of such a board.
+//! A core on an FPGA board, reached over a serial port or a LiteX bridge, and a simulation of such a board.
 //!
 //! ```no_run
 //! use heddle_sim::Device;
@@ -82,6 +82,8 @@ pub struct Transfers {
     pub received: u64,
     /// The requests that were sent again, because they or their replies were damaged.
     pub retries: u64,
+    /// Those of them that need not be the wire's fault, since the USB adapter may have run full.
+    pub overruns: u64,
 }
 
 /// What the host is waiting for.
@@ -153,7 +155,19 @@ impl Board {
         )))
     }
 
+    /// Whether the link and the SDRAM's controller are Heddle's own. In a LiteX system they are not, so it has no
+    /// [timing](Self::timing), and of the self-test only the patterns apply.
+    pub fn is_native(&self) -> bool {
+        self.link.connection.litex().is_none()
+    }
+
+    fn expect_native(&self) -> Result<(), Error> {
+        let reason = "LiteX sets up and tests its own link and DRAM, so Heddle cannot";
+        (self.is_native().then_some(())).ok_or_else(|| Error::Option(reason.to_owned()))
+    }
+
     pub fn timing(&mut self) -> Result<Timing, Error> {
+        self.expect_native()?;
         let word = self.read_registers(protocol::SDRAM_TIMING, 1)?[0];
         let shift = protocol::READ_DELAY_SHIFT;
         Ok(Timing::new(word % (1 << shift), word >> shift))
@@ -161,6 +175,7 @@ impl Board {
 
     /// It lasts until the FPGA is programmed again.
     pub fn set_timing(&mut self, timing: Timing) -> Result<(), Error> {
+        self.expect_native()?;
         let steps = self.description.phase_steps;
         if timing.phase >= steps || timing.read_delay >= Timing::READ_DELAYS {
             return Err(Error::Option(format!(
@@ -180,6 +195,6 @@ impl Board {
     }
 
     pub fn transfers(&self) -> Transfers {
-        self.link.transfers
+        self.link.transfers()
     }
 }

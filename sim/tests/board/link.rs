@@ -70,11 +70,29 @@ fn a_wire_that_is_cut_or_too_noisy_is_given_up() {
 
     server.set_noise(quiet, quiet);
     let mut board = open(&server);
-    // Most probes get through, and no frame of 512 bytes.
-    server.set_noise(quiet, Noise::new(0.03, 0.0, 0.0));
+    // Half of the probes get through, and no frame of 240 bytes.
+    server.set_noise(quiet, Noise::new(0.04, 0.0, 0.0));
     assert_fails(board.test_link(1), "damaged 32 times");
     server.set_noise(quiet, quiet);
     assert_fails(board.timing(), "damaged 32 times");
+}
+
+#[test]
+fn a_host_that_pauses_is_not_taken_for_a_bad_cable() {
+    let server = tiny().start().unwrap();
+    let mut board = open(&server);
+    server.set_slow_host(true);
+    let link = board.test_link(2048).unwrap();
+    assert_eq!((link.retries, link.damaged_requests), (0, 0));
+    let learnt = board.transfers().overruns;
+    assert!(learnt > 0);
+
+    // From then on, it asks for no more than the adapter holds.
+    let mut device = device(board, false);
+    let data = device.upload(&[6_u32; 400]).unwrap();
+    run(&mut device, INCREMENT, 1, &[(&data).into()]).unwrap();
+    assert_eq!(device.read(&data).unwrap().iter().sum::<u32>(), 2401);
+    assert_eq!(device.transfers().unwrap().retries, learnt);
 }
 
 #[test]

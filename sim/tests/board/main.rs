@@ -4,6 +4,7 @@
 mod judging;
 mod launches;
 mod link;
+mod litex;
 mod self_test;
 mod strangers;
 

@@ -5,6 +5,8 @@ use heddle_isa::Diagnostic;
 use serde::Deserialize;
 use toml::de::DeTable;
 
+use super::adapter::Adapter;
+
 /// The only format so far. A release that changes a key's meaning must still read it.
 const FORMAT: u32 = 1;
 
@@ -45,6 +47,7 @@ pub(super) struct Clock {
 #[serde(deny_unknown_fields)]
 pub(super) struct Uart {
     pub baud: u32,
+    pub adapter: Option<Adapter>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -54,6 +57,7 @@ pub(super) struct Pins {
     pub leds: u32,
     pub led_polarity: Polarity,
     pub held_high: u32,
+    pub pulled_up: u32,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]

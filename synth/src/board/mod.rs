@@ -1,5 +1,6 @@
 //! FPGA boards: their descriptions, and the Verilog and constraints that put the system on one.
 
+mod adapter;
 mod description;
 mod device;
 mod pll;
@@ -24,6 +25,9 @@ pub(crate) use wrapper::{CONSTRAINTS, SYSTEM_INSTANCE, TOP_MODULE};
 /// The system has this many LEDs.
 const LEDS: u32 = 8;
 const MAX_HELD_PINS: u32 = 32;
+
+/// The rates that advice chooses from.
+const USUAL_BAUDS: [u32; 6] = [3_000_000, 2_000_000, 1_500_000, 1_000_000, 500_000, 115_200];
 
 /// The SDRAM's clock leads by this much unless the board says otherwise. See docs/fpga.md.
 const CLOCK_LEAD_NS: f64 = 3.0;
@@ -132,6 +136,35 @@ impl Board {
         self
     }
 
+    /// Checks that both the clock and the board's USB adapter can make the link's rate.
+    pub fn check_baud(&self) -> Result<(), BoardError> {
+        let Some(reason) = self.objection_to(self.options.baud) else {
+            return Ok(());
+        };
+        let good = USUAL_BAUDS
+            .iter()
+            .filter(|&&it| self.objection_to(it).is_none());
+        let good = Vec::from_iter(good.map(u32::to_string)).join(", ");
+        Err(BoardError::Impossible(format!(
+            "on {}, {reason}. These rates work: {good}",
+            self.name()
+        )))
+    }
+
+    fn objection_to(&self, baud: u32) -> Option<String> {
+        let mut options = self.options.clone();
+        options.baud = baud;
+        let adapter = self.description.uart.adapter.filter(|it| !it.makes(baud));
+        match (adapter, options.check(&self.config)) {
+            (Some(it), _) => Some(format!(
+                "`baud` cannot be `{baud}`, which the {} does not make",
+                it.name()
+            )),
+            (_, Err(error)) if error.key == "baud" => Some(error.to_string()),
+            _ => None,
+        }
+    }
+
     pub fn name(&self) -> &str {
         &self.description.name
     }
@@ -211,6 +244,11 @@ fn check_ranges(description: &Description, source: &Source) -> Result<(), Diagno
         (
             "pins.held_high",
             pins.held_high.into(),
+            0.0..=MAX_HELD_PINS.into(),
+        ),
+        (
+            "pins.pulled_up",
+            pins.pulled_up.into(),
             0.0..=MAX_HELD_PINS.into(),
         ),
         (

@@ -26,6 +26,7 @@ pub(super) fn ports(board: &Board) -> Vec<Port> {
         ("output", 1, "uart_tx"),
         ("output", pins.leds, "leds"),
         ("output", pins.held_high, "held_high"),
+        ("input", pins.pulled_up, "pulled_up"),
         ("output", 1, "sdram_clock"),
         ("output", 1, "sdram_cke"),
         ("output", 1, "sdram_cs_n"),

@@ -1,6 +1,7 @@
 //! Finds yosys, nextpnr and ecppack, native or from YoWASP.
 
 use std::env;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -114,6 +115,11 @@ impl Program {
         } else {
             "--version"
         };
+        // When a YoWASP tool first starts, it writes its cache in place, and that crashes any other run of it.
+        // Windows would not run a file that is locked.
+        let _turn = File::open(path)
+            .ok()
+            .filter(|it| cfg!(unix) && it.lock().is_ok());
         let output = Command::new(path).arg(option).stdin(Stdio::null()).output();
         let output = output.map_err(|error| format!("cannot be run: {error}"))?;
         if !output.status.success() {

@@ -31,14 +31,20 @@ pub fn run(command: &Command) -> Result<()> {
 
 fn info(port: &PortArgs) -> Result<()> {
     let mut board = port.open()?;
-    let (timing, description) = (board.timing()?, board.description());
+    print(format_args!("# {}\n", headline(board.description())))?;
+    if board.is_native() {
+        let (timing, steps) = (board.timing()?, board.description().phase_steps);
+        print(format_args!(
+            "# SDRAM timing: {timing}, with {steps} phases to a period\n"
+        ))?;
+    }
+    let Description {
+        protocol,
+        fingerprint,
+        ..
+    } = board.description();
     print(format_args!(
-        "# {}\n# SDRAM timing: {timing}, with {} phases to a period\n\
-         # Protocol {}, fingerprint {:08x}\n",
-        headline(description),
-        description.phase_steps,
-        description.protocol,
-        description.fingerprint,
+        "# Protocol {protocol}, fingerprint {fingerprint:08x}\n"
     ))?;
     let config = board.config()?.to_string();
     let is_setting = |line: &&str| !line.is_empty() && !line.starts_with('#');

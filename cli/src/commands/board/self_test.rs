@@ -22,6 +22,15 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     let mut board = args.port.open()?;
     print(format_args!("{}\n\n", super::headline(board.description())))?;
+    if !board.is_native() {
+        // Every word of a pattern crosses the bridge.
+        return test_memory(
+            &mut board,
+            MemoryTest::Patterns,
+            args.bytes.unwrap_or(LINK_BYTES),
+            "",
+        );
+    }
     let bytes = args.bytes.unwrap_or(u32::MAX);
     let link_is_clean = test_link(&mut board, bytes.min(LINK_BYTES))?;
 
@@ -30,16 +39,7 @@ pub fn run(args: &Args) -> Result<()> {
     }
     let timing = board.timing()?;
     for &test in MemoryTest::ALL {
-        let problems = board.test_memory(test, bytes)?;
-        if !problems.is_empty() {
-            row(false, test, problems.join(&format!("\n{:19}", "")))?;
-            bail!("the SDRAM has failed the test of its {test}, at {timing}");
-        }
-        let covered = HumanBytes(bytes.min(board.description().sdram_bytes).into());
-        match test {
-            MemoryTest::Patterns => row(true, test, format_args!("over {covered}"))?,
-            _ => row(true, test, "")?,
-        }
+        test_memory(&mut board, test, bytes, &format!(", at {timing}"))?;
     }
 
     let steps = board.description().phase_steps;
@@ -54,9 +54,24 @@ pub fn run(args: &Args) -> Result<()> {
         ))?;
     }
     if !link_is_clean {
-        bail!("the link damages frames; try another cable or USB port, or a lower baud rate");
+        bail!(
+            "the link damages frames; try another cable or USB port, or a lower baud rate, such as 1000000"
+        );
     }
     Ok(())
+}
+
+fn test_memory(board: &mut Board, test: MemoryTest, bytes: u32, circumstance: &str) -> Result<()> {
+    let problems = board.test_memory(test, bytes)?;
+    if !problems.is_empty() {
+        row(false, test, problems.join(&format!("\n{:19}", "")))?;
+        bail!("the SDRAM has failed the test of its {test}{circumstance}");
+    }
+    let covered = HumanBytes(bytes.min(board.description().sdram_bytes).into());
+    match test {
+        MemoryTest::Patterns => row(true, test, format_args!("over {covered}")),
+        _ => row(true, test, ""),
+    }
 }
 
 fn test_link(board: &mut Board, bytes: u32) -> Result<bool> {

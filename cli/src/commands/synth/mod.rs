@@ -42,6 +42,10 @@ pub fn run(args: &Args) -> Result<()> {
         return Err(bad_input!("--board is needed"));
     };
     let board = &target.board;
+    // A netlist that is only simulated may have a rate that the board's adapter lacks.
+    if !args.no_route {
+        board.check_baud().map_err(refusal)?;
+    }
     let config = args.config.load_or(board.config())?;
     let project = Project::new(board, &config).map_err(refusal)?;
     let mut settings = Settings::default();

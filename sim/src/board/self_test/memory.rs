@@ -57,6 +57,9 @@ impl Board {
     /// Says what is wrong, a line for each thing. The patterns cover the first `bytes` of memory,
     /// or all of it if that is less.
     pub fn test_memory(&mut self, test: MemoryTest, bytes: u32) -> Result<Vec<String>, Error> {
+        if test != MemoryTest::Patterns {
+            self.expect_native()?;
+        }
         match test {
             MemoryTest::DataLines => self.test_data_lines(),
             MemoryTest::ByteMasks => self.test_byte_masks(),

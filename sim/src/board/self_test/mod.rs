@@ -6,14 +6,14 @@ mod sweep;
 
 use std::time::{Duration, Instant};
 
-use heddle_hw::board::Description;
 use heddle_hw::board::protocol::{DESCRIBE, DROPPED_FRAMES, WRITE_REGISTERS};
 
 pub use self::memory::MemoryTest;
 pub use self::sweep::Sweep;
-use super::Board;
 use super::commands::WRITE_BYTES;
 use super::frame::Request;
+use super::link::ADAPTER_BYTES;
+use super::{Board, Transfers};
 use crate::Error;
 
 /// Registers that ignore what is written to them.
@@ -30,14 +30,16 @@ pub struct LinkTest {
     pub download_rate: u64,
     /// The frames that reached the board damaged.
     pub damaged_requests: u64,
-    /// The requests that were sent again, for damage in either direction.
+    /// The requests that were sent again, for damage in either direction that a pause of the host cannot explain.
     pub retries: u64,
 }
 
 impl Board {
     /// Moves about `bytes` each way, without using the SDRAM.
     pub fn test_link(&mut self, bytes: u32) -> Result<LinkTest, Error> {
-        let (started, retries) = (Instant::now(), self.transfers().retries);
+        self.expect_native()?;
+        let damaged = |it: Transfers| it.retries - it.overruns;
+        let (started, before) = (Instant::now(), self.transfers());
         let dropped = self.read_registers(DROPPED_FRAMES, 1)?[0];
         let round_trip = started.elapsed();
 
@@ -46,7 +48,8 @@ impl Board {
             let words: Vec<u32> = (0..WRITE_BYTES / 4).map(|_| rng.u32(..)).collect();
             Request::write(WRITE_REGISTERS, UNUSED_REGISTERS, &words)
         })?;
-        let words = Description::WORDS / 2;
+        // An adapter holds two such replies.
+        let words = ADAPTER_BYTES as u32 / 8 - 8;
         let download_rate = self.rate(bytes, 4 * words, || Request::query(DESCRIBE, 0, words))?;
         let dropped = self.read_registers(DROPPED_FRAMES, 1)?[0].wrapping_sub(dropped) as u16;
         Ok(LinkTest {
@@ -54,7 +57,7 @@ impl Board {
             upload_rate,
             download_rate,
             damaged_requests: dropped.into(),
-            retries: self.transfers().retries - retries,
+            retries: damaged(self.transfers()) - damaged(before),
         })
     }
 

@@ -18,6 +18,7 @@ use self::circuit::Circuit;
 use self::terminal::Terminal;
 pub use self::uart::Noise;
 use super::Timing;
+use super::link::ADAPTER_BYTES;
 use crate::Error;
 
 /// How many cycles pass between two looks at the terminal.
@@ -104,6 +105,7 @@ impl SimulatedBoard {
             let mut circuit = Circuit::new(&self)?;
             let mut terminal = Terminal::open()?;
             _ = sender.send(terminal.name());
+            let mut held = Vec::new();
             while !shared.stop.load(Ordering::Relaxed) {
                 let arrived = terminal.receive(circuit.is_idle())?;
                 // After the read, so that these apply to whatever was sent once they were set.
@@ -111,7 +113,12 @@ impl SimulatedBoard {
                     circuit.press_reset()?;
                 }
                 let noise = *shared.noise.lock().unwrap_or_else(PoisonError::into_inner);
-                terminal.send(&circuit.run(SLICE_CYCLES, &arrived, noise)?)?;
+                held.extend(circuit.run(SLICE_CYCLES, &arrived, noise)?);
+                if shared.is_host_slow.load(Ordering::Relaxed) && !circuit.is_idle() {
+                    held.truncate(ADAPTER_BYTES);
+                } else {
+                    terminal.send(&std::mem::take(&mut held))?;
+                }
             }
             Ok(())
         };
@@ -136,6 +143,7 @@ const STACK_BYTES: usize = 8 << 20;
 struct Controls {
     stop: AtomicBool,
     reset: AtomicBool,
+    is_host_slow: AtomicBool,
     /// Towards the board, and towards the host.
     noise: Mutex<[Noise; 2]>,
 }
@@ -156,6 +164,11 @@ impl Server {
     pub fn set_noise(&self, to_board: Noise, to_host: Noise) {
         let noise = self.controls.noise.lock();
         *noise.unwrap_or_else(PoisonError::into_inner) = [to_board, to_host];
+    }
+
+    /// A slow host empties the USB adapter only when the board has fallen silent. What does not fit there is lost.
+    pub fn set_slow_host(&self, is_slow: bool) {
+        self.controls.is_host_slow.store(is_slow, Ordering::Relaxed);
     }
 
     /// Presses the reset button, and lets it go.

@@ -4,17 +4,22 @@
 //! Nothing is ever sent again because time has passed. After a silence the host sends a *probe*, a
 //! request that does nothing, whose reply settles the fate of those before it. So a slow board
 //! costs only a few probes, and timing cannot make a request overtake another.
+//!
+//! There is no flow control, so a USB adapter loses replies if the host pauses while more are due than
+//! it holds. After the first such loss, the host never asks for that many again.
 
 use std::collections::VecDeque;
 use std::io::{self, ErrorKind};
 use std::time::{Duration, Instant};
 
-use heddle_hw::board::protocol::{DESCRIBE, REFUSED, WAS_RESET};
+use heddle_hw::board::Description;
+use heddle_hw::board::protocol::DESCRIBE;
 use serialport::SerialPort;
 
-use super::frame::{Decoder, Reply, Request};
-use super::{Connection, Transfers};
+use super::{Answered, Carrier};
 use crate::Error;
+use crate::board::frame::{Decoder, Reply, Request};
+use crate::board::{Connection, Transfers, commands};
 
 /// How often one request may be lost.
 const MAX_LOSSES: u32 = 32;
@@ -24,6 +29,9 @@ const MAX_IN_FLIGHT: usize = 128;
 
 /// The most bytes of replies that are asked for at once. It covers a USB adapter's latency.
 const MAX_REPLY_BYTES: usize = 8192;
+
+/// What an FT231X holds for the host.
+pub(in crate::board) const ADAPTER_BYTES: usize = 512;
 
 /// A port that is ready takes this much without blocking.
 const WRITE_BYTES: usize = 256;
@@ -35,80 +43,57 @@ struct InFlight {
     request: Request,
     /// How often it has been lost before. A probe has `None`.
     losses: Option<u32>,
+    /// Whether the adapter could not have held its reply, with the others that were due.
+    is_crowded: bool,
 }
 
-pub(super) struct Link {
+pub(super) struct Serial {
     port: Box<dyn SerialPort>,
-    pub connection: Connection,
-    pub transfers: Transfers,
+    connection: Connection,
+    transfers: Transfers,
     /// The size of the board's buffer.
-    pub window: usize,
-    /// Whether memory holds something that a reset of the board would lose.
-    pub in_session: bool,
-    /// The status in the latest reply.
-    pub status: u32,
-    /// Sets this host's `DESCRIBE` requests apart from an earlier host's.
-    pub nonce: u32,
+    window: usize,
+    /// The most bytes of replies that may be due.
+    reply_window: usize,
+    /// Sets this host's probes apart from an earlier host's.
+    nonce: u32,
     tag: u8,
     in_flight: VecDeque<InFlight>,
     decoder: Decoder,
     arrived: VecDeque<Reply>,
     /// The shortest time that an exchange has taken. `None` until the board has answered.
     round_trip: Option<Duration>,
-    /// Why the link is given up.
-    failure: Option<String>,
 }
 
-impl Link {
-    pub fn open(connection: &Connection) -> Result<Self, Error> {
-        Ok(Self {
-            port: connection.open_port()?,
-            connection: connection.clone(),
-            transfers: Transfers::default(),
-            window: 0,
-            in_session: false,
-            status: 0,
-            nonce: fastrand::Rng::new().u32(..),
-            tag: 0,
-            in_flight: VecDeque::new(),
-            decoder: Decoder::default(),
-            arrived: VecDeque::new(),
-            round_trip: None,
-            failure: None,
-        })
+impl Carrier for Serial {
+    fn adopt(&mut self, description: &Description) -> bool {
+        self.window = description.buffer_bytes as usize;
+        description.buffer_bytes >= 2 * commands::WRITE_BYTES
+            && (1..=1024).contains(&description.phase_steps)
+            && description.sdram_bytes.is_power_of_two()
     }
 
-    /// Has every request carried out at least once, in any order, and shows each with the data of
-    /// its reply to `answered`. A long read or write may come back in parts.
-    pub fn exchange(
-        &mut self,
-        requests: impl IntoIterator<Item = Request>,
-        mut answered: impl FnMut(&Request, &[u32]),
-    ) -> Result<(), Error> {
-        if let Some(failure) = &self.failure {
-            return Err(Error::Board(failure.clone()));
-        }
-        let outcome = self.try_exchange(&mut requests.into_iter(), &mut answered);
-        outcome.map_err(|reason| self.give_up(&reason))
+    fn transfers(&self) -> Transfers {
+        self.transfers
     }
 
-    /// Makes this and every later use of the link an error, since the board's state is not known.
-    pub fn give_up(&mut self, reason: &str) -> Error {
-        let message = format!("{}: {reason}", self.connection.port);
-        Error::Board(self.failure.insert(message).clone())
-    }
-
-    fn try_exchange(
+    fn exchange(
         &mut self,
         requests: &mut dyn Iterator<Item = Request>,
-        answered: &mut dyn FnMut(&Request, &[u32]),
+        answered: &mut Answered,
     ) -> Result<(), String> {
         let started = Instant::now();
         let mut waiting = VecDeque::new();
         loop {
-            while let Some((request, losses)) =
+            while let Some((mut request, losses)) =
                 (waiting.pop_front()).or_else(|| Some((requests.next()?, 0)))
             {
+                // With two replies due, the wire stays busy.
+                while 2 * request.reply_bytes() > self.reply_window
+                    && let Some(rest) = request.split()
+                {
+                    waiting.push_front((rest, losses));
+                }
                 if !self.has_room_for(&request) {
                     waiting.push_front((request, losses));
                     break;
@@ -122,20 +107,25 @@ impl Link {
             let (position, reply) = self.await_reply()?;
             let elapsed = started.elapsed();
             self.round_trip = Some(self.round_trip.map_or(elapsed, |it| it.min(elapsed)));
-            self.check(&self.in_flight[position].request, &reply)?;
-            self.status = reply.status;
             for (index, mut sent) in self.in_flight.drain(..=position).enumerate() {
                 match sent.losses {
                     None => {}
-                    Some(_) if index == position => answered(&sent.request, &reply.data),
+                    Some(_) if index == position => {
+                        answered(&sent.request, &reply.data, reply.status)?
+                    }
                     Some(losses) if losses + 1 == MAX_LOSSES => {
                         return Err(format!(
                             "a request or its reply was damaged {MAX_LOSSES} times in a row; \
-                             check the cable, or build the bitstream with a lower baud rate"
+                             check the cable, or build the bitstream with a lower baud rate, such as \
+                             1000000"
                         ));
                     }
                     Some(losses) => {
                         self.transfers.retries += 1;
+                        if sent.is_crowded {
+                            self.transfers.overruns += 1;
+                            self.reply_window = self.reply_window.min(ADAPTER_BYTES);
+                        }
                         let parts = [sent.request.split(), Some(sent.request)];
                         waiting.extend(parts.into_iter().flatten().map(|it| (it, losses + 1)));
                     }
@@ -143,28 +133,41 @@ impl Link {
             }
         }
     }
+}
 
-    fn has_room_for(&self, next: &Request) -> bool {
-        let requests = || self.in_flight.iter().map(|it| &it.request).chain([next]);
-        let bytes: usize = requests().map(Request::bytes).sum();
-        let reply_bytes: usize = requests().map(|it| 4 * (it.reply_words() + 4)).sum();
-        // The next host has to sit through what this one leaves, so that is a second at most.
-        let most = MAX_REPLY_BYTES.min(self.connection.baud as usize / 10);
-        self.in_flight.is_empty()
-            || self.in_flight.len() < MAX_IN_FLIGHT && bytes <= self.window && reply_bytes <= most
+impl Serial {
+    pub fn open(connection: &Connection, nonce: u32) -> Result<Self, Error> {
+        Ok(Self {
+            port: connection.open_port()?,
+            connection: connection.clone(),
+            transfers: Transfers::default(),
+            window: 0,
+            // The next host has to sit through what this one leaves, so that is a second at most.
+            reply_window: MAX_REPLY_BYTES.min(connection.baud as usize / 10),
+            nonce,
+            tag: 0,
+            in_flight: VecDeque::new(),
+            decoder: Decoder::default(),
+            arrived: VecDeque::new(),
+            round_trip: None,
+        })
     }
 
-    fn check(&self, request: &Request, reply: &Reply) -> Result<(), String> {
-        if self.in_session && reply.status & WAS_RESET != 0 {
-            Err("the board was reset or lost power, and its memory is lost".to_owned())
-        } else if reply.status & REFUSED != 0 || reply.data.len() != request.reply_words() {
-            let (command, address) = (request.command, request.address);
-            Err(format!(
-                "the board refused command {command} at address {address:#x}"
-            ))
-        } else {
-            Ok(())
-        }
+    /// The sum of some `size` over the requests in flight and the `next`.
+    fn due(&self, next: &Request, size: fn(&Request) -> usize) -> usize {
+        self.in_flight
+            .iter()
+            .map(|it| &it.request)
+            .chain([next])
+            .map(size)
+            .sum()
+    }
+
+    fn has_room_for(&self, next: &Request) -> bool {
+        self.in_flight.is_empty()
+            || self.in_flight.len() < MAX_IN_FLIGHT
+                && self.due(next, Request::bytes) <= self.window
+                && self.due(next, Request::reply_bytes) <= self.reply_window
     }
 
     fn send(&mut self, request: Request, losses: Option<u32>) -> Result<(), String> {
@@ -172,6 +175,7 @@ impl Link {
         let wire = request.encode(self.tag);
         self.in_flight.push_back(InFlight {
             header: request.header(self.tag),
+            is_crowded: self.due(&request, Request::reply_bytes) > ADAPTER_BYTES,
             request,
             losses,
         });
