@@ -49,9 +49,9 @@ pub struct L2Slice {
 }
 
 impl L2Slice {
-    pub fn new(config: &Config) -> Self {
+    pub fn new(shape: &Shape) -> Self {
         Self {
-            cache: Box::new(Cache::new(&Shape::of_l2(config))),
+            cache: Box::new(Cache::new(shape)),
             atomics: AtomicUnit::new(8, 1),
             responses: Fifo::new(ANSWERS),
             unsent: Occupancy::new(ANSWERS),

@@ -55,7 +55,9 @@ impl MemorySystem {
             trace: Interface::new(config),
             arbiter: only_if(!has_l2, MemoryArbiter::new),
             interconnect: only_if(has_l2, || Interconnect::new(config)),
-            slices: each(partitions * u32::from(has_l2), |_| L2Slice::new(config)),
+            slices: each(partitions * u32::from(has_l2), |_| {
+                L2Slice::new(&cache::Shape::of_l2(config))
+            }),
             channels: each(partitions, |_| DramChannel::new(config)),
             ..Self::default()
         }

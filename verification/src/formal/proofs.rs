@@ -6,11 +6,12 @@ use heddle_hw::core::fetch::InstructionCache;
 use heddle_hw::core::issue::scheduler::WarpScheduler;
 use heddle_hw::core::issue::scoreboard::{ReadGuard, Scoreboard};
 use heddle_hw::core::issue::simt_stack::SimtStack;
-use heddle_hw::core::issue::{Sequencer, WarpSelector};
+use heddle_hw::core::issue::threads::ThreadScheduler;
+use heddle_hw::core::issue::{Pairing, Sequencer, WarpSelector};
 use heddle_hw::core::register_file::{BankArbiter, RegisterFile, WriteArbiter};
-use heddle_hw::memory::MemoryArbiter;
 use heddle_hw::memory::cache::{Cache, MissQueue, Shape};
 use heddle_hw::memory::interconnect::PacketCrossbar;
+use heddle_hw::memory::{L2Slice, MemoryArbiter};
 use heddle_isa::Replacement;
 use heddle_synth::{Fault, lower};
 use rust_hdl_core::prelude::{Bit, Bits};
@@ -41,7 +42,10 @@ const SCOREBOARD: Proof = Proof {
     claim: "No instruction is clear that reads or writes what is still to be written, and none waits for nothing",
     settings: "warps=2 scoreboard_entries=2",
     block: |config| lower(&Scoreboard::new(config)),
-    properties: include_str!("properties/scoreboard.sv"),
+    properties: concat!(
+        include_str!("properties/instructions.sv"),
+        include_str!("properties/scoreboard.sv")
+    ),
     handshakes: false,
     bound: None,
     breakages: &[
@@ -116,7 +120,50 @@ pub const PROOFS: &[Proof] = &[
         breakages: &[("stacks.write_address", low(0))],
         ..SIMT_STACK
     },
+    Proof {
+        name: "threads",
+        claim: "No thread is lost or duplicated, each resumes at its own PC, and none passes the block barrier early",
+        settings: "warps=1 divergence=its",
+        block: |config| lower(&ThreadScheduler::new(config)),
+        properties: include_str!("properties/threads.sv"),
+        bound: Some(30),
+        breakages: &[
+            ("pcs.best.q.threads", high(1)),
+            ("threads.q.blocked", low(0)),
+        ],
+        ..SIMT_STACK
+    },
     SCOREBOARD,
+    Proof {
+        name: "scoreboard-dual",
+        claim: "The same when both instructions of a pair issue at once",
+        settings: "warps=2 scoreboard_entries=2 issue_width=2",
+        properties: concat!(
+            "`define DUAL\n",
+            include_str!("properties/instructions.sv"),
+            include_str!("properties/scoreboard.sv")
+        ),
+        breakages: &[
+            ("port.reserve.both_clear", high(0)),
+            ("port.reserve.entries[1]", low(0)),
+        ],
+        ..SCOREBOARD
+    },
+    Proof {
+        name: "pairing",
+        claim: "Two instructions issue together only if neither need wait for the other, or for anything else",
+        settings: "warps=2 issue_width=2",
+        block: |config| lower(&Pairing::new(config)),
+        properties: concat!(
+            include_str!("properties/instructions.sv"),
+            include_str!("properties/pairing.sv")
+        ),
+        breakages: &[
+            ("overlaps[0].overlaps", low(0)),
+            ("overlaps[1].overlaps", low(0)),
+        ],
+        ..SCOREBOARD
+    },
     Proof {
         name: "scoreboard-bits",
         settings: "warps=2 scoreboard=bits",
@@ -231,6 +278,26 @@ pub const PROOFS: &[Proof] = &[
             ("below.request.valid", low(0)),
             ("misses.has_turn.q", high(0)),
             ("requester.mshrs.full", low(0)),
+        ],
+        ..FIFO
+    },
+    Proof {
+        name: "l2",
+        claim: "A load gets what the stores before it left, even through a write-back and a new fetch",
+        block: |_| {
+            lower(&L2Slice::new(&Shape {
+                ways: 1,
+                writes: 4,
+                mshrs: 4,
+                ..CACHE
+            }))
+        },
+        properties: include_str!("properties/l2.sv"),
+        handshakes: false,
+        bound: Some(30),
+        breakages: &[
+            ("cache.rewrite.halves", low(0)),
+            ("memory.request.payload.modification.data", low(0)),
         ],
         ..FIFO
     },

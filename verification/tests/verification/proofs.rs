@@ -2,7 +2,8 @@ use heddle_synth::Fault;
 use heddle_verification::formal::{Outcome, PROOFS, Proof};
 
 /// The others take too long for the tests, which search only their first cycles.
-const QUICK: [&str; 7] = [
+const QUICK: [&str; 8] = [
+    "pairing",
     "read-guard",
     "arbiter-single",
     "write-arbiter",
@@ -32,6 +33,7 @@ fn the_others_hold_for_their_first_cycles() {
         "operands-single",
         "scoreboard-bits",
         "arbiter-dual",
+        "scoreboard-dual",
     ];
     for proof in PROOFS
         .iter()

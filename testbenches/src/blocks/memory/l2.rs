@@ -1,4 +1,5 @@
 use heddle_hw::memory::L2Slice;
+use heddle_hw::memory::cache::Shape;
 use heddle_hw::memory::interconnect::{Client, Purpose, RequestPacket};
 
 use crate::blocks::support::*;
@@ -12,7 +13,9 @@ pub const TESTBENCH: Testbench = Testbench {
 const REQUESTS: u32 = 400;
 
 fn check(config: &Config, options: &Options) -> Result<()> {
-    let mut bench = Bench::clocked(L2Slice::new(config), options, |dut| &mut dut.clock)?;
+    let mut bench = Bench::clocked(L2Slice::new(&Shape::of_l2(config)), options, |dut| {
+        &mut dut.clock
+    })?;
     let (mut random, mut coverage) = (Random::default(), Coverage::default());
     let (mut memory, mut dram) = (Memory::default(), MemoryServer::new(&mut random));
     for _ in 0..2 {
