@@ -7,9 +7,10 @@
 //! ```text
 //! row 22   banks 4   banks 0   shared bytes 2 and 3   banks 2   banks 6
 //! row 34   lane 4    lane 0                           lane 2    lane 6
-//! row 46                       shared bytes 0 and 1
+//! row 46   strides   columns   shared bytes 0 and 1   columns   strides
 //! row 58   lane 5    lane 1                           lane 3    lane 7
 //! row 70   banks 5   banks 1   data cache             banks 3   banks 7
+//! row 82   stack   fetch   scalars        the cache's tags and queues
 //! ```
 
 use std::collections::{BTreeMap, HashSet};
@@ -82,6 +83,14 @@ fn anchor(cell: &Cell) -> Option<Point> {
             .get(index("banks[")? / 2)
             .copied(),
         Kind::BlockRam if is_in("l1.cache.lines") => Some((62, 70)),
+        Kind::BlockRam if is_in("l1.cache") => Some((80, 82)),
+        Kind::BlockRam if is_in("load_store") => {
+            Some((if is_in("load_store.requests") { 31 } else { 93 }, 46))
+        }
+        Kind::BlockRam if is_in("arithmetic.strides") => lane([46, 46]),
+        Kind::BlockRam if is_in("issue.pipeline") => Some((48, 82)),
+        Kind::BlockRam if is_in("fetch") => Some((32, 82)),
+        Kind::BlockRam if is_in("issue.divergence") => Some((13, 82)),
         _ => None,
     }
 }

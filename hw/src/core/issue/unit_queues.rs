@@ -43,6 +43,8 @@ pub struct UnitQueues {
     freed: Vec<DFF<Bits<3>>>,
     /// How many places are booked or taken.
     backlogs: Vec<DFF<Bits<6>>>,
+    /// The backlog has reached its limit. Selecting a warp takes the whole cycle, so this is worked out before.
+    fills: Vec<DFF<Bit>>,
     sequencer: Sequencer,
     /// By added unit.
     splitters: Vec<Splitter>,
@@ -54,6 +56,8 @@ pub struct UnitQueues {
     released: Signal<Local, Bits<3>>,
     freeing: Signal<Local, Bits<3>>,
     backlog: Signal<Local, Bits<6>>,
+    /// Bit n says that n more bookings would reach the limit.
+    reached: Signal<Local, Bits<3>>,
     /// These two are by unit.
     limits: Vec<Param<Bits<6>>>,
     masks: Vec<Param<Bits<6>>>,
@@ -75,6 +79,7 @@ impl UnitQueues {
             splitters: many(Unit::added(config)),
             freed: many(units),
             backlogs: many(units),
+            fills: many(units),
             // A backlog does not yet include the instructions that were selected in the last cycle.
             limits: each(units, |unit| {
                 Param::number(match config.issue_width() {
@@ -130,7 +135,17 @@ impl Logic for UnitQueues {
             self.entering.next.count = 0.into();
             self.released.next = self.freed[unit].q.val();
             self.backlog.next = self.backlogs[unit].q.val() - bit_cast::<6, 3>(self.released.val());
+            self.reached.next = 0.into();
+            for bookings in 0..3 {
+                self.reached.next = self.reached.val().replace_bit(
+                    bookings,
+                    self.backlog.val() + bookings.to_bits() >= self.limits[unit].val(),
+                );
+            }
             for way in 0..self.port.ways.len() {
+                if self.port.ways[way].booked.val().get_bit(unit) {
+                    self.reached.next = self.reached.val() >> 1;
+                }
                 self.backlog.next =
                     self.backlog.val() + self.port.ways[way].booked.val().get_bit(unit);
                 self.instruction.next = self.port.ways[way].issued.val();
@@ -148,13 +163,14 @@ impl Logic for UnitQueues {
             self.freed[unit].d.next = self.freeing.val();
             self.backlogs[unit].clock.next = self.clock.val();
             self.backlogs[unit].d.next = self.backlog.val() & self.masks[unit].val();
+            self.fills[unit].clock.next = self.clock.val();
+            self.fills[unit].d.next = self.reached.val().get_bit(0) & !self.reset.val();
             if self.reset.val() {
                 self.freed[unit].d.next = 0.into();
                 self.backlogs[unit].d.next = 0.into();
             }
 
-            self.full.next = (self.full.val())
-                .replace_bit(unit, self.backlogs[unit].q.val() >= self.limits[unit].val());
+            self.full.next = (self.full.val()).replace_bit(unit, self.fills[unit].q.val());
             self.port.spare.next = (self.port.spare.val()).replace_bit(
                 unit,
                 self.backlogs[unit].q.val() <= self.limits[unit].val() + 1,

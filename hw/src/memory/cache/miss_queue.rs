@@ -1,5 +1,5 @@
 use super::{Shape, Slot};
-use crate::common::{Fifo, LongFifo};
+use crate::common::{Fifo, LongFifo, PipelineRegister};
 use crate::prelude::*;
 
 /// A request that could not be answered at once.
@@ -48,7 +48,8 @@ pub struct MissQueue<P: Synth> {
     pub passenger: Signal<Out, P>,
 
     queue: Fifo<Pending>,
-    /// It is a cycle behind `queue`, so it says whether there is a head.
+    oldest: PipelineRegister<Pending>,
+    /// It keeps step with `oldest`.
     passengers: LongFifo<P>,
     head: Signal<Local, Pending>,
     /// The head's write-back has been answered.
@@ -78,7 +79,7 @@ impl<P: Synth> MissQueue<P> {
 impl<P: Synth> Logic for MissQueue<P> {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, queue, passengers);
+        clock!(self, clock, queue, oldest, passengers);
         dff_setup!(self, clock, evicted, has_turn, held, held_passenger);
         self.queue.reset.next = self.reset.val();
         self.queue.push.valid.next = self.push.val();
@@ -86,7 +87,9 @@ impl<P: Synth> Logic for MissQueue<P> {
         self.passengers.reset.next = self.reset.val();
         self.passengers.push.valid.next = self.push.val();
         self.passengers.push.payload.next = self.newest_passenger.val();
-        self.head.next = self.queue.pop.payload.val();
+        self.oldest.reset.next = self.reset.val();
+        Sender::<Pending>::join(&mut self.queue.pop, &mut self.oldest.push);
+        self.head.next = self.oldest.pop.payload.val();
         self.head.next.slot = self.head.val().slot & self.slot_mask.val();
         self.fill_slot.next = self.head.val().slot;
 
@@ -105,7 +108,7 @@ impl<P: Synth> Logic for MissQueue<P> {
         self.moves.next = self.may_move.val() & (self.has_response.val() | !self.head.val().awaits);
         self.fills.next = self.moves.val() & self.head.val().fills;
         self.is_stuck.next = self.awaits_eviction.val() & !self.has_turn.q.val();
-        self.queue.pop.ready.next = self.moves.val();
+        self.oldest.pop.ready.next = self.moves.val();
         self.passengers.pop.ready.next = self.moves.val();
         self.evicted.d.next = !self.moves.val()
             & (self.evicted.q.val() | (self.awaits_eviction.val() & self.has_response.val()));

@@ -1,16 +1,21 @@
 use super::{CacheRequest, Plan, Shape, Slot};
-use crate::common::{LongFifo, Occupancy};
+use crate::common::{Fifo, LongFifo, Occupancy, PipelineRegister};
 use crate::prelude::*;
 
 /// What one request needs of the level below: a write-back, a request of its own, or both.
 #[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
-struct Outbound {
+struct Needs {
     evicts: Bit,
     victim_is_busy: Bit,
-    slot: Slot,
-    victim: LineNumber,
     forwards: Bit,
     fills: Bit,
+}
+
+/// The lines that it needs them for.
+#[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
+struct Outbound {
+    slot: Slot,
+    victim: LineNumber,
     line: LineNumber,
     stream: StreamId,
 }
@@ -48,6 +53,12 @@ pub struct Requester {
 
     queue: LongFifo<Outbound>,
     head: Signal<Local, Outbound>,
+    /// These two keep step with `queue`. Much depends on the head's needs, and block RAM is slow to give them.
+    later_needs: Fifo<Needs>,
+    head_needs: PipelineRegister<Needs>,
+    needs: Signal<Local, Needs>,
+    is_needed: Signal<Local, Bit>,
+    is_done: Signal<Local, Bit>,
     /// The head's victim is coming from the RAM, or has done so.
     reading: DFF<Bit>,
     evicted: DFF<Bit>,
@@ -66,6 +77,7 @@ impl Requester {
     pub fn new(shape: &Shape) -> Self {
         Self {
             queue: LongFifo::new(shape.depth),
+            later_needs: Fifo::new(shape.depth),
             mshrs: Occupancy::new(shape.mshrs),
             unanswered: Occupancy::new(2 * shape.depth),
             line_mask: Param::number(shape.line_mask),
@@ -77,47 +89,63 @@ impl Requester {
 impl Logic for Requester {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, queue, mshrs, unanswered);
+        clock!(
+            self,
+            clock,
+            queue,
+            later_needs,
+            head_needs,
+            mshrs,
+            unanswered
+        );
         dff_setup!(self, clock, reading, evicted, offers, offer);
         self.queue.reset.next = self.reset.val();
-        self.queue.push.valid.next = self.planned.val()
+        self.is_needed.next = self.planned.val()
             & (self.plan.val().evicts | self.plan.val().forwards | self.plan.val().fills);
-        self.queue.push.payload.next.evicts = self.plan.val().evicts;
-        self.queue.push.payload.next.victim_is_busy = self.plan.val().victim_is_busy;
+        self.queue.push.valid.next = self.is_needed.val();
         self.queue.push.payload.next.slot = self.plan.val().slot;
         self.queue.push.payload.next.victim = self.plan.val().victim;
-        self.queue.push.payload.next.forwards = self.plan.val().forwards;
-        self.queue.push.payload.next.fills = self.plan.val().fills;
         self.queue.push.payload.next.line = self.request.val().line;
         self.queue.push.payload.next.stream = self.request.val().stream;
         self.head.next = self.queue.pop.payload.val();
+        self.later_needs.reset.next = self.reset.val();
+        self.later_needs.push.valid.next = self.is_needed.val();
+        self.later_needs.push.payload.next.evicts = self.plan.val().evicts;
+        self.later_needs.push.payload.next.victim_is_busy = self.plan.val().victim_is_busy;
+        self.later_needs.push.payload.next.forwards = self.plan.val().forwards;
+        self.later_needs.push.payload.next.fills = self.plan.val().fills;
+        self.head_needs.reset.next = self.reset.val();
+        Sender::<Needs>::join(&mut self.later_needs.pop, &mut self.head_needs.push);
+        self.needs.next = self.head_needs.pop.payload.val();
         self.is_open.next = !self.offers.q.val() | self.below.ready.val();
 
         // The victim. If the cache is stuck and nothing is unanswered, it is waiting for this very head.
         self.victim_slot.next = self.head.val().slot;
         self.reads.next = self.queue.pop.valid.val()
-            & self.head.val().evicts
+            & self.needs.val().evicts
             & !self.evicted.q.val()
             & self.is_open.val()
             & self.may_read.val()
-            & (!self.head.val().victim_is_busy
+            & (!self.needs.val().victim_is_busy
                 | (self.is_stuck.val() & self.unanswered.empty.val()));
         self.reading.d.next = self.reads.val();
 
         // The head's own request.
         self.sends.next = self.queue.pop.valid.val()
-            & (!self.head.val().evicts | self.evicted.q.val())
+            & (!self.needs.val().evicts | self.evicted.q.val())
             & !self.reading.q.val()
             & self.is_open.val()
-            & (!self.head.val().forwards | self.has_operands.val())
-            & !(self.head.val().fills & self.mshrs.full.val());
-        self.takes_operands.next = self.sends.val() & self.head.val().forwards;
-        self.queue.pop.ready.next = self.sends.val();
+            & (!self.needs.val().forwards | self.has_operands.val())
+            & !(self.needs.val().fills & self.mshrs.full.val());
+        self.takes_operands.next = self.sends.val() & self.needs.val().forwards;
+        self.is_done.next = self.sends.val();
         self.evicted.d.next = (self.evicted.q.val() | self.reads.val()) & !self.sends.val();
-        if self.reading.q.val() & !self.head.val().forwards & !self.head.val().fills {
-            self.queue.pop.ready.next = true;
+        if self.reading.q.val() & !self.needs.val().forwards & !self.needs.val().fills {
+            self.is_done.next = true;
             self.evicted.d.next = false;
         }
+        self.queue.pop.ready.next = self.is_done.val();
+        self.head_needs.pop.ready.next = self.is_done.val();
 
         self.modification.next = self.operands.val();
         if self.is_open.val() {
@@ -131,9 +159,9 @@ impl Logic for Requester {
                 self.modification.next.byte_enable = 0xffff_ffff_u64.into();
                 self.modification.next.data = self.victim_line.val();
                 self.offer.d.next.line = self.head.val().victim & self.line_mask.val();
-            } else if !self.head.val().forwards {
+            } else if !self.needs.val().forwards {
                 self.offer.d.next.kind = AccessKind::Load;
-            } else if self.head.val().fills {
+            } else if self.needs.val().fills {
                 self.offer.d.next.kind = AccessKind::Atomic;
             }
             self.offer.d.next.modification = self.modification.val();
@@ -142,7 +170,7 @@ impl Logic for Requester {
         self.below.payload.next = self.offer.q.val();
 
         self.mshrs.reset.next = self.reset.val();
-        self.mshrs.enters.next = self.sends.val() & self.head.val().fills;
+        self.mshrs.enters.next = self.sends.val() & self.needs.val().fills;
         self.mshrs.leaves.next = self.filled.val();
         self.unanswered.reset.next = self.reset.val();
         self.unanswered.enters.next = self.sends.val() | self.reading.q.val();
