@@ -61,15 +61,15 @@ fn examples_run_on_the_small_core_that_the_board_reports() {
     );
 
     let axpy = "run axpy.s --block 3 --arg 2 --arg iota:i32:3 --arg out:i32:3 --backend board";
-    let outcome = folder.run(0, &format!("{axpy} {port} --set lanes=2 --no-check"));
+    let outcome = folder.run(0, &format!("{axpy} {port} --set lanes=1 --no-check"));
     assert_contains(
         &outcome.stdout,
-        &["0 2 4", "2 lanes and 8 warps", "not compared"],
+        &["0 2 4", "1 lane and 8 warps", "not compared"],
     );
     assert_eq!(outcome.stderr, "");
     folder.refuses(
         &format!("{axpy} {port} --config default"),
-        "lanes = 2, not 8",
+        "lanes = 1, not 8",
     );
     folder.refuses(&format!("{axpy} {port} --set warps=4"), "warps = 8, not 4");
 }

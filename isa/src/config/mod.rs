@@ -24,7 +24,7 @@ pub(crate) const PRESETS: [(&str, &[&str]); 5] = [
     (
         "small",
         &[
-            "lanes=2",
+            "lanes=1",
             "warps=8",
             "registers=4096",
             "shared_bytes=16256",
