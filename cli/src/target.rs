@@ -19,6 +19,9 @@ pub struct TargetArgs {
     /// The system's clock, in place of the board's own
     #[arg(long, value_name = "MHZ", requires = "board")]
     clock: Option<f64>,
+    /// The most that the SDRAM's clock may be, in place of the board's own limit
+    #[arg(long, value_name = "MHZ", requires = "board")]
+    sdram_clock: Option<f64>,
     /// The host link's rate, in place of the board's own
     #[arg(long, requires = "board")]
     baud: Option<u32>,
@@ -43,6 +46,9 @@ impl TargetArgs {
         };
         if let Some(megahertz) = self.clock {
             board = board.with_clock(megahertz).map_err(refusal)?;
+        }
+        if let Some(megahertz) = self.sdram_clock {
+            board = board.with_sdram_clock(megahertz).map_err(refusal)?;
         }
         if let Some(baud) = self.baud {
             board = board.with_baud(baud);

@@ -21,7 +21,7 @@
 //!
 //! Some conventions hold throughout:
 //!
-//! - There is one clock. `reset` is synchronous and active high.
+//! - The core has one clock, and only a board's SDRAM has another. `reset` is synchronous and active high.
 //! - A transfer that may have to wait uses a [`ports::Sender`] and a [`ports::Receiver`]. One that
 //!   never waits is a struct with a `valid` bit, whose other fields mean nothing without it.
 //! - A *row* is a word for each lane. It is a separate port, which is valid whenever its transfer is.

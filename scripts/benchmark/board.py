@@ -10,11 +10,11 @@ import heddle
 DESCRIPTION = heddle.ROOT / "constraints" / "ulx3s-85f.toml"
 
 
-def megahertz() -> float:
-    """The board's clock, which sets the SDRAM's timings in cycles."""
-    found = re.search(r"^system_mhz = ([\d.]+)", DESCRIPTION.read_text(), re.MULTILINE)
+def megahertz(clock: str = "system") -> float:
+    """One of the board's clocks: `system` or `sdram`."""
+    found = re.search(rf"^{clock}_mhz = ([\d.]+)", DESCRIPTION.read_text(), re.MULTILINE)
     if not found:
-        raise heddle.Failure(f"{DESCRIPTION} has no `system_mhz`")
+        raise heddle.Failure(f"{DESCRIPTION} has no `{clock}_mhz`")
     return float(found[1])
 
 
@@ -24,6 +24,7 @@ def simulated() -> Iterator[list[str]]:
     # The link's highest rate shortens the transfers, which a kernel's cycles do not include.
     baud = round(megahertz() * 1e6 / 4)
     line = heddle.command("board", "simulate", "--clock-hz", str(4 * baud), "--baud", str(baud))
+    line += ["--sdram-clock-hz", str(round(megahertz("sdram") * 1e6))]
     with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as board:
         try:
             port = board.stdout.readline().strip() if board.stdout else ""

@@ -12,7 +12,7 @@ KERNELS = Path(__file__).with_name("peer.csv")
 
 CAVEATS = """\
 Cycles: the `default` preset, cold caches, DRAM with 20 cycles of latency and 8 bytes a cycle.
-Board: the same core in the simulated ULX3S at {:g} MHz, whose SDRAM gives at most 2 bytes a cycle.
+Board: the same core in the simulated ULX3S at {:g} MHz, with its SDRAM at {:g} MHz.
 Vortex: commit f3c02852 (July 2025, read from a fork) in Verilator, not measured by this run. One
 core, 8 warps of 8 threads, 16 KiB of L1, DRAM at 12 to 26 cycles and about 10 bytes a cycle. Its
 own kernels for the same jobs, built by stock clang 19; "tuned" ones drop its per-item launch code.
@@ -32,4 +32,4 @@ def report(with_board: bool) -> None:
             slower = f"{heddle.example(name, size, *on_board).cycles:,}" if on_board else "not run"
             rows.append([name, kernel["problem"], f"{cycles:,}", slower, kernel["peer"]])
     table.show("<<>><", *rows)
-    print(CAVEATS.format(board.megahertz()), flush=True)
+    print(CAVEATS.format(board.megahertz(), board.megahertz("sdram")), flush=True)

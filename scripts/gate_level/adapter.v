@@ -1,7 +1,7 @@
 // Gives a board's netlist the ports of the system, which is what the simulated board drives.
 
 module heddle_system (
-    input clock, reset, uart_rx,
+    input clock, sdram_clock, reset, uart_rx,
     output uart_tx, phase_step,
     output [7:0] leds,
     output sdram_cke, sdram_cs_n, sdram_ras_n, sdram_cas_n, sdram_we_n,

@@ -1,6 +1,6 @@
 // The cells at the chip's edge, for a simulation that counts cycles and knows no delays.
 
-// Its input is already the system's clock. It locks a few cycles after power-up.
+// Every clock that it makes is its input. It locks a few cycles after power-up.
 module EHXPLLL (
     input CLKI, CLKFB, RST, STDBY, PLLWAKESYNC, ENCLKOP, ENCLKOS, ENCLKOS2, ENCLKOS3,
     input PHASESEL1, PHASESEL0, PHASEDIR, PHASESTEP, PHASELOADREG,
@@ -10,14 +10,15 @@ module EHXPLLL (
     parameter CLKOP_ENABLE = "ENABLED", CLKOP_DIV = 8, CLKOP_CPHASE = 0, CLKOP_FPHASE = 0;
     parameter CLKOS_ENABLE = "DISABLED", CLKOS_DIV = 8, CLKOS_CPHASE = 0, CLKOS_FPHASE = 0;
     parameter CLKOS2_ENABLE = "DISABLED", CLKOS2_DIV = 8, CLKOS2_CPHASE = 0, CLKOS2_FPHASE = 0;
-    parameter CLKOS3_ENABLE = "DISABLED";
+    parameter CLKOS3_ENABLE = "DISABLED", CLKOS3_DIV = 8, CLKOS3_CPHASE = 0, CLKOS3_FPHASE = 0;
 
     reg [3:0] settling = 0;
     always @(posedge CLKI) if (!LOCK) settling <= settling + 1;
     assign LOCK = &settling;
     assign CLKOS = CLKI;
     assign CLKOS2 = CLKI;
-    assign {CLKOP, CLKOS3, CLKINTFB, REFCLK, INTLOCK} = 0;
+    assign CLKOS3 = CLKI;
+    assign {CLKOP, CLKINTFB, REFCLK, INTLOCK} = 0;
 endmodule
 
 module ODDRX1F (input SCLK, RST, D0, D1, output Q);

@@ -128,6 +128,7 @@ def prepare_board(work: Path, folder: Path) -> list[str]:
 
     options = ["--config", str(folder / "config.toml")]
     options += ["--clock-hz", str(round(facts["clock_mhz"] * 1e6)), "--baud", str(facts["baud"])]
+    options += ["--sdram-clock-hz", str(round(facts["sdram_clock_mhz"] * 1e6))]
     options += ["--phase-steps", str(facts["phase_steps"])]
     for file in [folder / "adapter.v", folder / "gates.v", *MODELS]:
         options += ["--netlist", str(file)]

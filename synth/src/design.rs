@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::netlist::{Graph, Memory, NodeId, Register};
+use crate::netlist::{Graph, Memory, NodeId, Op, Register};
 
 /// A block and everything inside it as a hierarchical netlist. [`lower`](crate::lower()) makes one.
 #[derive(Clone, Debug)]
@@ -134,10 +134,15 @@ impl Module {
         short_type_name(self.type_name.as_deref())
     }
 
-    pub fn clock(&self) -> Option<&Net> {
+    pub fn clocks(&self) -> impl Iterator<Item = &Net> {
         self.nets
             .iter()
-            .find(|net| net.is_clock && net.role == Role::Input)
+            .filter(|net| net.is_clock && net.role == Role::Input)
+    }
+
+    /// The first, which is the only one of a module with registers.
+    pub fn clock(&self) -> Option<&Net> {
+        self.clocks().next()
     }
 
     /// The ports other than the clock, with their places among the nets.
@@ -171,9 +176,36 @@ impl Design {
         self.root().named_pins().collect()
     }
 
-    /// The Verilog name of the root block's clock, if it has one.
+    /// The Verilog name of the root block's first clock, if it has one.
     pub fn clock(&self) -> Option<&str> {
-        self.root().clock().map(|net| net.identifier.as_str())
+        self.clocks().next()
+    }
+
+    /// The same for each of its clocks.
+    pub fn clocks(&self) -> impl Iterator<Item = &str> {
+        self.root().clocks().map(|net| net.identifier.as_str())
+    }
+
+    /// Makes each clock an input that says whether it has an edge at the simulator's next tick.
+    /// The built-in engine can then run clocks of different speeds. The result has no Verilog.
+    #[must_use]
+    pub fn with_clocks_as_inputs(mut self) -> Self {
+        for module in &mut self.modules {
+            if let Some(edge) = module.clock().and_then(|net| net.node) {
+                let graph = &mut module.graph;
+                for (index, (register, _)) in module.registers.iter_mut().enumerate() {
+                    let held = graph.add(Op::Register(index), register.width, &[]);
+                    register.next = graph.mux(edge, register.next, held);
+                }
+                if let Some((memory, _)) = &mut module.memory {
+                    memory.write_enable = graph.binary(Op::And, edge, memory.write_enable);
+                }
+            }
+            for net in &mut module.nets {
+                net.is_clock = false;
+            }
+        }
+        self
     }
 
     /// Whether the design has a block at this path, such as `cores[0].fetch`.

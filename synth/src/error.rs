@@ -36,7 +36,9 @@ pub enum Problem {
     NotWritable(String),
     #[error("combinational loop: {}", .0.join(" -> "))]
     CombinationalLoop(Vec<String>),
-    #[error("`{0}` is a second clock; a block has one clock input and passes it on unchanged")]
+    #[error(
+        "`{0}` is a second clock; clocks are passed on unchanged, and a block with registers has only one"
+    )]
     SecondClock(String),
     #[error(
         "`{0}` is not a signal, a loop variable or a variant of an enum that a signal carries; \

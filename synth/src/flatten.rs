@@ -224,9 +224,13 @@ impl<'a> Flattener<'a> {
         for (register, _) in &module.registers {
             let mut next = self.resolve((instance, register.next))?;
             // Only a block RAM has both a memory and a register, which holds the word read.
-            if let Some((write_enable, write_address)) = collides {
+            let is_read = |&id: &NodeId| matches!(module.graph[id].op, Op::Read(_));
+            if let Some((write_enable, write_address)) = collides
+                && let Some(read) = module.graph.ids().find(is_read)
+            {
+                let read_address = self.resolve((instance, module.graph[read].operands[0]))?;
                 let graph = &mut self.netlist.graph;
-                let same = graph.binary(Op::Equal, write_address, graph[next].operands[0]);
+                let same = graph.binary(Op::Equal, write_address, read_address);
                 let collision = graph.binary(Op::And, write_enable, same);
                 let scrambled = graph.not(next);
                 next = graph.mux(collision, scrambled, next);

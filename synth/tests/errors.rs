@@ -148,8 +148,9 @@ refused!(
     }
 );
 
-refused!(two_clocks, "`other` is a second clock", { clock: Signal<In, Clock>, other: Signal<In, Clock> },
+refused!(two_clocks, "`other` is a second clock", { clock: Signal<In, Clock>, other: Signal<In, Clock>, r: DFF<Bit> },
 #[hdl_gen] fn update(&mut self) {
+    dff_setup!(self, clock, r);
     self.y.next = 0.into();
 });
 

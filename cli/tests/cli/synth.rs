@@ -65,7 +65,12 @@ fn synth(
     let recorded = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/recorded");
     let fixed = [("CALLS", calls.to_str().unwrap()), ("RECORDED", recorded)];
     let out = shlex::try_quote(OUT).unwrap();
-    let line = format!("synth --board ulx3s-25f --clock 100 -o {out} {SMALL} {options}");
+    let clock = if options.contains("--clock") {
+        ""
+    } else {
+        "--clock 100"
+    };
+    let line = format!("synth --board ulx3s-25f {clock} -o {out} {SMALL} {options}");
     let printed = run(folder, status, &[&fixed, variables].concat(), &line);
     (printed, folder.read("calls"))
 }
@@ -150,6 +155,17 @@ fn a_missed_clock_fails_and_sets_the_last_bitstream_aside() {
     assert_eq!(
         folder.read(&format!("{OUT}/work/previous.bit")),
         "bits first\n"
+    );
+
+    let second = "1s/: {/: {\"other\": {\"achieved\": 90.5, \"constraint\": 100}, /;\
+                  1s/\"constraint\": 100}}/\"constraint\": 50}}/";
+    let (printed, _) = synth(&folder, 1, &[("TIMING", second)], "--clock 50");
+    assert_contains(
+        &printed,
+        &[
+            "the SDRAM's clock: it reaches 90.50 MHz",
+            "--sdram-clock 87.5,",
+        ],
     );
 
     let loose = [("TIMING", "s/\"constraint\": [0-9.]*/\"constraint\": 12/")];

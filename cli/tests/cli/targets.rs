@@ -29,7 +29,8 @@ fn every_port_of_a_built_in_board_has_a_pin_of_its_own() {
         &[
             ".CLKOP_DIV(24)",
             ".CLKOS2_DIV(8)",
-            ".CLKOS_CPHASE(13), .CLKOS_FPHASE(2)",
+            ".CLKOS3_DIV(6)",
+            ".CLKOS_DIV(6), .CLKOS_CPHASE(9), .CLKOS_FPHASE(2)",
         ],
     );
     assert!(pins.ends_with("FREQUENCY PORT \"oscillator\" 25 MHZ;\n"));
@@ -85,6 +86,7 @@ fn a_users_board_is_read_as_windows_saves_it_and_its_text_stays_out_of_the_veril
         .replace("\"ulx3s-25f\"", "'x\"; endmodule */'")
         .replace("ulx3s.lpf", "a; b.lpf")
         .replace("active-high", "active-low")
+        .replace("sdram_mhz = 100\n", "")
         .replace("row_bits = 13", "row_bits = 12\nphase = 14");
     let windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
     folder.write("my board/b.toml", windows(&description));
@@ -97,7 +99,7 @@ fn a_users_board_is_read_as_windows_saves_it_and_its_text_stays_out_of_the_veril
     let parts = [
         "~locked | ~reset",
         "[11:0]  sdram_address",
-        ".CLKOS_CPHASE(9), .CLKOS_FPHASE(0)",
+        ".CLKOS_DIV(10), .CLKOS_CPHASE(9), .CLKOS_FPHASE(0)",
     ];
     assert_contains(&folder.read("rtl/heddle_board.v"), &parts);
     assert!(folder.read("rtl/heddle_board.lpf").starts_with(PINS));
@@ -131,9 +133,9 @@ fn a_mistake_in_a_description_is_shown_on_its_line() {
         (
             "3_000_000",
             "-1",
-            "18:8: invalid value: integer `-1`, expected a whole number",
+            "19:8: invalid value: integer `-1`, expected a whole number",
         ),
-        ("3_000_000", "0", "18:8: `baud` cannot be `0`"),
+        ("3_000_000", "0", "19:8: `baud` cannot be `0`"),
         (
             "\"LFE5U-25F\"",
             "\"XC7A35T\"",
@@ -151,19 +153,24 @@ fn a_mistake_in_a_description_is_shown_on_its_line() {
             "14:18: `clock.oscillator_mhz` cannot be",
         ),
         (
-            "system_mhz = 50",
-            "system_mhz = 74",
+            "system_mhz = ",
+            "system_mhz = 74 # ",
             "15:14: the PLL cannot make 74 MHz",
+        ),
+        (
+            "sdram_mhz = 100",
+            "sdram_mhz = 200",
+            "16:13: `clock.sdram_mhz` cannot be `200`",
         ),
         (
             "leds = 8",
             "leds = 9",
-            "23:8: `pins.leds` cannot be `9`; it takes 0 to 8",
+            "24:8: `pins.leds` cannot be `9`; it takes 0 to 8",
         ),
         (
             "row_bits = 13",
             "row_bits = 99",
-            "28:12: `sdram.row_bits` cannot be `99`",
+            "29:12: `sdram.row_bits` cannot be `99`",
         ),
     ];
     for (right, wrong, message) in cases {

@@ -2,7 +2,7 @@
 
 use crate::{Input, Port, Ports, RtlError};
 
-/// A design with one clock, driven through its ports.
+/// A design, driven through its ports. If it has several clocks, they tick together.
 ///
 /// A cycle is: set inputs, [`settle`](Self::settle), read outputs, [`tick`](Self::tick). That
 /// evaluates the logic once. Outputs change only in `settle`, so after a `tick` they still show the

@@ -8,6 +8,7 @@ use crate::{INCREMENT, assert_fails, device, open, run, tiny};
 fn the_sweep_finds_a_timing_at_which_kernels_run() {
     let mut options = SimulatedBoard::quick_options();
     options.phase_steps = 6;
+    options.sdram_clock_hz = Some(options.clock_hz / 3 * 4);
     let best = Timing::new(5, 2);
     let server = tiny().options(options).best_timing(best).start().unwrap();
     let increment = |check| {

@@ -41,6 +41,7 @@ pub(super) struct Chip {
 pub(super) struct Clock {
     pub oscillator_mhz: f64,
     pub system_mhz: f64,
+    pub sdram_mhz: Option<f64>,
 }
 
 #[derive(Clone, Debug, Deserialize)]

@@ -7,6 +7,7 @@ mod pll;
 mod project;
 mod wrapper;
 
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use heddle_hw::board::Options;
@@ -16,11 +17,14 @@ use thiserror::Error;
 use heddle_constraints::{BOARDS, ULX3S_PINS};
 
 use crate::LowerError;
-use description::{Description, Source};
+use description::{Clock, Description, Source};
 use device::{DEVICES, Fpga};
 use pll::{DETECTOR_MHZ, Pll};
 pub use project::Project;
 pub(crate) use wrapper::{CONSTRAINTS, SYSTEM_INSTANCE, TOP_MODULE};
+
+/// For either clock.
+const CLOCK_MHZ: RangeInclusive<f64> = 10.0..=133.0;
 
 /// The system has this many LEDs.
 const LEDS: u32 = 8;
@@ -88,9 +92,8 @@ impl Board {
         check_ranges(&description, &source)?;
         let preset = Config::preset(&description.preset);
         let preset = preset.map_err(|error| source.at("preset", error.to_string()))?;
-        let clock = &description.clock;
-        let pll = pll(clock.oscillator_mhz, clock.system_mhz)
-            .map_err(|reason| source.at("clock.system_mhz", reason))?;
+        let pll =
+            pll(&description.clock).map_err(|reason| source.at("clock.system_mhz", reason))?;
 
         let mut options = Options::default();
         options.name = description.name.clone();
@@ -125,7 +128,18 @@ impl Board {
 
     /// This board with another system clock.
     pub fn with_clock(mut self, megahertz: f64) -> Result<Self, BoardError> {
-        self.pll = pll(self.pll.oscillator_mhz, megahertz).map_err(BoardError::Impossible)?;
+        self.description.clock.system_mhz = megahertz;
+        self.reclocked()
+    }
+
+    /// This board with another limit to its SDRAM's clock.
+    pub fn with_sdram_clock(mut self, megahertz: f64) -> Result<Self, BoardError> {
+        self.description.clock.sdram_mhz = Some(megahertz);
+        self.reclocked()
+    }
+
+    fn reclocked(mut self) -> Result<Self, BoardError> {
+        self.pll = pll(&self.description.clock).map_err(BoardError::Impossible)?;
         set_clock(&mut self.options, &self.pll);
         Ok(self)
     }
@@ -181,22 +195,25 @@ impl Board {
 
     /// The fastest clock up to a limit that [`Board::with_clock`] takes.
     pub fn fastest_clock(&self, limit_mhz: f64) -> Option<f64> {
-        let oscillator = self.pll.oscillator_mhz;
-        Pll::fastest(oscillator, limit_mhz).filter(|&clock| pll(oscillator, clock).is_ok())
+        Pll::fastest(self.pll.oscillator_mhz, limit_mhz).filter(|it| CLOCK_MHZ.contains(it))
     }
 }
 
-fn pll(oscillator_mhz: f64, clock_mhz: f64) -> Result<Pll, String> {
-    if !(10.0..=133.0).contains(&clock_mhz) {
-        return Err(format!(
-            "the clock cannot be {clock_mhz} MHz; it takes 10 to 133"
-        ));
+fn pll(clock: &Clock) -> Result<Pll, String> {
+    let sdram_mhz = clock.sdram_mhz.unwrap_or(clock.system_mhz);
+    for (whose, megahertz) in [("the", clock.system_mhz), ("the SDRAM's", sdram_mhz)] {
+        if !CLOCK_MHZ.contains(&megahertz) {
+            return Err(format!(
+                "{whose} clock cannot be {megahertz} MHz; it takes 10 to 133"
+            ));
+        }
     }
-    Pll::new(oscillator_mhz, clock_mhz)
+    Pll::new(clock.oscillator_mhz, clock.system_mhz, sdram_mhz)
 }
 
 fn set_clock(options: &mut Options, pll: &Pll) {
     options.clock_hz = (pll.clock_mhz() * 1e6).round() as u32;
+    options.sdram_clock_hz = Some((pll.sdram_mhz() * 1e6).round() as u32);
     options.phase_steps = pll.phase_steps();
 }
 
@@ -239,6 +256,11 @@ fn check_ranges(description: &Description, source: &Source) -> Result<(), Diagno
             "clock.oscillator_mhz",
             description.clock.oscillator_mhz,
             DETECTOR_MHZ,
+        ),
+        (
+            "clock.sdram_mhz",
+            description.clock.sdram_mhz.unwrap_or(*CLOCK_MHZ.start()),
+            CLOCK_MHZ,
         ),
         ("pins.leds", pins.leds.into(), 0.0..=LEDS.into()),
         (

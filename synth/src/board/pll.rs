@@ -4,6 +4,7 @@
 //! can be any whole fraction of the VCO's while the detector stays in the datasheet's range, which
 //! 60 MHz from 25 could not if the system's clock were fed back.
 
+use std::cmp::Reverse;
 use std::ops::RangeInclusive;
 
 /// The datasheet's limits, in MHz. ecppll lets the phase detector run slower.
@@ -25,19 +26,30 @@ pub(super) struct Pll {
     pub oscillator_mhz: f64,
     pub input_divider: u32,
     pub feedback_divider: u32,
-    /// For both the system's clock and the SDRAM's.
+    /// For the system's clock.
     pub output_divider: u32,
+    pub sdram_divider: u32,
 }
 
 impl Pll {
     /// The setting for a clock. The error names the clocks around it that have one.
-    pub fn new(oscillator_mhz: f64, clock_mhz: f64) -> Result<Self, String> {
+    ///
+    /// The SDRAM's clock is the fastest up to `sdram_mhz`, but no slower than the system's.
+    pub fn new(oscillator_mhz: f64, clock_mhz: f64, sdram_mhz: f64) -> Result<Self, String> {
         let settings = || Self::all(oscillator_mhz);
         let exact = settings().filter(|pll| (pll.clock_mhz() - clock_mhz).abs() <= TOLERANCE_MHZ);
+        let exact = exact.map(|pll| {
+            let divider = (pll.vco_mhz() / (sdram_mhz + TOLERANCE_MHZ)).ceil() as u32;
+            Self {
+                sdram_divider: divider.min(pll.output_divider),
+                ..pll
+            }
+        });
         // A fast detector and a VCO in the middle of its range give the least jitter.
         let merit = |pll: &Self| {
             (
                 pll.input_divider,
+                Reverse((pll.sdram_mhz() * 100.0).round() as u32),
                 (pll.vco_mhz() - BEST_VCO_MHZ).abs() as u32,
             )
         };
@@ -74,6 +86,7 @@ impl Pll {
                 input_divider,
                 feedback_divider,
                 output_divider,
+                sdram_divider: output_divider,
             })
         });
         settings.filter(|pll| VCO_MHZ.contains(&pll.vco_mhz()))
@@ -91,18 +104,22 @@ impl Pll {
         self.vco_mhz() / f64::from(self.output_divider)
     }
 
-    /// How many steps of phase make a period of the clock.
-    pub fn phase_steps(&self) -> u32 {
-        STEPS_PER_VCO_CYCLE * self.output_divider
+    pub fn sdram_mhz(&self) -> f64 {
+        self.vco_mhz() / f64::from(self.sdram_divider)
     }
 
-    /// `CPHASE` and `FPHASE` for an output whose edges come `lead_ns` early, and then `steps` later.
+    /// How many steps of phase make a period of the SDRAM's clock.
+    pub fn phase_steps(&self) -> u32 {
+        STEPS_PER_VCO_CYCLE * self.sdram_divider
+    }
+
+    /// `CPHASE` and `FPHASE` for an SDRAM's clock whose edges come `lead_ns` early, and then `steps` later.
     /// An output with no shift has a `CPHASE` of its divider less one.
     pub fn phase(&self, lead_ns: f64, steps: u32) -> (u32, u32) {
         let lead = lead_ns * self.vco_mhz() / 1000.0 * f64::from(STEPS_PER_VCO_CYCLE);
         let delay =
             (f64::from(steps) - lead.round()).rem_euclid(f64::from(self.phase_steps())) as u32;
-        let coarse = self.output_divider - 1 + delay / STEPS_PER_VCO_CYCLE;
+        let coarse = self.sdram_divider - 1 + delay / STEPS_PER_VCO_CYCLE;
         (coarse, delay % STEPS_PER_VCO_CYCLE)
     }
 }
@@ -128,7 +145,7 @@ mod tests {
             (100.0, 75.0, [1, 6, 8]),
         ];
         for (oscillator, clock, dividers) in cases {
-            let pll = Pll::new(oscillator, clock).unwrap();
+            let pll = Pll::new(oscillator, clock, clock).unwrap();
             assert_eq!(
                 [pll.input_divider, pll.feedback_divider, pll.output_divider],
                 dividers
@@ -137,9 +154,26 @@ mod tests {
     }
 
     #[test]
+    fn the_sdram_gets_the_fastest_clock_that_the_same_vco_gives() {
+        // The system's clock, the limit, and the VCO's frequency and the SDRAM's by hand.
+        let cases = [
+            (75.0, 100.0, [600.0, 100.0]),
+            (70.0, 100.0, [700.0, 100.0]),
+            (75.0, 120.0, [600.0, 120.0]),
+            (70.0, 99.0, [700.0, 87.5]),
+            (75.0, 50.0, [600.0, 75.0]),
+            (75.0, 0.0, [600.0, 75.0]),
+        ];
+        for (clock, limit, expected) in cases {
+            let pll = Pll::new(25.0, clock, limit).unwrap();
+            assert_eq!([pll.vco_mhz(), pll.sdram_mhz()], expected);
+        }
+    }
+
+    #[test]
     fn a_phase_is_a_delay_of_the_rest_of_the_period() {
         // At 600 MHz a step is 208 ps, so 3 ns are 14 steps, and the period has 64.
-        let pll = Pll::new(25.0, 75.0).unwrap();
+        let pll = Pll::new(25.0, 75.0, 75.0).unwrap();
         assert_eq!(pll.phase(0.0, 0), (7, 0));
         assert_eq!(pll.phase(3.0, 0), (7 + 6, 2));
         assert_eq!(pll.phase(-3.0, 0), (7 + 1, 6));
@@ -155,7 +189,7 @@ mod tests {
                     clock <= asked && clock > 0.95 * asked,
                     "{clock} for {asked}"
                 );
-                let pll = Pll::new(oscillator, clock).unwrap();
+                let pll = Pll::new(oscillator, clock, clock).unwrap();
                 let detector = oscillator / f64::from(pll.input_divider);
                 let vco = detector * f64::from(pll.feedback_divider);
                 assert!(

@@ -78,6 +78,10 @@ impl Project {
         f64::from(self.board.options.clock_hz) / 1e6
     }
 
+    pub(crate) fn sdram_mhz(&self) -> f64 {
+        f64::from(self.board.options.sdram_hz()) / 1e6
+    }
+
     pub(crate) fn phase_steps(&self) -> u32 {
         self.board.options.phase_steps
     }

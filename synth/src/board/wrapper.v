@@ -4,26 +4,26 @@ module heddle_board (
 @PORTS@
 );
 
-    wire clock, early_clock, feedback, locked, phase_step;
-    wire unused_primary, unused_output, unused_lock, unused_reference;
+    wire clock, controller_clock, early_clock, feedback, locked, phase_step;
+    wire unused_primary, unused_lock, unused_reference;
     wire [7:0] lit;
     wire [12:0] address;
     wire [15:0] data_in, data_out, data_enable_n;
 
-    // The VCO runs at @VCO_MHZ@ MHz. CLKOP only closes the loop, CLKOS2 is the system's clock, and
-    // CLKOS is the SDRAM's. Each fall of PHASESTEP delays CLKOS by an eighth of the VCO's period.
+    // The VCO runs at @VCO_MHZ@ MHz. CLKOP only closes the loop, CLKOS2 is the system's clock, CLKOS3 the
+    // SDRAM controller's and CLKOS the chip's. Each fall of PHASESTEP delays CLKOS by an eighth of the VCO's period.
     (* FREQUENCY_PIN_CLKI = "@OSCILLATOR_MHZ@", FREQUENCY_PIN_CLKOP = "@DETECTOR_MHZ@" *)
-    (* FREQUENCY_PIN_CLKOS = "@CLOCK_MHZ@", FREQUENCY_PIN_CLKOS2 = "@CLOCK_MHZ@" *)
+    (* FREQUENCY_PIN_CLKOS = "@SDRAM_MHZ@", FREQUENCY_PIN_CLKOS2 = "@CLOCK_MHZ@", FREQUENCY_PIN_CLKOS3 = "@SDRAM_MHZ@" *)
     (* ICP_CURRENT = "12", LPF_RESISTOR = "8", MFG_ENABLE_FILTEROPAMP = "1", MFG_GMCREF_SEL = "2" *)
     EHXPLLL #(
         .CLKI_DIV(@INPUT_DIVIDER@), .CLKFB_DIV(1), .FEEDBK_PATH("INT_OP"), .DPHASE_SOURCE("ENABLED"),
         .CLKOP_ENABLE("ENABLED"), .CLKOP_DIV(@FEEDBACK_DIVIDER@), .CLKOP_CPHASE(@FEEDBACK_PHASE@), .CLKOP_FPHASE(0),
-        .CLKOS_ENABLE("ENABLED"), .CLKOS_DIV(@OUTPUT_DIVIDER@), .CLKOS_CPHASE(@SDRAM_COARSE_PHASE@), .CLKOS_FPHASE(@SDRAM_FINE_PHASE@),
+        .CLKOS_ENABLE("ENABLED"), .CLKOS_DIV(@SDRAM_DIVIDER@), .CLKOS_CPHASE(@SDRAM_COARSE_PHASE@), .CLKOS_FPHASE(@SDRAM_FINE_PHASE@),
         .CLKOS2_ENABLE("ENABLED"), .CLKOS2_DIV(@OUTPUT_DIVIDER@), .CLKOS2_CPHASE(@SYSTEM_PHASE@), .CLKOS2_FPHASE(0),
-        .CLKOS3_ENABLE("DISABLED")
+        .CLKOS3_ENABLE("ENABLED"), .CLKOS3_DIV(@SDRAM_DIVIDER@), .CLKOS3_CPHASE(@CONTROLLER_PHASE@), .CLKOS3_FPHASE(0)
     ) u_pll (
         .CLKI(oscillator), .CLKFB(feedback), .CLKINTFB(feedback), .LOCK(locked),
-        .CLKOP(unused_primary), .CLKOS(early_clock), .CLKOS2(clock), .CLKOS3(unused_output),
+        .CLKOP(unused_primary), .CLKOS(early_clock), .CLKOS2(clock), .CLKOS3(controller_clock),
         .PHASESEL1(1'b0), .PHASESEL0(1'b0), .PHASEDIR(1'b0), .PHASESTEP(phase_step),
         .PHASELOADREG(1'b1), .RST(1'b0), .STDBY(1'b0), .PLLWAKESYNC(1'b0),
         .ENCLKOP(1'b0), .ENCLKOS(1'b0), .ENCLKOS2(1'b0), .ENCLKOS3(1'b0),
@@ -44,6 +44,7 @@ module heddle_board (
 
     @SYSTEM@ u_system (
         .clock(clock),
+        .sdram_clock(controller_clock),
         .reset(@RESET@),
         .uart_rx(uart_rx),
         .uart_tx(uart_tx),

@@ -90,6 +90,8 @@ fn first_report(project: &Project, settings: &Settings) -> Report {
         speed_grade: fpga.speed,
         clock_mhz: project.clock_mhz(),
         fmax_mhz: None,
+        sdram_clock_mhz: project.sdram_mhz(),
+        sdram_fmax_mhz: None,
         used: project.least_resources(),
         counted_by: "configuration",
         available: fpga.device.resources(),
@@ -151,15 +153,12 @@ impl Run<'_> {
             return Ok(Status::DoesNotFit);
         }
 
-        let timing = Timing::read(
-            &self.folder.read(folder::TIMING)?,
-            self.report.clock_mhz,
-            &cells,
-        )
-        .map_err(|reason| unusable(&self.folder.work.join(folder::TIMING), reason))?;
-        self.report.fmax_mhz = Some(timing.fmax_mhz);
+        let clocks = [self.report.clock_mhz, self.report.sdram_clock_mhz];
+        let timing = Timing::read(&self.folder.read(folder::TIMING)?, clocks, &cells)
+            .map_err(|reason| unusable(&self.folder.work.join(folder::TIMING), reason))?;
+        [self.report.fmax_mhz, self.report.sdram_fmax_mhz] = timing.fmax_mhz.map(Some);
         self.report.critical_path = timing.critical_path;
-        if timing.fmax_mhz < self.report.clock_mhz {
+        if timing.fmax_mhz[0] < clocks[0] || timing.fmax_mhz[1] < clocks[1] {
             return Ok(Status::MissedTiming);
         }
         self.pack(ecppack)?;
@@ -224,6 +223,7 @@ impl Run<'_> {
         let facts = json!({
             "key": key,
             "clock_mhz": self.report.clock_mhz,
+            "sdram_clock_mhz": self.report.sdram_clock_mhz,
             "phase_steps": self.project.phase_steps(),
             "baud": self.report.baud,
             "reset_level": self.project.reset_level(),

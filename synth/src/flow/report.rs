@@ -13,7 +13,7 @@ pub(super) const GENERATOR: &str = "heddle synth";
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Status {
-    /// There is a bitstream, and it meets its clock.
+    /// There is a bitstream, and it meets its clocks.
     Passed,
     /// The run was asked to stop after synthesis, and the design fits so far.
     Synthesised,
@@ -97,6 +97,9 @@ pub struct Report {
     pub clock_mhz: f64,
     /// The highest clock that static timing allows, once the design is routed.
     pub fmax_mhz: Option<f64>,
+    pub sdram_clock_mhz: f64,
+    /// The same for the SDRAM's clock, with the paths between the two.
+    pub sdram_fmax_mhz: Option<f64>,
     #[serde(flatten)]
     pub used: Resources,
     /// The last step that counted `used`: `configuration` and `yosys` give lower bounds, and

@@ -155,7 +155,7 @@ fn areas_and_paths_are_in_the_designs_own_names() {
             { "from": "posedge clock", "to": "posedge clock", "path": path },
         ],
     });
-    let timing = Timing::read(report.to_string().as_bytes(), 75.0, &cells).unwrap();
+    let timing = Timing::read(report.to_string().as_bytes(), [75.0; 2], &cells).unwrap();
     let steps: Vec<_> = (timing.critical_path.iter())
         .map(|step| {
             (
@@ -171,5 +171,19 @@ fn areas_and_paths_are_in_the_designs_own_names() {
         ("adder.sum[6]", "carry chain", 2.0, 0.875),
         ("log", "block RAM", 1.0, 0.25),
     ];
-    assert_eq!((timing.fmax_mhz, &steps[..]), (216.21, &expected[..]));
+    assert_eq!((timing.fmax_mhz, &steps[..]), ([216.21; 2], &expected[..]));
+
+    // The same path takes 4.625 ns, which may be two cycles if it leads to another clock.
+    for (achieved, expected) in [(500.0, 432.43), (400.0, 400.0)] {
+        let report = json!({
+            "fmax": {
+                "clock": { "achieved": 900.0, "constraint": 75.01 },
+                "other_clock": { "achieved": achieved, "constraint": 100.0 },
+            },
+            "critical_paths": [{ "from": "posedge clock", "to": "posedge other_clock", "path": path }],
+        });
+        let timing = Timing::read(report.to_string().as_bytes(), [75.0, 100.0], &cells).unwrap();
+        assert_eq!(timing.fmax_mhz, [900.0, expected]);
+        assert_eq!(timing.critical_path.is_empty(), achieved == expected);
+    }
 }

@@ -43,32 +43,80 @@ struct JsonPort {
     cell: String,
 }
 
+/// What one clock's logic hands to the other's is steady for this many of the SDRAM's cycles before it is used.
+const CROSSING_CYCLES: f64 = 2.0;
+
 pub(super) struct Timing {
-    pub fmax_mhz: f64,
+    /// For the system's clock, and for the SDRAM's.
+    pub fmax_mhz: [f64; 2],
+    /// The path with the least time to spare, as a share of its clock's period.
     pub critical_path: Vec<PathStep>,
 }
 
+/// The slowest path from one clock's registers to the same clock's, or to the other's.
+struct Limit<'a> {
+    /// The clock that it limits.
+    clock_mhz: f64,
+    fmax_mhz: f64,
+    path: Option<&'a JsonPath>,
+}
+
 impl Timing {
-    /// Refuses a report in which the system's clock was not held to `clock_mhz`.
-    pub fn read(json: &[u8], clock_mhz: f64, cells: &Cells) -> Result<Self, String> {
+    /// Refuses a report in which a clock was held to neither of `clocks_mhz`.
+    pub fn read(json: &[u8], clocks_mhz: [f64; 2], cells: &Cells) -> Result<Self, String> {
         let report: JsonReport = serde_json::from_slice(json).map_err(|error| error.to_string())?;
-        // nextpnr renames clocks, but only the system's has paths from register to register.
-        let slowest = (report.fmax.iter()).min_by(|a, b| a.1.achieved.total_cmp(&b.1.achieved));
-        let (name, clock) = slowest.ok_or("it gives no clock's timing")?;
-        if (clock.constraint / clock_mhz - 1.0).abs() > CONSTRAINT_TOLERANCE {
-            return Err(format!(
-                "nextpnr timed the clock against {:.2} MHz instead of {clock_mhz:.2}; \
-                 remove any FREQUENCY line for it from the board's constraints",
-                clock.constraint
-            ));
-        }
-        let is_critical = |path: &&JsonPath| path.from.ends_with(name) && path.to.ends_with(name);
-        let path = report.critical_paths.iter().find(is_critical);
-        Ok(Self {
+        let limits = report.limits(clocks_mhz)?;
+        let fmax_mhz = |megahertz: f64| {
+            let own = limits.iter().filter(|it| it.clock_mhz == megahertz);
+            let least = own.map(|it| it.fmax_mhz).reduce(f64::min);
             // Rounded down, so that a clock that is missed never reads as met.
-            fmax_mhz: (clock.achieved * 100.0).floor() / 100.0,
+            (least.map(|it| (it * 100.0).floor() / 100.0))
+                .ok_or_else(|| format!("it gives no timing for the clock of {megahertz:.2} MHz"))
+        };
+        let margin = |limit: &Limit| limit.fmax_mhz / limit.clock_mhz;
+        let tightest = limits.iter().min_by(|a, b| margin(a).total_cmp(&margin(b)));
+        let path = tightest.and_then(|it| it.path);
+        Ok(Self {
+            fmax_mhz: [fmax_mhz(clocks_mhz[0])?, fmax_mhz(clocks_mhz[1])?],
             critical_path: path.map_or(Vec::new(), |path| steps(&path.path, cells)),
         })
+    }
+}
+
+impl JsonReport {
+    fn limits(&self, clocks_mhz: [f64; 2]) -> Result<Vec<Limit<'_>>, String> {
+        // An end of a path is an edge and a clock's name, or else a pin.
+        let clock_of = |end: &str| Some(end.split_once(' ')?.1.to_owned());
+        let mut limits = Vec::new();
+        // nextpnr renames clocks, so they are known by their frequencies.
+        for (name, clock) in &self.fmax {
+            let is_it = |it: &f64| (clock.constraint / it - 1.0).abs() <= CONSTRAINT_TOLERANCE;
+            let clock_mhz = clocks_mhz.into_iter().find(is_it).ok_or_else(|| {
+                format!(
+                    "nextpnr timed the clock against {:.2} MHz instead of {:.2}; \
+                     remove any FREQUENCY line for it from the board's constraints",
+                    clock.constraint, clocks_mhz[0]
+                )
+            })?;
+            let is_own =
+                |it: &&JsonPath| it.from == it.to && clock_of(&it.to).as_ref() == Some(name);
+            limits.push(Limit {
+                clock_mhz,
+                fmax_mhz: clock.achieved,
+                path: self.critical_paths.iter().find(is_own),
+            });
+        }
+        for path in &self.critical_paths {
+            if (clock_of(&path.from).zip(clock_of(&path.to))).is_some_and(|(from, to)| from != to) {
+                let nanoseconds: f64 = path.path.iter().map(|it| it.delay).sum();
+                limits.push(Limit {
+                    clock_mhz: clocks_mhz[1],
+                    fmax_mhz: 1000.0 * CROSSING_CYCLES / nanoseconds,
+                    path: Some(path),
+                });
+            }
+        }
+        Ok(limits)
     }
 }
 

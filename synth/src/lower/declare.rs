@@ -273,12 +273,15 @@ impl<'a> Builder<'a> {
             };
         }
         let mut module = self.module;
-        let clock = module.clock().and_then(|net| net.node);
+        // A block that only joins others may have a clock for each.
+        let has_state = !module.registers.is_empty() || module.memory.is_some();
+        let allowed = if has_state { 1 } else { usize::MAX };
+        let own = Vec::from_iter(module.clocks().take(allowed).map(|net| net.node));
         let mut clocks = module
             .nets
             .iter()
             .filter(|net| net.is_clock && net.role != Role::Local);
-        if let Some(net) = clocks.find(|net| net.node != clock) {
+        if let Some(net) = clocks.find(|net| !own.contains(&net.node)) {
             return Err(Problem::SecondClock(net.name.clone()));
         }
         let inputs = module

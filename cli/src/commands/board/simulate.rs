@@ -10,9 +10,12 @@ use crate::{port, spec};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The system's clock, which sets the SDRAM's timings in cycles [default: 12000000]
+    /// The system's clock [default: 12000000]
     #[arg(long, value_name = "HZ")]
     clock_hz: Option<u32>,
+    /// The SDRAM's clock, which sets its timings in cycles [default: the system's]
+    #[arg(long, value_name = "HZ")]
+    sdram_clock_hz: Option<u32>,
     /// The UART's rate in simulated time [default: 3000000]
     #[arg(long, value_name = "N")]
     baud: Option<u32>,
@@ -57,6 +60,7 @@ struct FaultArgs {
 pub fn run(args: &Args) -> Result<()> {
     let mut options = SimulatedBoard::quick_options();
     options.clock_hz = args.clock_hz.unwrap_or(options.clock_hz);
+    options.sdram_clock_hz = args.sdram_clock_hz;
     options.baud = args.baud.unwrap_or(options.baud);
     options.phase_steps = args.phase_steps.unwrap_or(options.phase_steps);
     let faults = &args.faults;

@@ -58,7 +58,7 @@ pub fn area(report: &Report) -> String {
 }
 
 pub fn timing(report: &Report) -> String {
-    let Some(fmax) = report.fmax_mhz else {
+    let (Some(fmax), Some(sdram_fmax)) = (report.fmax_mhz, report.sdram_fmax_mhz) else {
         return String::new();
     };
     let path = &report.critical_path;
@@ -71,17 +71,29 @@ pub fn timing(report: &Report) -> String {
         arrival += step.routing_ns + step.logic_ns;
         text += &format!("{arrival:7.2} ns  {} ({})\n", step.name, step.through);
     }
-    let (clock, seed) = (report.clock_mhz, report.seed);
-    text + &format!("\nWith seed {seed} it reaches {fmax:.2} MHz. Its clock is {clock:.2} MHz.\n")
+    let (clock, sdram_clock, seed) = (report.clock_mhz, report.sdram_clock_mhz, report.seed);
+    text + &format!(
+        "\nWith seed {seed} it reaches {fmax:.2} MHz. Its clock is {clock:.2} MHz.\n\
+         The SDRAM's side reaches {sdram_fmax:.2} MHz. Its clock is {sdram_clock:.2} MHz.\n"
+    )
 }
 
 pub fn too_slow(report: &Report, board: &Board) -> String {
-    let (fmax, clock) = (report.fmax_mhz.unwrap_or_default(), report.clock_mhz);
+    let (whose, option, fmax, clock) = match report.fmax_mhz < Some(report.clock_mhz) {
+        true => ("its", "--clock", report.fmax_mhz, report.clock_mhz),
+        false => (
+            "the SDRAM's",
+            "--sdram-clock",
+            report.sdram_fmax_mhz,
+            report.sdram_clock_mhz,
+        ),
+    };
+    let fmax = fmax.unwrap_or_default();
     // Another clock is another design and another placement, so this leaves a margin.
     let slower = board.fastest_clock(0.97 * fmax);
-    let slower = slower.map_or(String::new(), |clock| format!("--clock {clock}, "));
+    let slower = slower.map_or(String::new(), |clock| format!("{option} {clock}, "));
     format!(
-        "the design misses its clock: it reaches {fmax:.2} MHz, and needs {clock:.2}.\n\
+        "the design misses {whose} clock: it reaches {fmax:.2} MHz, and needs {clock:.2}.\n\
          Try {slower}another --seed, or a smaller core."
     )
 }

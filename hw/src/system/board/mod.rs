@@ -1,6 +1,6 @@
 //! The core on a board: SDRAM behind its memory port, and a host at the other end of a UART.
 //!
-//! Start at [`System`]. It has one clock and no vendor's cell, so a board adds only a PLL and I/O
+//! Start at [`System`]. It has no vendor's cell, so a board adds only a PLL and I/O
 //! buffers. The modules hold its blocks, which are public so that each can be tested alone.
 
 mod description;
@@ -14,6 +14,7 @@ mod registers;
 mod reset;
 pub mod sdram;
 mod shell;
+mod synchroniser;
 mod system;
 pub mod uart;
 
@@ -25,4 +26,5 @@ pub use pins::{InputRegister, OutputRegister, SdramPins};
 pub use registers::{BoardRegisters, ControlAccess};
 pub use reset::ResetSequencer;
 pub use shell::Shell;
+pub use synchroniser::Synchroniser;
 pub use system::System;

@@ -5,13 +5,15 @@ use std::ops::RangeInclusive;
 
 use heddle_isa::Config;
 
-/// The board around the core. The default is a ULX3S at 75 MHz.
+/// The board around the core. The default is a ULX3S with both clocks at 75 MHz.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Options {
     /// What the board calls itself: up to 64 printable ASCII characters.
     pub name: String,
     pub clock_hz: u32,
+    /// The SDRAM's clock, if it is faster than the system's.
+    pub sdram_clock_hz: Option<u32>,
     /// A bit must last exactly 4, 5, 6 or 7 cycles, or else at least 8.
     pub baud: u32,
     /// A frame is dropped if it pauses for this long.
@@ -55,6 +57,7 @@ impl Default for Options {
         Self {
             name: "board".to_owned(),
             clock_hz: 75_000_000,
+            sdram_clock_hz: None,
             baud: 3_000_000,
             receive_timeout_ms: 200,
             phase_steps: 64,
@@ -136,6 +139,11 @@ impl Options {
             return refuse("memory_partitions", config.memory_partitions(), allowed);
         }
         within("clock_hz", self.clock_hz, 10_000_000..=133_000_000)?;
+        within(
+            "sdram_clock_hz",
+            self.sdram_hz(),
+            self.clock_hz..=133_000_000,
+        )?;
         within("baud", self.baud, 9_600..=self.clock_hz / 4)?;
         if self.baud > self.clock_hz / 8 && !self.clock_hz.is_multiple_of(self.baud) {
             let allowed = format!("at most {}, or a divisor of the clock", self.clock_hz / 8);
@@ -155,7 +163,7 @@ impl Options {
         within("sdram.row_bits", sdram.row_bits, 11..=13)?;
         within("sdram.column_bits", sdram.column_bits, 8..=10)?;
         within("sdram.cas_latency", sdram.cas_latency, 2..=3)?;
-        if sdram.cas_latency == 2 && self.clock_hz > 100_000_000 {
+        if sdram.cas_latency == 2 && self.sdram_hz() > 100_000_000 {
             return refuse("sdram.cas_latency", 2, "3 above 100 MHz".into());
         }
         within("sdram.rcd_ns", sdram.rcd_ns, 1..=30)?;
@@ -164,7 +172,7 @@ impl Options {
         within("sdram.rfc_ns", sdram.rfc_ns, 1..=200)?;
         let (interval, shortest) = (
             sdram.refresh_interval_ns,
-            64_000_000 / (self.clock_hz / 1000),
+            64_000_000 / (self.sdram_hz() / 1000),
         );
         within("sdram.refresh_interval_ns", interval, shortest..=64_000)?;
         within("sdram.power_up_ns", sdram.power_up_ns, 100_000..=1_000_000)?;
@@ -175,8 +183,12 @@ impl Options {
         Ok(())
     }
 
-    /// The fewest cycles that last at least this long.
+    pub fn sdram_hz(&self) -> u32 {
+        self.sdram_clock_hz.unwrap_or(self.clock_hz)
+    }
+
+    /// The fewest of the SDRAM's cycles that last at least this long.
     pub(super) fn cycles(&self, nanoseconds: u32) -> u32 {
-        (u64::from(nanoseconds) * u64::from(self.clock_hz)).div_ceil(1_000_000_000) as u32
+        (u64::from(nanoseconds) * u64::from(self.sdram_hz())).div_ceil(1_000_000_000) as u32
     }
 }

@@ -14,8 +14,6 @@ pub struct ResetSequencer {
     pub reset: Signal<Out, Bit>,
     /// With `reset`, and from the cycle after `restart`.
     pub core_reset: Signal<Out, Bit>,
-    /// In the last cycle of `core_reset`.
-    pub sdram_restart: Signal<Out, Bit>,
 
     metastable: DFF<Bit>,
     released: DFF<Bit>,
@@ -48,7 +46,6 @@ impl Logic for ResetSequencer {
 
         self.core_reset.next = !self.core_running.q.val();
         self.core_running.d.next = self.since_restart.q.val().get_bit(6);
-        self.sdram_restart.next = self.since_restart.q.val().get_bit(6) & self.core_reset.val();
         if !self.since_restart.q.val().get_bit(6) {
             self.since_restart.d.next = self.since_restart.q.val() + 1;
         }

@@ -1,22 +1,22 @@
 use super::link::{Executor, FrameReceiver, FrameSender, FrameWord, HostAccess};
-use super::sdram::{CorePort, HostPort, SdramController};
+use super::sdram::{CorePort, Crossing, HostBridge, HostPort, LineRing, SdramStatus};
 use super::uart::{UartReceiver, UartTransmitter};
 use super::{
-    BoardRegisters, ControlAccess, Leds, Options, PhaseStepper, ResetSequencer, SdramPins,
+    BoardRegisters, ControlAccess, Leds, Options, PhaseStepper, ResetSequencer, Synchroniser,
 };
 use crate::prelude::*;
 
-/// All of a [`System`](super::System) but the core. Its first ports are the system's, and the
-/// others face those of the [`Top`](crate::top::Top).
+/// All that runs on a [`System`](super::System)'s main clock but the core. Its first ports are the
+/// system's, and the last face those of the [`Top`](crate::top::Top).
 #[derive(LogicBlock, Default)]
 pub struct Shell {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub uart_rx: Signal<In, Bit>,
     pub uart_tx: Signal<Out, Bit>,
-    pub sdram: SdramPins,
     pub phase_step: Signal<Out, Bit>,
     pub leds: Signal<Out, Bits<8>>,
+    pub crossing: Crossing,
 
     pub core_reset: Signal<Out, Bit>,
     pub control: Signal<Out, ControlAccess>,
@@ -35,7 +35,7 @@ pub struct Shell {
     stepper: PhaseStepper,
     core_port: CorePort,
     host_port: HostPort,
-    controller: SdramController,
+    sdram_status: Synchroniser<SdramStatus>,
     lights: Leds,
     /// The core may be far away on the chip.
     was_busy: DFF<Bit>,
@@ -58,7 +58,7 @@ impl Shell {
             transmitter: UartTransmitter::new(options),
             registers: BoardRegisters::new(options),
             stepper: PhaseStepper::new(options),
-            controller: SdramController::new(options),
+            core_port: CorePort::new(),
             lights: Leds::new(options.clock_hz),
             ..Self::default()
         }
@@ -79,7 +79,14 @@ impl Logic for Shell {
             transmitter
         );
         clock!(
-            self, clock, registers, stepper, core_port, host_port, controller, lights
+            self,
+            clock,
+            registers,
+            stepper,
+            core_port,
+            host_port,
+            sdram_status,
+            lights
         );
         dff_setup!(self, clock, was_busy);
         self.was_busy.d.next = self.busy.val();
@@ -118,44 +125,23 @@ impl Logic for Shell {
         // Memory.
         Sender::<HostAccess>::join(&mut self.executor.memory, &mut self.host_port.request);
         self.executor.memory_data.next = self.host_port.word.val();
-        self.host_port.reset.next = self.resets.reset.val();
-        self.host_port.early_beat.next = self.controller.early_beat.val();
-        self.host_port.late_beat.next = self.controller.late_beat.val();
-        self.host_port.read_data.next = self.controller.read_data.val();
-
+        HostBridge::link(&mut self.crossing.host, &mut self.host_port.bridge);
         Receiver::<MemoryRequest>::link(&mut self.memory_request, &mut self.core_port.request);
         Sender::<Line>::link(&mut self.memory_response, &mut self.core_port.response);
         self.core_port.reset.next = self.resets.core_reset.val();
-        self.core_port.early_beat.next = self.controller.early_beat.val();
-        self.core_port.late_beat.next = self.controller.late_beat.val();
-        self.core_port.read_data.next = self.controller.read_data.val();
+        LineRing::link(&mut self.crossing.lines, &mut self.core_port.ring);
+        self.crossing.control.next.running = !self.resets.reset.val();
+        self.crossing.control.next.core_running = !self.resets.core_reset.val();
+        self.crossing.control.next.read_delay = self.registers.read_delay.val();
+        self.sdram_status.d.next = self.crossing.status.val();
 
-        // The host goes first, so that no kernel can shut it out.
-        self.controller.request.valid.next =
-            self.host_port.access.valid.val() | self.core_port.access.valid.val();
-        self.controller.request.payload.next = self.core_port.access.payload.val();
-        if self.host_port.access.valid.val() {
-            self.controller.request.payload.next = self.host_port.access.payload.val();
-        }
-        self.host_port.access.ready.next = self.controller.request.ready.val();
-        self.core_port.access.ready.next =
-            self.controller.request.ready.val() & !self.host_port.access.valid.val();
-        self.controller.write_data.next.data =
-            self.host_port.write_data.val().data | self.core_port.write_data.val().data;
-        self.controller.write_data.next.byte_enable = self.host_port.write_data.val().byte_enable
-            | self.core_port.write_data.val().byte_enable;
-        self.controller.reset.next = self.resets.reset.val();
-        self.controller.restart.next = self.resets.sdram_restart.val();
-        self.controller.read_delay.next = self.registers.read_delay.val();
-        SdramPins::link(&mut self.sdram, &mut self.controller.pins);
-
-        self.lights.events.next.sdram_initialised = self.controller.initialised.val();
+        self.lights.events.next.sdram_initialised = self.sdram_status.q.val().initialised;
         self.lights.events.next.connected = !self.registers.was_reset.val();
         self.lights.events.next.byte_received = self.receiver.byte.val().valid;
         self.lights.events.next.byte_sent = self.replies.byte.valid.val();
         self.lights.events.next.frame_dropped = self.requests.dropped.val();
         self.lights.events.next.kernel_running = self.was_busy.q.val();
-        self.lights.events.next.memory_access = self.controller.late_beat.val().valid;
+        self.lights.events.next.memory_access = self.sdram_status.q.val().accessing;
         self.leds.next = self.lights.leds.val();
     }
 }

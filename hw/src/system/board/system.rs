@@ -1,3 +1,4 @@
+use super::sdram::{Crossing, SdramDomain};
 use super::{Options, SdramPins, Shell};
 use crate::prelude::*;
 use crate::top::Top;
@@ -8,6 +9,8 @@ use crate::top::Top;
 #[derive(LogicBlock, Default)]
 pub struct System {
     pub clock: Signal<In, Clock>,
+    /// For the `sdram` pins. It need not be related to `clock`, but is no slower.
+    pub sdram_clock: Signal<In, Clock>,
     /// Asynchronous and active high. Hold it while the PLL is not locked. The system resets itself
     /// at power-up even without it.
     pub reset: Signal<In, Bit>,
@@ -21,6 +24,7 @@ pub struct System {
     pub leds: Signal<Out, Bits<8>>,
 
     shell: Box<Shell>,
+    memory: Box<SdramDomain>,
     gpu: Box<Top>,
     tag: Tag<Self>,
 }
@@ -32,6 +36,7 @@ impl System {
     pub fn new(config: &Config, options: &Options) -> Self {
         Self {
             shell: Box::new(Shell::new(config, options)),
+            memory: Box::new(SdramDomain::new(options)),
             gpu: Box::new(Top::new(config)),
             ..Self::default()
         }
@@ -45,9 +50,12 @@ impl Logic for System {
         self.shell.reset.next = self.reset.val();
         self.shell.uart_rx.next = self.uart_rx.val();
         self.uart_tx.next = self.shell.uart_tx.val();
-        SdramPins::link(&mut self.sdram, &mut self.shell.sdram);
         self.phase_step.next = self.shell.phase_step.val();
         self.leds.next = self.shell.leds.val();
+
+        self.memory.clock.next = self.sdram_clock.val();
+        Crossing::join(&mut self.shell.crossing, &mut self.memory.crossing);
+        SdramPins::link(&mut self.sdram, &mut self.memory.pins);
 
         self.gpu.reset.next = self.shell.core_reset.val();
         self.gpu.control.write.next = self.shell.control.val().write;

@@ -30,9 +30,7 @@ pub(super) fn source(design: &Design, ports: &Ports) -> String {
             }
         }
     }
-    let clock = design
-        .clock()
-        .map_or(String::new(), |clock| format!("top.{clock} = level;"));
+    let clock = String::from_iter(design.clocks().map(|it| format!("top.{it} = level;")));
     format!(
         "inline void set_clock(Vmodel& top, int level) {{ {clock} }}\n\
          inline void set_inputs(Vmodel& top, const uint64_t* words) {{\n{inputs}}}\n\

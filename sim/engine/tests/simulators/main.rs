@@ -4,6 +4,7 @@
 #![allow(clippy::precedence, clippy::single_match, clippy::needless_range_loop)]
 
 mod agree;
+mod clocks;
 mod copies;
 mod engine;
 mod expressions;

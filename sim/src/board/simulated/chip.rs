@@ -79,7 +79,7 @@ impl Chip {
         }
         let size = board.options.sdram;
         Ok(Self {
-            sdram: Sdram::with_size(board.options.clock_hz, size.row_bits, size.column_bits),
+            sdram: Sdram::with_size(board.options.sdram_hz(), size.row_bits, size.column_bits),
             stuck: board.stuck.clone(),
             wires: vec![0; best.read_delay as usize - 1].into(),
             phase_steps,

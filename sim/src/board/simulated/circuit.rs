@@ -6,6 +6,7 @@ use heddle_hw::board::protocol::BUSY;
 
 use super::SimulatedBoard;
 use super::chip::Chip;
+use super::clocks::Clocks;
 use super::uart::{Noise, Uart};
 use crate::Error;
 use crate::board::frame::Decoder;
@@ -37,6 +38,8 @@ const SDRAM_OUTPUTS: [&str; 10] = [
 
 pub(super) struct Circuit {
     system: Box<dyn Simulator>,
+    /// None if the two tick together.
+    clocks: Option<Clocks>,
     reset: Input,
     uart_rx: Input,
     uart_tx: Port,
@@ -75,6 +78,11 @@ impl Circuit {
             let signal = crate::rtl::full_path(signal, &design);
             (design.plant_fault(&signal, *fault)).map_err(|error| refused(&error))?;
         }
+        let speeds = [options.clock_hz, options.sdram_hz()];
+        let has_two_speeds = speeds[0] != speeds[1] && board.netlist.is_empty();
+        if has_two_speeds {
+            design = design.with_clocks_as_inputs();
+        }
         let system: Box<dyn Simulator> = match &board.netlist[..] {
             [] => Box::new(Engine::new(&design)?),
             files => Box::new(Verilator::of_netlist(&design, files)?),
@@ -84,7 +92,7 @@ impl Circuit {
         for (port, name) in sdram_outputs.iter_mut().zip(SDRAM_OUTPUTS) {
             *port = system.port(&format!("sdram.{name}"))?;
         }
-        let power_up = u64::from(options.sdram.power_up_ns) * u64::from(options.clock_hz);
+        let power_up = u64::from(options.sdram.power_up_ns) * u64::from(options.sdram_hz());
         let mut rng = Rng::with_seed(board.seed);
         let mut circuit = Self {
             reset: system.input("reset")?,
@@ -93,6 +101,7 @@ impl Circuit {
             phase_step: system.port("phase_step")?,
             sdram_outputs,
             sdram_data: system.input("sdram.data_in")?,
+            clocks: (has_two_speeds.then(|| Clocks::new(&*system, speeds))).transpose()?,
             system,
             chip,
             uart: Uart::new(options.clock_hz, options.baud),
@@ -146,8 +155,35 @@ impl Circuit {
         Ok(sent)
     }
 
-    /// Gives the byte that the board has just finished sending, if there is one.
+    /// One of the system's cycles. Gives the byte that the board has just finished sending, if there is one.
     fn cycle(&mut self) -> Result<Option<u8>, Error> {
+        while let Some(clocks) = &mut self.clocks
+            && !clocks.choose_edges(self.system.ports_mut())
+        {
+            self.serve_sdram()?;
+            self.system.tick()?;
+        }
+        self.serve_sdram()?;
+        let ports = self.system.ports_mut();
+        let (is_stepping, level) = (
+            ports.get(self.phase_step) == 0,
+            ports.get(self.uart_tx) != 0,
+        );
+        if is_stepping && !self.was_stepping {
+            self.chip.step_phase();
+        }
+        self.was_stepping = is_stepping;
+        self.awake = self.awake.saturating_sub(1);
+        if !self.uart.unsent.is_empty() || !level || is_stepping {
+            self.awake = self.awake.max(self.quiet_cycles);
+        }
+        ports.set(self.uart_rx, self.uart.transmit().into());
+        self.system.tick()?;
+        Ok(self.uart.receive(level))
+    }
+
+    /// The chip's part in one of its own cycles.
+    fn serve_sdram(&mut self) -> Result<(), Error> {
         // No output depends on an input within the cycle, so the inputs can follow the outputs.
         self.system.settle()?;
         let ports = self.system.ports_mut();
@@ -176,22 +212,10 @@ impl Circuit {
             data_enable_n,
         };
         let is_access = !pins.cs_n && pins.ras_n && !pins.cas_n;
-        let (is_stepping, level) = (
-            ports.get(self.phase_step) == 0,
-            ports.get(self.uart_tx) != 0,
-        );
-        if is_stepping && !self.was_stepping {
-            self.chip.step_phase();
-        }
-        self.was_stepping = is_stepping;
-        self.awake = self.awake.saturating_sub(1);
-        let is_asked = !self.uart.unsent.is_empty();
-        if is_asked || !level || is_stepping || is_access {
+        if is_access {
             self.awake = self.awake.max(self.quiet_cycles);
         }
         ports.set(self.sdram_data, self.chip.step(pins)?.into());
-        ports.set(self.uart_rx, self.uart.transmit().into());
-        self.system.tick()?;
-        Ok(self.uart.receive(level))
+        Ok(())
     }
 }

@@ -2,6 +2,7 @@
 
 mod chip;
 mod circuit;
+mod clocks;
 mod terminal;
 mod uart;
 
@@ -86,7 +87,7 @@ impl SimulatedBoard {
     }
 
     /// Runs these Verilog files in Verilator, in place of the system. One of their modules must
-    /// have its name and ports.
+    /// have its name and ports. Its two clocks tick together, whatever their speeds.
     pub fn netlist(self, netlist: Vec<PathBuf>) -> Self {
         Self { netlist, ..self }
     }

@@ -107,7 +107,7 @@ impl SdramController {
         let line = (rcd + 15 + recovery + rp).max(18 + sdram.cas_latency);
         let upkeep = options.cycles(sdram.rfc_ns).max(rp).max(2);
         let refresh =
-            u64::from(sdram.refresh_interval_ns) * u64::from(options.clock_hz) / 1_000_000_000;
+            u64::from(sdram.refresh_interval_ns) * u64::from(options.sdram_hz()) / 1_000_000_000;
         let bursts_of_eight = 0b011;
         Self {
             beats: many(rcd + sdram.cas_latency + 4),
@@ -206,6 +206,7 @@ impl Logic for SdramController {
             self.beats[0].d.next.valid = true;
             self.beats[0].d.next.write = self.offer.val().write;
             self.beats[0].d.next.host = self.offer.val().host;
+            self.beats[0].d.next.number = self.offer.val().number;
             self.beats[0].d.next.index = 0.into();
             self.elapsed.d.next = 0.into();
             self.after_line.d.next = true;

@@ -1,152 +1,122 @@
-use super::{Halfword, LineAccess, SdramBeat};
+use super::{LineAccess, LineRing, MaskedWord};
+use crate::board::Synchroniser;
 use crate::prelude::*;
 
-/// Serves the core's memory port from the controller, at up to a line in 16 cycles.
+/// Puts the core's requests into the ring, and gathers its responses from there, a word in a cycle.
 ///
-/// A write's data is read straight from the request, which is taken only near the end of its line.
-/// The controller cannot be held up, so no more lines are under way than there are places for
-/// their responses: two.
+/// A slot is free once its response has been gathered. So the SDRAM's side never has to wait.
 #[derive(LogicBlock, Default)]
 pub struct CorePort {
     pub clock: Signal<In, Clock>,
-    /// Hold it until the controller has finished the lines under way.
+    /// Forgets the lines in the ring. It must outlast the [`CoreServer`](super::CoreServer)'s last line.
     pub reset: Signal<In, Bit>,
     pub request: Receiver<MemoryRequest>,
     pub response: Sender<Line>,
+    pub ring: LineRing,
 
-    pub access: Sender<LineAccess>,
-    pub early_beat: Signal<In, SdramBeat>,
-    /// Zeros, unless the beat was the core's.
-    pub write_data: Signal<Out, Halfword>,
-    pub late_beat: Signal<In, SdramBeat>,
-    pub read_data: Signal<In, Bits<16>>,
-
-    begins: Signal<Local, Bit>,
-    answered: Signal<Local, Bit>,
-    index: Signal<Local, Bits<8>>,
     data: Signal<Local, Line>,
     byte_enable: Signal<Local, Bits<32>>,
-    /// The request has been passed on, but not yet taken.
-    begun: DFF<Bit>,
-    offering: DFF<Bit>,
-    offer: DFF<LineAccess>,
+    index: Signal<Local, Bits<8>>,
+    copying: Signal<Local, Bit>,
+    following: Signal<Local, Bits<3>>,
+    /// It is never reset, since the other side would take the jump for new lines.
+    offered: DFF<Bits<3>>,
+    offered_gray: DFF<Bits<3>>,
+    copied_words: DFF<Bits<3>>,
     taking: DFF<Bit>,
-    unanswered: DFF<Bits<2>>,
+    accesses: LutRam<LineAccess, 2>,
+    stored: LutRam<MaskedWord, 5>,
 
-    quarter: DFF<Bits<64>>,
-    quarter_enable: DFF<Bits<8>>,
-    quarter_beat: DFF<SdramBeat>,
-    halfword: DFF<Halfword>,
-
-    arriving: DFF<Bits<16>>,
-    shifting: DFF<Bit>,
-    ending: DFF<Bit>,
-    gathered: DFF<Line>,
-    complete: DFF<Bit>,
+    finished: Synchroniser<Bits<6>>,
+    /// A count of words, whose upper half counts lines.
+    gathered: DFF<Bits<6>>,
     line: DFF<Line>,
     responding: DFF<Bit>,
-    nothing: Param<Halfword>,
     tag: Tag<Self>,
+}
+
+impl CorePort {
+    pub fn new() -> Self {
+        Self {
+            accesses: LutRam::new(4),
+            stored: LutRam::new(32),
+            ..Self::default()
+        }
+    }
 }
 
 impl Logic for CorePort {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, begun, offering, offer, taking, unanswered);
-        dff_setup!(self, clock, quarter, quarter_enable, quarter_beat, halfword);
-        dff_setup!(
-            self, clock, arriving, shifting, ending, gathered, complete, line, responding
-        );
+        clock!(self, clock, accesses, stored, finished);
+        dff_setup!(self, clock, offered, offered_gray, copied_words, taking);
+        dff_setup!(self, clock, gathered, line, responding);
 
-        // Requests. Taking one at beat 12 leaves just the time to offer the next at beat 15.
-        self.access.valid.next = self.offering.q.val();
-        self.access.payload.next = self.offer.q.val();
-        self.request.ready.next = self.taking.q.val();
-        self.offer.d.next.write = self.request.payload.val().write;
-        self.offer.d.next.host = false;
-        self.offer.d.next.address = self.request.payload.val().address;
-        if self.access.ready.val() {
-            self.offering.d.next = false;
-        }
-        self.begins.next =
-            self.request.valid.val() & !self.begun.q.val() & !self.unanswered.q.val().get_bit(1);
-        if self.begins.val() {
-            self.begun.d.next = true;
-            self.offering.d.next = true;
-        }
-        self.taking.d.next = self.early_beat.val().valid
-            & !self.early_beat.val().host
-            & (self.early_beat.val().index == 11);
-        if self.taking.q.val() {
-            self.begun.d.next = false;
-        }
+        // Requests.
+        self.copying.next = self.request.valid.val()
+            & !self.taking.q.val()
+            & !self.reset.val()
+            & ((self.offered.q.val() ^ self.gathered.q.val().get_bits::<3>(3)) != 4);
+        self.accesses.write_enable.next = self.copying.val();
+        self.accesses.write_address.next = self.offered.q.val().get_bits::<2>(0);
+        self.accesses.write_data.next.write = self.request.payload.val().write;
+        self.accesses.write_data.next.host = false;
+        self.accesses.write_data.next.number = self.offered.q.val();
+        self.accesses.write_data.next.address = self.request.payload.val().address;
+        self.accesses.read_address.next = self.ring.access_slot.val();
+        self.ring.access.next = self.accesses.read_data.val();
 
-        // A write's data is narrowed in two steps.
-        self.quarter_beat.d.next = self.early_beat.val();
-        self.index.next = bit_cast::<8, 2>(self.early_beat.val().index.get_bits::<2>(2));
         self.data.next = self.request.payload.val().data;
         self.byte_enable.next = self.request.payload.val().byte_enable;
-        if self.early_beat.val().index.get_bits::<2>(0) == 0 {
-            self.quarter.d.next = self
-                .data
-                .val()
-                .get_bits::<64>((self.index.val() << 6).index());
-            self.quarter_enable.d.next = self
-                .byte_enable
-                .val()
-                .get_bits::<8>((self.index.val() << 3).index());
-        }
-        self.index.next = bit_cast::<8, 2>(self.quarter_beat.q.val().index.get_bits::<2>(0));
-        self.halfword.d.next.data = self
-            .quarter
-            .q
+        self.index.next = bit_cast::<8, 3>(self.copied_words.q.val());
+        self.stored.write_enable.next = self.copying.val();
+        self.stored.write_address.next = (bit_cast::<5, 3>(self.offered.q.val()) << 3)
+            | bit_cast::<5, 3>(self.copied_words.q.val());
+        self.stored.write_data.next.data = self
+            .data
             .val()
-            .get_bits::<16>((self.index.val() << 4).index());
-        self.halfword.d.next.byte_enable = self
-            .quarter_enable
-            .q
+            .get_bits::<32>((self.index.val() << 5).index());
+        self.stored.write_data.next.byte_enable = self
+            .byte_enable
             .val()
-            .get_bits::<2>((self.index.val() << 1).index());
-        if self.quarter_beat.q.val().host {
-            self.halfword.d.next = self.nothing.val();
+            .get_bits::<4>((self.index.val() << 2).index());
+        self.stored.read_address.next = self.ring.stored_place.val();
+        self.ring.stored.next = self.stored.read_data.val();
+
+        self.request.ready.next = self.taking.q.val();
+        self.ring.offered.next = self.offered_gray.q.val();
+        self.following.next = self.offered.q.val() + 1;
+        self.taking.d.next = false;
+        if self.copying.val() {
+            self.copied_words.d.next = self.copied_words.q.val() + 1;
+            if !self.request.payload.val().write | self.copied_words.q.val().all() {
+                self.copied_words.d.next = 0.into();
+                self.taking.d.next = true;
+                self.offered.d.next = self.following.val();
+                self.offered_gray.d.next = self.following.val() ^ (self.following.val() >> 1);
+            }
         }
-        self.write_data.next = self.halfword.q.val();
 
         // Responses.
-        self.arriving.d.next = self.read_data.val();
-        self.shifting.d.next =
-            self.late_beat.val().valid & !self.late_beat.val().host & !self.late_beat.val().write;
-        self.ending.d.next = self.late_beat.val().valid
-            & !self.late_beat.val().host
-            & (self.late_beat.val().index == 15);
-        if self.shifting.q.val() {
-            self.gathered.d.next =
-                (self.gathered.q.val() >> 16) | (bit_cast::<256, 16>(self.arriving.q.val()) << 240);
-        }
+        self.finished.d.next = self.ring.finished.val();
+        self.ring.loaded_place.next = self.gathered.q.val().get_bits::<5>(0);
         self.response.valid.next = self.responding.q.val();
         self.response.payload.next = self.line.q.val();
-        self.answered.next = self.responding.q.val() & self.response.ready.val();
-        if !self.responding.q.val() {
-            self.line.d.next = self.gathered.q.val();
-            self.responding.d.next = self.complete.q.val();
-            self.complete.d.next = false;
-        } else if self.response.ready.val() {
+        if self.response.ready.val() {
             self.responding.d.next = false;
         }
-        if self.ending.q.val() {
-            self.complete.d.next = true;
-        }
-        if self.begins.val() & !self.answered.val() {
-            self.unanswered.d.next = self.unanswered.q.val() + 1;
-        } else if self.answered.val() & !self.begins.val() {
-            self.unanswered.d.next = self.unanswered.q.val() - 1;
+        if !self.responding.q.val()
+            & (self.finished.q.val() != (self.gathered.q.val() ^ (self.gathered.q.val() >> 1)))
+        {
+            self.line.d.next =
+                (self.line.q.val() >> 32) | (bit_cast::<256, 32>(self.ring.loaded.val()) << 224);
+            self.gathered.d.next = self.gathered.q.val() + 1;
+            self.responding.d.next = self.gathered.q.val().get_bits::<3>(0).all();
         }
 
         if self.reset.val() {
-            self.begun.d.next = false;
-            self.offering.d.next = false;
-            self.unanswered.d.next = 0.into();
-            self.complete.d.next = false;
+            self.copied_words.d.next = 0.into();
+            self.gathered.d.next = bit_cast::<6, 3>(self.offered.q.val()) << 3;
             self.responding.d.next = false;
         }
     }

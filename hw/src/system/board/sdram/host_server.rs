@@ -1,17 +1,16 @@
-use super::{Halfword, LineAccess, SdramBeat};
+use super::{Halfword, LineAccess, SdramBeat, ToHostBridge};
+use crate::board::Synchroniser;
 use crate::board::link::HostAccess;
 use crate::prelude::*;
 
 /// Serves the host's accesses to memory. Each takes a whole line's time, even for one word, which
 /// is still far less than the word takes on the UART.
 #[derive(LogicBlock, Default)]
-pub struct HostPort {
+pub struct HostServer {
     pub clock: Signal<In, Clock>,
     /// Hold it until the controller has finished the line under way.
     pub reset: Signal<In, Bit>,
-    pub request: Receiver<HostAccess>,
-    /// What a read found, in the cycle in which it is taken.
-    pub word: Signal<Out, Word>,
+    pub bridge: ToHostBridge,
 
     pub access: Sender<LineAccess>,
     pub early_beat: Signal<In, SdramBeat>,
@@ -20,7 +19,8 @@ pub struct HostPort {
     pub late_beat: Signal<In, SdramBeat>,
     pub read_data: Signal<In, Bits<16>>,
 
-    host: Signal<Local, HostAccess>,
+    asking: Synchroniser<Bit>,
+    host: DFF<HostAccess>,
     begun: DFF<Bit>,
     offering: DFF<Bit>,
     done: DFF<Bit>,
@@ -31,31 +31,37 @@ pub struct HostPort {
     tag: Tag<Self>,
 }
 
-impl Logic for HostPort {
+impl Logic for HostServer {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, begun, offering, done, beat, halfword, found);
-        self.host.next = self.request.payload.val();
+        clock!(self, clock, asking);
+        dff_setup!(
+            self, clock, host, begun, offering, done, beat, halfword, found
+        );
+        self.asking.d.next = self.bridge.asking.val();
         self.access.valid.next = self.offering.q.val();
-        self.access.payload.next.write = self.host.val().write;
+        self.access.payload.next.write = self.host.q.val().write;
         self.access.payload.next.host = true;
-        self.access.payload.next.address = self.host.val().address;
+        self.access.payload.next.number = 0.into();
+        self.access.payload.next.address = self.host.q.val().address;
         if self.access.ready.val() {
             self.offering.d.next = false;
         }
-        if self.request.valid.val() & !self.begun.q.val() {
+        if self.asking.q.val() & !self.begun.q.val() {
+            self.host.d.next = self.bridge.access.val();
             self.begun.d.next = true;
             self.offering.d.next = true;
         }
 
         self.beat.d.next = self.early_beat.val();
-        self.halfword.d.next.data = self.host.val().data.get_bits::<16>(0);
+        self.halfword.d.next.data = self.host.q.val().data.get_bits::<16>(0);
         if self.beat.q.val().index.get_bit(0) {
-            self.halfword.d.next.data = self.host.val().data.get_bits::<16>(16);
+            self.halfword.d.next.data = self.host.q.val().data.get_bits::<16>(16);
         }
         self.halfword.d.next.byte_enable = 0.into();
-        if self.host.val().whole_line
-            | (self.beat.q.val().index.get_bits::<3>(1) == self.host.val().address.get_bits::<3>(2))
+        if self.host.q.val().whole_line
+            | (self.beat.q.val().index.get_bits::<3>(1)
+                == self.host.q.val().address.get_bits::<3>(2))
         {
             self.halfword.d.next.byte_enable = 0b11.into();
         }
@@ -64,19 +70,19 @@ impl Logic for HostPort {
         }
         self.write_data.next = self.halfword.q.val();
 
-        self.done.d.next = false;
         if self.late_beat.val().valid & self.late_beat.val().host {
             if self.late_beat.val().index.get_bits::<3>(1)
-                == self.host.val().address.get_bits::<3>(2)
+                == self.host.q.val().address.get_bits::<3>(2)
             {
                 self.found.d.next =
                     (self.found.q.val() >> 16) | (bit_cast::<32, 16>(self.read_data.val()) << 16);
             }
             self.done.d.next = self.late_beat.val().index == 15;
         }
-        self.word.next = self.found.q.val();
-        self.request.ready.next = self.done.q.val();
-        if self.done.q.val() | self.reset.val() {
+        self.bridge.found.next = self.found.q.val();
+        self.bridge.answered.next = self.done.q.val();
+        if !self.asking.q.val() | self.reset.val() {
+            self.done.d.next = false;
             self.begun.d.next = false;
             self.offering.d.next = false;
         }

@@ -1,15 +1,25 @@
 //! Device memory in an SDR SDRAM, which the core and the host share.
 //!
 //! The [`SdramController`] moves a 32-byte line as 16 beats. It announces each beat, and the
-//! [`CorePort`] or the [`HostPort`] supplies or takes the data at a fixed time after that.
+//! [`CoreServer`] or the [`HostServer`] supplies or takes the data at a fixed time after that.
+//! Those three make up the [`SdramDomain`], which has a clock of its own. The [`CorePort`] and the
+//! [`HostPort`] are the servers' other halves, on the system's clock.
 
 mod controller;
 mod core_port;
+mod core_server;
+mod crossing;
+mod domain;
 mod host_port;
+mod host_server;
 
 pub use controller::SdramController;
 pub use core_port::CorePort;
+pub use core_server::CoreServer;
+pub use crossing::*;
+pub use domain::SdramDomain;
 pub use host_port::HostPort;
+pub use host_server::HostServer;
 
 use crate::prelude::*;
 
@@ -19,6 +29,8 @@ pub struct LineAccess {
     pub write: Bit,
     /// It is the host's and not the core's.
     pub host: Bit,
+    /// How many of the core's lines came before it. Its beats carry this too.
+    pub number: Bits<3>,
     /// A byte address. Its lowest five bits, and those above the SDRAM's size, are ignored.
     pub address: Word,
 }
@@ -29,6 +41,7 @@ pub struct SdramBeat {
     pub valid: Bit,
     pub write: Bit,
     pub host: Bit,
+    pub number: Bits<3>,
     pub index: Bits<4>,
 }
 

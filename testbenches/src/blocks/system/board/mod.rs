@@ -8,13 +8,17 @@ mod registers;
 mod reset;
 mod sdram;
 mod shell;
+mod synchroniser;
 mod system;
+mod two_clocks;
 mod uart;
 mod wire;
 
 use heddle_hw::board::link::HostAccess;
 use heddle_hw::board::{self, SdramPins};
+use heddle_hw::primitives::Interface;
 use heddle_sim::board::sdram::{Pins, Sdram};
+use two_clocks::{PERIODS, TwoClocks};
 use wire::*;
 
 use crate::blocks::support::*;
@@ -23,6 +27,7 @@ pub const ALL: &[Testbench] = &[
     pins::OUTPUT,
     pins::INPUT,
     reset::TESTBENCH,
+    synchroniser::TESTBENCH,
     phase_stepper::TESTBENCH,
     leds::TESTBENCH,
     uart::RECEIVER,

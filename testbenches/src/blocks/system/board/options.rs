@@ -1,5 +1,6 @@
 //! What `board::Options` accepts can be built, and what it refuses is named.
 
+use heddle_hw::board::sdram::SdramDomain;
 use heddle_hw::board::{Description, Options, Shell};
 use heddle_isa::Config;
 
@@ -7,10 +8,13 @@ type Change = fn(&mut Options);
 
 #[test]
 fn a_bad_option_is_named() {
-    let cases: [(&str, Change); 14] = [
+    let cases: [(&str, Change); 15] = [
         ("name", |board| board.name = "two\nlines".into()),
         ("name", |board| board.name = "x".repeat(65)),
         ("clock_hz", |board| board.clock_hz = 0),
+        ("sdram_clock_hz", |board| {
+            board.sdram_clock_hz = Some(74_000_000)
+        }),
         ("baud", |board| board.baud = 0),
         ("baud", |board| board.baud = 25_000_000),
         ("baud", |board| board.baud = 12_000_000),
@@ -45,6 +49,7 @@ fn the_largest_options_fit_their_counters_and_the_description() {
     (sdram.refresh_interval_ns, sdram.power_up_ns) = (64_000, 1_000_000);
     // A number that does not fit its `Bits` panics here.
     heddle_synth::lower(&Shell::new(&Config::default(), &board)).unwrap();
+    heddle_synth::lower(&SdramDomain::new(&board)).unwrap();
 
     // Room for 8 more characters in each of the core's values.
     let description = Description::new(&Config::default(), &board);

@@ -4,7 +4,7 @@ use super::*;
 
 pub const TESTBENCH: Testbench = Testbench {
     name: "reset-sequencer",
-    summary: "Stretches power-up, a bouncing button and a restart, and then restarts the SDRAM",
+    summary: "Stretches power-up, a bouncing button and a restart",
     run,
 };
 
@@ -15,13 +15,11 @@ fn lengths(bench: &mut Bench<ResetSequencer>) -> Result<(u32, u32)> {
         require!(bench, core < 200, "the reset does not end");
         all += u32::from(bench.reset.val());
         core += 1;
-        let restarts = bench.sdram_restart.val();
         bench.tick()?;
-        expect_eq!(bench, restarts, !bench.core_reset.val());
     }
     for _ in 0..200 {
-        let outputs = [&bench.reset, &bench.core_reset, &bench.sdram_restart];
-        expect_eq!(bench, outputs.map(|output| output.val()), [false; 3]);
+        let outputs = [&bench.reset, &bench.core_reset];
+        expect_eq!(bench, outputs.map(|output| output.val()), [false; 2]);
         bench.tick()?;
     }
     Ok((all, core))

@@ -1,12 +1,13 @@
 //! rust-hdl's simulator is slow on a block of this size, so `system.rs` has the long scenarios.
 
 use heddle_hw::board::Shell;
+use heddle_hw::board::sdram::SdramDomain;
 
 use super::*;
 
 pub const TESTBENCH: Testbench = Testbench {
     name: "board-shell",
-    summary: "Powers up, and answers a host while it serves a core's memory port",
+    summary: "With the SDRAM's side, powers up, and answers a host while it serves a core's memory port",
     run,
 };
 
@@ -20,7 +21,7 @@ const EXAMPLE_REPLY: [u8; 23] = [
 ];
 
 struct Rig {
-    bench: Bench<Shell>,
+    pair: TwoClocks<Shell, SdramDomain>,
     chip: Sdram,
     requests: u32,
     responses: u32,
@@ -38,9 +39,28 @@ fn core_request(number: u32) -> MemoryRequest {
 
 impl Remote for Rig {
     fn cycle(&mut self, level: bool) -> Result<bool> {
-        let bench = &mut self.bench;
-        bench.uart_rx.next = level;
-        bench.sdram.data_in.next = self.chip.step(&driven(&bench.sdram))?.to_bits();
+        self.pair.near.uart_rx.next = level;
+        loop {
+            let [is_near, is_far] = self.pair.edges();
+            if is_far {
+                let pins = &mut self.pair.far.pins;
+                pins.data_in.next = self.chip.step(&driven(pins))?.to_bits();
+            }
+            if is_near {
+                self.be_the_core()?;
+            }
+            self.pair.settle()?;
+            self.pair.tick()?;
+            if is_near {
+                return Ok(self.pair.near.uart_tx.val());
+            }
+        }
+    }
+}
+
+impl Rig {
+    fn be_the_core(&mut self) -> Result<()> {
+        let bench = &mut self.pair.near;
         bench.memory_request.valid.next = !bench.core_reset.val();
         bench.memory_request.payload.next = core_request(self.requests);
         bench.memory_response.ready.next = true;
@@ -52,26 +72,28 @@ impl Remote for Rig {
             }
             self.responses += 1;
         }
-        bench.tick()?;
-        Ok(bench.uart_tx.val())
+        Ok(())
     }
 }
 
 fn run(options: &Options) -> Result<()> {
-    let board = quick_board();
+    let mut board = quick_board();
+    board.sdram_clock_hz = Some(board.clock_hz / PERIODS[0][1] * PERIODS[0][0]);
     let dut = Shell::new(&Config::default(), &board);
     let mut host = Host::new(Rig {
-        bench: Bench::clocked(dut, options, |dut| &mut dut.clock)?,
-        chip: Sdram::new(board.clock_hz),
+        pair: TwoClocks::new(
+            Bench::clocked(dut, options, |dut| &mut dut.clock)?,
+            Bench::clocked(SdramDomain::new(&board), options, |dut| &mut dut.clock)?,
+            |shell, memory| Interface::join(&mut shell.crossing, &mut memory.crossing),
+        ),
+        chip: Sdram::new(board.sdram_hz()),
         requests: 0,
         responses: 0,
     });
     host.hold(true, 70)?;
     host.send(&EXAMPLE_REQUEST)?;
     let reply = host.receive()?;
-    let Rig {
-        bench, responses, ..
-    } = host.board;
+    let (bench, responses) = (host.board.pair.near, host.board.responses);
     expect_eq!(bench, reply, EXAMPLE_REPLY);
     require!(
         bench,

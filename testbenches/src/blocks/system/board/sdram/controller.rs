@@ -42,6 +42,7 @@ impl Rig {
         let access = LineAccess {
             write,
             host: self.random.chance(50),
+            number: self.random.bits(),
             address: address.to_bits(),
         };
         let halfword = |_| Halfword {
@@ -61,6 +62,7 @@ impl Rig {
                 valid: true,
                 write: access.write,
                 host: access.host,
+                number: access.number,
                 index: (count % 16).to_bits(),
             };
             anyhow::Ok((beat, beat_address(*access, beat), data[count % 16]))

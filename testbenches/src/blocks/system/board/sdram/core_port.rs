@@ -1,18 +1,23 @@
-use heddle_hw::board::sdram::CorePort;
+use heddle_hw::board::sdram::{CorePort, CoreServer};
 
 use super::*;
 
 pub const TESTBENCH: Testbench = Testbench {
     name: "sdram-core-port",
-    summary: "Turns lines into beats and back, in order, and loses none when the core stalls",
+    summary: "With its server on another clock, turns lines into beats and back, in order, and loses none",
     run,
 };
 
 fn run(options: &Options) -> Result<()> {
-    let mut bench = Bench::clocked(CorePort::default(), options, |dut| &mut dut.clock)?;
+    let mut pair = TwoClocks::new(
+        Bench::clocked(CorePort::new(), options, |dut| &mut dut.clock)?,
+        Bench::clocked(CoreServer::new(), options, |dut| &mut dut.clock)?,
+        |port, server| Interface::join(&mut port.ring, &mut server.ring),
+    );
     let mut random = Random::default();
-    for (index, mut round) in rounds(3).enumerate() {
-        let flat_out = index == 5;
+    for (index, mut round) in rounds(5).enumerate() {
+        pair.periods = PERIODS[index / 2 % PERIODS.len()];
+        let flat_out = index == 9;
         let mut beats = Beats::new(&mut random, false, if flat_out { 0 } else { 30 });
         let (mut requests, mut owed) = (VecDeque::new(), VecDeque::new());
         let (mut memory, mut sink) = (Memory::default(), Sink::new(&mut random));
@@ -26,42 +31,55 @@ fn run(options: &Options) -> Result<()> {
             requests.push_back(request);
             owed.push_back(Some(memory.serve(request)).filter(|_| !request.write));
         }
-        let start = bench.cycle();
+        let start = pair.far.cycle();
         while round.goes_on(!owed.is_empty())? {
-            let dut = &mut *bench.dut;
-            dut.request.valid.next = !requests.is_empty();
-            dut.request.payload.next = requests.front().copied().unwrap_or_default();
-            (dut.early_beat.next, dut.late_beat.next, dut.read_data.next) =
-                beats.drive(&mut dut.access);
-            sink.drive(&mut dut.response);
-            let long_stall = bench.cycle() % 300 < 100;
-            bench.response.ready.next = flat_out || bench.response.ready.next && !long_stall;
-            bench.settle()?;
-            beats.serve(&bench.access, bench.write_data.val())?;
-            if bench.request.ready.val() {
+            let [is_near, is_far] = pair.edges();
+            let (port, server) = (&mut *pair.near.dut, &mut *pair.far.dut);
+            if is_near {
+                port.request.valid.next = !requests.is_empty();
+                port.request.payload.next = requests.front().copied().unwrap_or_default();
+                sink.drive(&mut port.response);
+                let long_stall = pair.near.cycle() % 300 < 100;
+                let ready = &mut pair.near.response.ready.next;
+                *ready = flat_out || *ready && !long_stall;
+            }
+            if is_far {
+                (
+                    server.early_beat.next,
+                    server.late_beat.next,
+                    server.read_data.next,
+                ) = beats.drive(&mut server.access);
+            }
+            pair.settle()?;
+            let (port, server) = (&pair.near, &pair.far);
+            if is_far {
+                beats.serve(&server.access, server.write_data.val())?;
+            }
+            if is_near && port.request.ready.val() {
                 requests.pop_front();
             }
-            if let Some(line) = sink.taken(&bench.response)?
+            if is_near
+                && let Some(line) = sink.taken(&port.response)?
                 && let Some(expected) = owed.pop_front().flatten()
             {
-                expect_eq!(bench, bytes_of(line), bytes_of(expected));
+                expect_eq!(port, bytes_of(line), bytes_of(expected));
             }
-            bench.tick()?;
+            pair.tick()?;
         }
         if owed.is_empty() {
-            expect_eq!(bench, beats.memory, memory);
+            expect_eq!(pair.near, beats.memory, memory);
         }
-        let has_gaps = bench.cycle() - start > 16 * 51;
+        let has_gaps = pair.far.cycle() - start > 16 * 52;
         require!(
-            bench,
+            pair.far,
             !(flat_out && has_gaps),
             "lines do not follow with no gap"
         );
-        bench.early_beat.next.valid = false;
-        bench.late_beat.next.valid = false;
-        bench.reset.next = true;
-        bench.ticks(2)?;
-        bench.reset.next = false;
+        pair.far.early_beat.next.valid = false;
+        pair.far.late_beat.next.valid = false;
+        (pair.near.reset.next, pair.far.reset.next) = (true, true);
+        pair.run(10)?;
+        (pair.near.reset.next, pair.far.reset.next) = (false, false);
     }
     Ok(())
 }

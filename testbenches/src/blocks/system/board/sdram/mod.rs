@@ -18,12 +18,12 @@ fn store(memory: &mut Memory, address: u32, halfword: Halfword) {
     }
 }
 
-/// The controller as a port sees it, with the other port's lines among its own.
+/// The controller as a server sees it, with the other server's lines among its own.
 struct Beats {
     memory: Memory,
     is_host: bool,
     random: Random,
-    /// The percentage of free cycles in which something holds the port up.
+    /// The percentage of free cycles in which something holds the server up.
     hindrance: u32,
     /// From `Self::LATE` cycles ago, each with its address.
     beats: VecDeque<(SdramBeat, u32)>,
@@ -51,6 +51,7 @@ impl Beats {
             self.begin(LineAccess {
                 write,
                 host: !self.is_host,
+                number: bits(0),
                 address: bits(0),
             });
         }
@@ -68,6 +69,7 @@ impl Beats {
                 valid: true,
                 write: access.write,
                 host: access.host,
+                number: access.number,
                 index: bits(index),
             };
             (beat, beat_address(access, beat))
@@ -87,7 +89,7 @@ impl Beats {
         if beat.valid && beat.host != self.is_host {
             ensure!(
                 write_data == Halfword::default(),
-                "a port writes in the other's beat"
+                "a server writes in the other's beat"
             );
         } else if beat.valid && beat.write {
             store(&mut self.memory, address, write_data);
