@@ -156,7 +156,7 @@ fn misses(plan: &mut Plan) {
     plan.when("a ready hit has to queue", "misses.push plan.is_ready");
     plan.when(
         "a fetch waits for an MSHR",
-        "requester.queue.pop.valid requester.head.fills requester.mshrs.full",
+        "requester.queue.pop.valid requester.needs.fills requester.mshrs.full",
     );
     plan.when(
         "a fill waits for a modification",
