@@ -93,8 +93,9 @@ impl Nextpnr {
         let Some(total) = self.arcs else {
             let (_, rest) = line.split_once("Max frequency for clock")?;
             let (_, megahertz) = rest.split_once(" MHz")?.0.rsplit_once(' ')?;
+            let (_, wanted) = rest.strip_suffix(" MHz)")?.rsplit_once(' ')?;
             return Some(Progress::Note(format!(
-                "Placed. The estimate is {megahertz} MHz, which routing often betters"
+                "Placed. For the clock of {wanted} MHz the estimate is {megahertz}, which routing often betters"
             )));
         };
         if let Some(arcs) = line.strip_prefix("Routing ") {
