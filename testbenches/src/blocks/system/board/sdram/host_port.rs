@@ -19,7 +19,7 @@ fn run(options: &Options) -> Result<()> {
         pair.periods = PERIODS[index / 2];
         let mut beats = Beats::new(&mut random, true, 30);
         let (mut source, mut memory) = (Source::new(&mut random), Memory::default());
-        for _ in 0..30 {
+        for _ in 0..80 {
             let (address, data) = (4 * random.below(24), random.word());
             let mut access = host_access(address, random.chance(50).then_some(data));
             access.whole_line = access.write && random.chance(20);
