@@ -1,4 +1,4 @@
-use super::RegisteredRam;
+use super::{PipelineRegister, RegisteredRam};
 use crate::prelude::*;
 
 /// The pointers of a queue whose depth is a power of two, from 2 to 512.
@@ -185,5 +185,41 @@ impl<T: Synth> Logic for LongFifo<T> {
         }
         self.pop.valid.next = self.shows.q.val();
         self.pop.payload.next = self.items.read_data.val();
+    }
+}
+
+/// A queue in LUT RAM whose oldest item is in a register. It keeps step with a [`LongFifo`], so it can
+/// hold the few bits of that one's items on which much depends.
+#[derive(LogicBlock, Default)]
+pub struct RegisteredFifo<T: Synth> {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, Bit>,
+    pub push: Receiver<T>,
+    pub pop: Sender<T>,
+
+    later: Fifo<T>,
+    oldest: PipelineRegister<T>,
+    tag: Tag<Self>,
+}
+
+impl<T: Synth> RegisteredFifo<T> {
+    /// It holds one item more than a [`Fifo`] of this depth.
+    pub fn new(depth: u32) -> Self {
+        Self {
+            later: Fifo::new(depth),
+            ..Self::default()
+        }
+    }
+}
+
+impl<T: Synth> Logic for RegisteredFifo<T> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        clock!(self, clock, later, oldest);
+        self.later.reset.next = self.reset.val();
+        self.oldest.reset.next = self.reset.val();
+        Receiver::<T>::link(&mut self.push, &mut self.later.push);
+        Sender::<T>::join(&mut self.later.pop, &mut self.oldest.push);
+        Sender::<T>::link(&mut self.pop, &mut self.oldest.pop);
     }
 }

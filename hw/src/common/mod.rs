@@ -24,7 +24,7 @@ pub use age_matrix::AgeMatrix;
 pub use counter_bank::{Count, CounterBank, CounterId};
 pub use crossbar::Crossbar;
 pub use delay::Delay;
-pub use fifo::{Fifo, FifoPointers, LongFifo};
+pub use fifo::{Fifo, FifoPointers, LongFifo, RegisteredFifo};
 pub use gated_register::GatedRegister;
 pub use multiplexer::Multiplexer;
 pub use occupancy::Occupancy;

@@ -1,8 +1,5 @@
 use crate::prelude::*;
 
-/// Pairs of inputs in one chain. A longer chain would be too slow.
-const LINKS: u32 = 4;
-
 /// Picks one of several words, by a choice that is made a cycle ahead.
 ///
 /// It takes one four-input LUT for every two inputs, where a tree of multiplexers takes half as
@@ -18,25 +15,38 @@ pub struct Multiplexer<const N: usize> {
 
     /// By chain: the choice is odd, and in this chain.
     odd: Vec<DFF<Bit>>,
-    /// By pair.
+    /// These two are by pair.
     chosen: Vec<DFF<Bit>>,
+    chains: Vec<Param<Bits<3>>>,
     index: Signal<Local, Bits<5>>,
     carried: Signal<Local, Bits<N>>,
     last_input: Param<Bits<5>>,
+    /// The bits of a choice that pick within a chain.
+    chain_bits: Param<Bits<2>>,
     tag: Tag<Self>,
-    _links: usize,
 }
 
 impl<const N: usize> Multiplexer<N> {
-    /// `inputs` is at most 8, or else 16 or 32.
+    /// `inputs` is at most 8, or else 16 or 32. A chain has up to four links.
     pub fn new(inputs: u32) -> Self {
+        Self::with_links(inputs, 4)
+    }
+
+    /// For inputs that come late in the cycle. Its chains have two links, and joining them takes a
+    /// LUT more. `inputs` is a power of two.
+    pub fn shallow(inputs: u32) -> Self {
+        Self::with_links(inputs, 2)
+    }
+
+    fn with_links(inputs: u32, links: u32) -> Self {
         let pairs = inputs.div_ceil(2);
         Self {
             inputs: many(inputs),
-            odd: many(pairs.div_ceil(LINKS)),
+            odd: many(pairs.div_ceil(links)),
             chosen: many(pairs),
+            chains: each(pairs, |pair| Param::number(pair / links)),
             last_input: Param::number(inputs.next_power_of_two() - 1),
-            _links: pairs.min(LINKS) as usize,
+            chain_bits: Param::number(1 + links.ilog2()),
             ..Self::default()
         }
     }
@@ -54,18 +64,17 @@ impl<const N: usize> Logic for Multiplexer<N> {
         self.picked.next = 0.into();
         for chain in 0..self.odd.len() {
             self.odd[chain].clock.next = self.clock.val();
-            self.odd[chain].d.next =
-                self.index.val().get_bit(0) & (self.index.val().get_bits::<2>(3).index() == chain);
+            self.odd[chain].d.next = self.index.val().get_bit(0)
+                & ((self.index.val() >> self.chain_bits.val()).index() == chain);
             self.carried.next = 0.into();
             if self.odd[chain].q.val() {
                 self.carried.next = !self.carried.val();
             }
-            for step in 0..self._links {
-                if self.chosen[chain * 4 + step].q.val() {
-                    self.carried.next = (!self.carried.val()
-                        & self.inputs[chain * 8 + step * 2].val())
+            for pair in 0..self.chosen.len() {
+                if (self.chains[pair].val().index() == chain) & self.chosen[pair].q.val() {
+                    self.carried.next = (!self.carried.val() & self.inputs[2 * pair].val())
                         | (self.carried.val()
-                            & self.inputs[(chain * 8 + step * 2 + 1) % self.inputs.len()].val());
+                            & self.inputs[(2 * pair + 1) % self.inputs.len()].val());
                 }
             }
             self.picked.next = self.picked.val() | self.carried.val();

@@ -265,7 +265,11 @@ pub const PROOFS: &[Proof] = &[
         block: |_| lower(&MissQueue::<Bits<3>>::new(&CACHE)),
         properties: include_str!("properties/miss_queue.sv"),
         handshakes: false,
-        breakages: &[("evicted.q", low(0)), ("has_turn.q", high(0))],
+        breakages: &[
+            ("evicted.q", low(0)),
+            ("answered.q", low(0)),
+            ("has_turn.q", high(0)),
+        ],
         ..FIFO
     },
     Proof {

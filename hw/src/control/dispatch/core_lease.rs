@@ -41,7 +41,9 @@ pub struct CoreLease {
     pub takes_blocks: Signal<Out, Bit>,
 
     state: DFF<LeaseState>,
-    running: DFF<Bit>,
+    /// It says no more than `state`. But it resets the whole core, so it is too far from here for logic to read in time.
+    awake: DFF<Bit>,
+    running: Signal<Local, Bit>,
     holder: DFF<StreamId>,
     yields: DFF<Bit>,
     rest: DFF<Bits<4>>,
@@ -61,18 +63,19 @@ impl CoreLease {
 impl Logic for CoreLease {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, state, running, holder, yields, rest);
+        dff_setup!(self, clock, state, awake, holder, yields, rest);
         self.stream.next = self.holder.q.val();
-        self.stopped.next = !self.running.q.val();
+        self.stopped.next = !self.awake.q.val();
+        self.running.next = self.state.q.val() == LeaseState::Running;
         self.leased.next = self.state.q.val() != LeaseState::Free;
-        self.takes_blocks.next = self.running.q.val()
+        self.takes_blocks.next = self.running.val()
             & self.wanting.val().get_bit(self.stream.val().index())
             & !self.yields.q.val();
         if !self.starting.val() {
             self.yields.d.next =
-                self.running.q.val() & self.outranked.val().get_bit(self.stream.val().index());
+                self.running.val() & self.outranked.val().get_bit(self.stream.val().index());
         }
-        if self.running.q.val() {
+        if self.running.val() {
             self.rest.d.next = self.full_rest.val();
         } else if self.rest.q.val().any() {
             self.rest.d.next = self.rest.q.val() - 1;
@@ -82,14 +85,14 @@ impl Logic for CoreLease {
             LeaseState::Free => {
                 if self.wanting.val().any() & !self.rest.q.val().any() & !self.halt.val() {
                     self.state.d.next = LeaseState::Running;
-                    self.running.d.next = true;
+                    self.awake.d.next = true;
                     self.holder.d.next = self.best.val();
                 }
             }
             LeaseState::Running => {
                 if self.halt.val() | (self.empty.val() & !self.takes_blocks.val()) {
                     self.state.d.next = LeaseState::Stopping;
-                    self.running.d.next = false;
+                    self.awake.d.next = false;
                 }
             }
             LeaseState::Stopping => {
@@ -100,7 +103,7 @@ impl Logic for CoreLease {
         }
         if self.reset.val() {
             self.state.d.next = LeaseState::Free;
-            self.running.d.next = false;
+            self.awake.d.next = false;
         }
     }
 }

@@ -47,7 +47,7 @@ pub struct RegisterFile {
     pub port: RegisterFilePort,
     /// Each bank takes one write a cycle. The arithmetic unit's never waits.
     pub units: Bundle<Unit, ToUnit>,
-    /// What each bank adds to the row that it writes. Only the scalar path makes that other than zero.
+    /// What each bank adds to a row of the arithmetic unit's. Only the scalar path makes that other than zero.
     pub offsets: Bundle<by::Bank, Signal<In, Word>>,
     pub counts: Signal<Out, Counts>,
     /// What each bank reads and writes in this cycle.
@@ -62,7 +62,8 @@ pub struct RegisterFile {
     write_arbiter: WriteArbiter,
     banks: Vec<RegisterBank>,
     read_crossbar: ReadCrossbar,
-    write_crossbar: Crossbar,
+    /// By bank.
+    write_selectors: Vec<Crossbar>,
     ports: Vec<DispatchPort>,
     start: Signal<Local, Bit>,
     taken: Signal<Local, Bit>,
@@ -103,7 +104,7 @@ impl RegisterFile {
             write_arbiter: WriteArbiter::new(config, units),
             banks: each(BANKS, |_| RegisterBank::new(config)),
             read_crossbar: ReadCrossbar::new(config),
-            write_crossbar: Crossbar::new(units, BANKS, lanes),
+            write_selectors: each(BANKS, |_| Crossbar::new(units, 1, lanes)),
             ports: each(units, |unit| DispatchPort::new(config, unit)),
             reads: many(config.collector_ports()),
             _lanes: lanes as usize,
@@ -201,13 +202,9 @@ impl Logic for RegisterFile {
                 &mut self.units[unit].write,
                 &mut self.write_arbiter.ports[unit],
             );
-            for lane in 0..self._lanes {
-                self.write_crossbar.inputs[unit][lane].next =
-                    self.units[unit].write_data[lane].val();
-            }
         }
         for bank in 0..self.banks.len() {
-            self.write_crossbar.select[bank].next = self.write_arbiter.writers[bank].val();
+            self.write_selectors[bank].select[0].next = self.write_arbiter.writers[bank].val();
             self.write.next = self.write_arbiter.rows[bank].val();
             self.destination.next = self.write.val().destination;
             self.request.next.valid = self.write_arbiter.writing.val().get_bit(bank);
@@ -219,8 +216,15 @@ impl Logic for RegisterFile {
             self.banks[bank].write.next = self.request.val();
             self.banks[bank].write_lanes.next = self.write.val().lanes;
             for lane in 0..self._lanes {
-                self.word.next =
-                    self.write_crossbar.outputs[bank][lane].val() + self.offsets[bank].val();
+                // The sum comes first, because the choice of a unit is made late in the cycle.
+                for unit in 0..self.units.len() {
+                    self.word.next = self.units[unit].write_data[lane].val();
+                    if unit == 1 {
+                        self.word.next = self.word.val() + self.offsets[bank].val();
+                    }
+                    self.write_selectors[bank].inputs[unit][lane].next = self.word.val();
+                }
+                self.word.next = self.write_selectors[bank].outputs[0][lane].val();
                 self.banks[bank].write_data[lane].next = self.word.val();
                 self.read_crossbar.inputs[bank][lane].next = self.banks[bank].read_data[lane].val();
                 self.trace[bank].data[lane].next = self.word.val();

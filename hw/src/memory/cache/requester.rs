@@ -1,5 +1,5 @@
 use super::{CacheRequest, Plan, Shape, Slot};
-use crate::common::{Fifo, LongFifo, Occupancy, PipelineRegister};
+use crate::common::{LongFifo, Occupancy, RegisteredFifo};
 use crate::prelude::*;
 
 /// What one request needs of the level below: a write-back, a request of its own, or both.
@@ -53,9 +53,8 @@ pub struct Requester {
 
     queue: LongFifo<Outbound>,
     head: Signal<Local, Outbound>,
-    /// These two keep step with `queue`. Much depends on the head's needs, and block RAM is slow to give them.
-    later_needs: Fifo<Needs>,
-    head_needs: PipelineRegister<Needs>,
+    /// It keeps step with `queue`. Much depends on the head's needs, and block RAM is slow to give them.
+    all_needs: RegisteredFifo<Needs>,
     needs: Signal<Local, Needs>,
     is_needed: Signal<Local, Bit>,
     is_done: Signal<Local, Bit>,
@@ -77,7 +76,7 @@ impl Requester {
     pub fn new(shape: &Shape) -> Self {
         Self {
             queue: LongFifo::new(shape.depth),
-            later_needs: Fifo::new(shape.depth),
+            all_needs: RegisteredFifo::new(shape.depth),
             mshrs: Occupancy::new(shape.mshrs),
             unanswered: Occupancy::new(2 * shape.depth),
             line_mask: Param::number(shape.line_mask),
@@ -89,15 +88,7 @@ impl Requester {
 impl Logic for Requester {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(
-            self,
-            clock,
-            queue,
-            later_needs,
-            head_needs,
-            mshrs,
-            unanswered
-        );
+        clock!(self, clock, queue, all_needs, mshrs, unanswered);
         dff_setup!(self, clock, reading, evicted, offers, offer);
         self.queue.reset.next = self.reset.val();
         self.is_needed.next = self.planned.val()
@@ -108,15 +99,13 @@ impl Logic for Requester {
         self.queue.push.payload.next.line = self.request.val().line;
         self.queue.push.payload.next.stream = self.request.val().stream;
         self.head.next = self.queue.pop.payload.val();
-        self.later_needs.reset.next = self.reset.val();
-        self.later_needs.push.valid.next = self.is_needed.val();
-        self.later_needs.push.payload.next.evicts = self.plan.val().evicts;
-        self.later_needs.push.payload.next.victim_is_busy = self.plan.val().victim_is_busy;
-        self.later_needs.push.payload.next.forwards = self.plan.val().forwards;
-        self.later_needs.push.payload.next.fills = self.plan.val().fills;
-        self.head_needs.reset.next = self.reset.val();
-        Sender::<Needs>::join(&mut self.later_needs.pop, &mut self.head_needs.push);
-        self.needs.next = self.head_needs.pop.payload.val();
+        self.all_needs.reset.next = self.reset.val();
+        self.all_needs.push.valid.next = self.is_needed.val();
+        self.all_needs.push.payload.next.evicts = self.plan.val().evicts;
+        self.all_needs.push.payload.next.victim_is_busy = self.plan.val().victim_is_busy;
+        self.all_needs.push.payload.next.forwards = self.plan.val().forwards;
+        self.all_needs.push.payload.next.fills = self.plan.val().fills;
+        self.needs.next = self.all_needs.pop.payload.val();
         self.is_open.next = !self.offers.q.val() | self.below.ready.val();
 
         // The victim. If the cache is stuck and nothing is unanswered, it is waiting for this very head.
@@ -145,7 +134,7 @@ impl Logic for Requester {
             self.evicted.d.next = false;
         }
         self.queue.pop.ready.next = self.is_done.val();
-        self.head_needs.pop.ready.next = self.is_done.val();
+        self.all_needs.pop.ready.next = self.is_done.val();
 
         self.modification.next = self.operands.val();
         if self.is_open.val() {

@@ -33,7 +33,7 @@ pub struct Passenger {
 pub struct L1 {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
-    /// It takes no more requests, finishes those that it has, and writes its dirty lines back. Then it
+    /// The cache takes no more requests, finishes those that it has, and writes its dirty lines back. Then it
     /// is `flushed`, and forgets its lines so that the next launch sees what the host wrote.
     pub stopped: Signal<In, Bit>,
     pub flushed: Signal<Out, Bit>,
@@ -106,7 +106,6 @@ impl Logic for L1 {
         clock!(self, clock, cache, shared_memory, atomics);
         clock!(self, clock, is_flushed, answers, reply);
         self.request.next = self.port.request.val();
-        self.request.next.valid = self.request.val().valid & !self.stopped.val();
         self.is_shared.next =
             self.request.val().valid & (self.request.val().space == Space::Shared);
 
@@ -126,7 +125,8 @@ impl Logic for L1 {
         self.policy.request.next = self.request.val();
         self.policy.reply.next = self.port.reply.val();
         self.policy.stream.next = self.stream.val();
-        self.cache.request.valid.next = self.request.val().valid & !self.is_shared.val();
+        self.cache.request.valid.next =
+            self.request.val().valid & !self.is_shared.val() & !self.stopped.val();
         self.cache.request.payload.next = self.policy.cache_request.val();
         self.cache.passenger.next.reply = self.port.reply.val();
         self.cache.passenger.next.upper_half = self.request.val().upper_half;

@@ -1,3 +1,4 @@
+use super::Synchroniser;
 use crate::prelude::*;
 
 /// Makes the board's two resets. Both are high from power-up, and last at least 64 cycles, in which
@@ -15,8 +16,7 @@ pub struct ResetSequencer {
     /// With `reset`, and from the cycle after `restart`.
     pub core_reset: Signal<Out, Bit>,
 
-    metastable: DFF<Bit>,
-    released: DFF<Bit>,
+    released: Synchroniser<Bit>,
     since_release: DFF<Bits<7>>,
     since_restart: DFF<Bits<7>>,
     core_running: DFF<Bit>,
@@ -26,17 +26,9 @@ pub struct ResetSequencer {
 impl Logic for ResetSequencer {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(
-            self,
-            clock,
-            metastable,
-            released,
-            since_release,
-            since_restart,
-            core_running
-        );
-        self.metastable.d.next = !self.pin.val();
-        self.released.d.next = self.metastable.q.val();
+        clock!(self, clock, released);
+        dff_setup!(self, clock, since_release, since_restart, core_running);
+        self.released.d.next = !self.pin.val();
         self.reset.next = !self.since_release.q.val().get_bit(6);
         if !self.released.q.val() {
             self.since_release.d.next = 0.into();

@@ -46,7 +46,7 @@ impl StoreCrossbar {
             claims: many(columns),
             enables: many(columns),
             pickers: each(columns, |_| {
-                std::array::from_fn(|_| Multiplexer::new(columns))
+                std::array::from_fn(|_| Multiplexer::shallow(columns))
             }),
             ..Self::default()
         }

@@ -1,4 +1,4 @@
-use heddle_hw::common::{Fifo, FifoPointers, LongFifo, RegisteredRam};
+use heddle_hw::common::{Fifo, FifoPointers, LongFifo, RegisteredFifo, RegisteredRam};
 
 use crate::blocks::support::*;
 
@@ -12,6 +12,12 @@ pub const LONG_FIFO: Testbench = Testbench {
     name: "long-fifo",
     summary: "Gives each item out in order, from two cycles after it came",
     run: |options| each_size(options, &[1, 4, 32], long_fifo),
+};
+
+pub const REGISTERED_FIFO: Testbench = Testbench {
+    name: "registered-fifo",
+    summary: "Gives each item out in the same cycle as a long queue does",
+    run: |options| each_size(options, &[2, 8], registered_fifo),
 };
 
 pub const REGISTERED_RAM: Testbench = Testbench {
@@ -79,6 +85,41 @@ fn long_fifo(depth: u32, options: &Options) -> Result<()> {
             }
             queue.extend(newest);
             newest = source.taken(&bench.push).map(|(item, ())| item);
+            bench.tick()?;
+        }
+        pulse(&mut bench, |dut| &mut dut.reset)?;
+    }
+    coverage.complete()
+}
+
+fn registered_fifo(depth: u32, options: &Options) -> Result<()> {
+    let dut = RegisteredFifo::<Word>::new(depth);
+    let mut bench = Bench::clocked(dut, options, |dut| &mut dut.clock)?;
+    let (mut random, mut coverage) = (Random::default(), Coverage::default());
+    for mut round in rounds(2) {
+        let (mut source, mut sink) = (Source::new(&mut random), Sink::new(&mut random));
+        (0..200).for_each(|_| source.push(random.bits(), ()));
+        // Each item with the cycle from which it may leave.
+        let (mut items, mut cycle) = (VecDeque::new(), 0);
+        while round.goes_on(!source.is_empty() || !items.is_empty())? {
+            source.drive(&mut bench.push);
+            sink.drive(&mut bench.pop);
+            bench.settle()?;
+
+            let is_due = items.front().is_some_and(|&(_, due)| due <= cycle);
+            expect_eq!(bench, bench.pop.valid.val(), is_due);
+            let has_room = items.len() < depth as usize + usize::from(is_due);
+            expect_eq!(bench, bench.push.ready.val(), has_room);
+            coverage.note("a full queue", !has_room);
+            if let Some(item) = sink.taken(&bench.pop)? {
+                expect_eq!(bench, Some(item), items.pop_front().map(|it| it.0));
+            }
+            items.extend(
+                source
+                    .taken(&bench.push)
+                    .map(|(item, ())| (item, cycle + 2)),
+            );
+            cycle += 1;
             bench.tick()?;
         }
         pulse(&mut bench, |dut| &mut dut.reset)?;

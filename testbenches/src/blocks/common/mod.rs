@@ -27,6 +27,7 @@ pub const ALL: &[Testbench] = &[
     gated_register::TESTBENCH,
     fifo::FIFO,
     fifo::LONG_FIFO,
+    fifo::REGISTERED_FIFO,
     fifo::REGISTERED_RAM,
     fifo::POINTERS,
     multiplexer::TESTBENCH,

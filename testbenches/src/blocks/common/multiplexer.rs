@@ -5,11 +5,19 @@ use crate::blocks::support::*;
 pub const TESTBENCH: Testbench = Testbench {
     name: "multiplexer",
     summary: "Shows the input that was chosen in the previous cycle",
-    run: |options| each_size(options, &[8, 1, 5, 32], check),
+    run: |options| {
+        each_size(options, &[8, 1, 5, 32], |size, options| {
+            check(Multiplexer::new(size), options)
+        })?;
+        each_size(options, &[8, 4, 32], |size, options| {
+            check(Multiplexer::shallow(size), options)
+        })
+    },
 };
 
-fn check(size: u32, options: &Options) -> Result<()> {
-    let mut bench = Bench::clocked(Multiplexer::<32>::new(size), options, |dut| &mut dut.clock)?;
+fn check(dut: Multiplexer<32>, options: &Options) -> Result<()> {
+    let size = dut.inputs.len() as u32;
+    let mut bench = Bench::clocked(dut, options, |dut| &mut dut.clock)?;
     let mut random = Random::default();
     for choice in (0..64)
         .map(|step| step * 13 % 32)

@@ -1,4 +1,5 @@
 use super::{BitPhase, Options, WHOLE_BIT, phase_per_cycle};
+use crate::board::Synchroniser;
 use crate::prelude::*;
 
 #[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
@@ -20,8 +21,7 @@ pub struct UartReceiver {
     /// For one cycle, from the middle of the stop bit.
     pub byte: Signal<Out, ReceivedByte>,
 
-    metastable: DFF<Bit>,
-    level: DFF<Bit>,
+    level: Synchroniser<Bit>,
     was_high: DFF<Bit>,
     receiving: DFF<Bit>,
     phase: DFF<BitPhase>,
@@ -49,11 +49,11 @@ impl UartReceiver {
 impl Logic for UartReceiver {
     #[hdl_gen]
     fn update(&mut self) {
+        clock!(self, clock, level);
         dff_setup!(
-            self, clock, metastable, level, was_high, receiving, phase, position, data, complete
+            self, clock, was_high, receiving, phase, position, data, complete
         );
-        self.metastable.d.next = self.line.val();
-        self.level.d.next = self.metastable.q.val();
+        self.level.d.next = self.line.val();
         self.was_high.d.next = self.level.q.val();
         self.byte.next.valid = self.complete.q.val();
         self.byte.next.data = self.data.q.val();

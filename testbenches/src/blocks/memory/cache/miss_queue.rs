@@ -58,10 +58,12 @@ fn check(shape: &Shape, options: &Options) -> Result<()> {
                 bench.fills.val().then(|| bench.fill_slot.val()),
                 filled
             );
-            if let (Some((number, _)), Some(_)) = (taken, filled) {
+            if let (Some((number, _)), Some(slot)) = (taken, filled) {
+                let ahead = Vec::from_iter(requests.iter().take_while(|it| it.1 != number));
+                coverage.note("a fill while a turn waits", !ahead.is_empty());
                 require!(
                     bench,
-                    bench.may_fill.val() && requests[0].1 == number,
+                    bench.may_fill.val() && ahead.iter().all(|it| it.0.slot != slot),
                     "it fills too soon"
                 );
             }
