@@ -1,5 +1,5 @@
-// The ECP5's block RAM, of which yosys has only an empty box. Both ports share one clock, and the
-// outputs have no second register. Any other mode stops the simulation.
+// The ECP5's block RAM, of which yosys has only an empty box. Both ports share one clock.
+// A mode that is not modelled stops the simulation.
 
 module DP16KD (
     input CLKA, CEA, OCEA, WEA, RSTA, CSA2, CSA1, CSA0,
@@ -48,13 +48,13 @@ module DP16KD (
         INITVAL_02, INITVAL_01, INITVAL_00};
 
     reg [35:0] rows [0:511];
-    reg [35:0] read_a = 0, read_b = 0;
+    reg [35:0] read_a = 0, read_b = 0, held_a = 0, held_b = 0;
 
     integer row;
     initial begin
         for (row = 0; row < 512; row = row + 1)
             rows[row] = {INITIAL[40 * row + 20 +: 18], INITIAL[40 * row +: 18]};
-        if (REGMODE_A != "NOREG" || REGMODE_B != "NOREG" || CLKAMUX != "CLKA" || CLKBMUX != "CLKB"
+        if (REGMODE_A != REGMODE_B || CLKAMUX != "CLKA" || CLKBMUX != "CLKB"
                 || CSDECODE_A != "0b000" || CSDECODE_B != "0b000"
                 || !is_width(DATA_WIDTH_A) || !is_width(DATA_WIDTH_B)
                 || (DATA_WIDTH_B == 36 && DATA_WIDTH_A != 36)
@@ -103,9 +103,16 @@ module DP16KD (
     wire [17:0] in_b = {DIB17, DIB16, DIB15, DIB14, DIB13, DIB12, DIB11, DIB10, DIB9, DIB8, DIB7,
         DIB6, DIB5, DIB4, DIB3, DIB2, DIB1, DIB0};
 
+    localparam IS_REGISTERED = REGMODE_B == "OUTREG";
+    always @(posedge CLKA) if (OCEA) held_a <= read_a;
+    always @(posedge CLKB) if (OCEB) held_b <= read_b;
+    always @* if (IS_REGISTERED && (RSTA || RSTB)) $fatal(1, "%m: this reset has no model");
+    wire [35:0] word_a = IS_REGISTERED ? held_a : read_a;
+    wire [35:0] word_b = IS_REGISTERED ? held_b : read_b;
+
     // At 36 bits, port A only writes and port B only reads, each with the data pins of both.
-    wire [17:0] out_a = DATA_WIDTH_B == 36 ? read_b[17:0] : read_a[17:0];
-    wire [17:0] out_b = DATA_WIDTH_B == 36 ? read_b[35:18] : read_b[17:0];
+    wire [17:0] out_a = DATA_WIDTH_B == 36 ? word_b[17:0] : word_a[17:0];
+    wire [17:0] out_b = DATA_WIDTH_B == 36 ? word_b[35:18] : word_b[17:0];
     assign {DOA17, DOA16, DOA15, DOA14, DOA13, DOA12, DOA11, DOA10, DOA9, DOA8, DOA7, DOA6, DOA5,
         DOA4, DOA3, DOA2, DOA1, DOA0} = out_a;
     assign {DOB17, DOB16, DOB15, DOB14, DOB13, DOB12, DOB11, DOB10, DOB9, DOB8, DOB7, DOB6, DOB5,

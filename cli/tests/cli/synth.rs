@@ -1,7 +1,7 @@
 //! `heddle synth`, with scripts in the place of the tools.
 //!
 //! The scripts replay `recorded/`: parts of a real run of the board's shell around a trivial core,
-//! on the 25F at 100 MHz. A variable gives each a `sed` script with which to change what it says.
+//! on the 25F at 100 MHz, and a packed netlist of two cells. A variable gives each a `sed` script with which to change what it says.
 
 use std::fs::{self, File};
 
@@ -25,6 +25,10 @@ case "$*" in
         exit "${UNPLACED:-0}" ;;
 esac
 echo "nextpnr $*" >> "$CALLS"
+case "$*" in
+    *--pack-only*) sed -e "$LOG" -e '/^Info: Placed/,$d' "$RECORDED/nextpnr.log" >&2
+        sed "$PACKED" "$RECORDED/packed.json" > packed.json; exit ;;
+esac
 sed "$LOG" "$RECORDED/nextpnr.log" >&2
 [ -z "$LOG" ] || exec sleep 1000
 sed "$TIMING" "$RECORDED/nextpnr.json" > nextpnr.json"#;
@@ -83,10 +87,22 @@ fn report(folder: &Folder) -> Value {
 fn the_users_placer_takes_the_place_of_ours() {
     let folder = folder();
     let (_, calls) = synth(&folder, 0, &[], "");
-    assert_contains(&calls, &["--placer static"]);
+    assert_contains(
+        &calls,
+        &[
+            "--pack-only --write packed.json",
+            "--json placed.json --no-pack",
+        ],
+    );
+    let work = |name| folder.read(&format!("{OUT}/work/{name}"));
+    assert_contains(&work("placed.json"), &[r#""BEL":"X"#, r#""LSR":["x"]"#]);
+    assert_eq!(
+        work("clocks.lpf"),
+        "FREQUENCY NET \"$glbnet$clock\" 100 MHZ;\n"
+    );
     let (_, calls) = synth(&self::folder(), 0, &[], "--nextpnr-option=--placer=heap");
     assert!(
-        calls.contains("--placer=heap") && !calls.contains("--placer static"),
+        calls.contains("--placer=heap") && !calls.contains("placed.json"),
         "{calls}"
     );
 }
@@ -196,8 +212,15 @@ fn a_design_that_does_not_fit_is_stopped_at_the_first_step_that_can_tell() {
     assert_contains(&printed, &["at least 57 block RAMs"]);
     assert_eq!(calls, "yosys\n");
 
-    let (printed, _) = synth(&folder, 1, &[("LOG", "/TRELLIS_COMB/s/ 1234/24289/")], "");
-    assert_contains(&printed, &["It needs 24289 LUTs, and there are 24288"]);
+    for options in ["", "--nextpnr-option=--placer=heap"] {
+        let (printed, _) = synth(
+            &folder,
+            1,
+            &[("LOG", "/TRELLIS_COMB/s/ 1234/24289/")],
+            options,
+        );
+        assert_contains(&printed, &["It needs 24289 LUTs, and there are 24288"]);
+    }
     assert_eq!(folder.list(OUT), ["report.json", "work"]);
     let report = report(&folder);
     assert_eq!(
@@ -218,6 +241,10 @@ fn a_tool_that_fails_leaves_nothing_to_load() {
     assert_contains(&printed, &["cannot use", "netlist.json"]);
     let (printed, calls) = synth(&folder, 1, &[("MARK", "broken")], "");
     assert_contains(&(printed + &calls), &["ecppack failed", "yosys\nnextpnr"]);
+    for damage in ["$d", "s/top/other/", "s/TRELLIS_COMB/LUT4/"] {
+        let (printed, _) = synth(&folder, 1, &[("PACKED", damage)], "");
+        assert_contains(&printed, &["cannot use", "packed.json"]);
+    }
     assert_eq!(folder.list(OUT), ["work"]);
 }
 

@@ -195,10 +195,6 @@ impl Cells {
             .find_map(|name| self.0.get(name))
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (&str, &Cell)> {
-        self.0.iter().map(|(name, cell)| (name.as_str(), cell))
-    }
-
     pub fn total(&self) -> Resources {
         let mut total = Resources::default();
         self.0.values().for_each(|cell| total += cell.kind.cost());

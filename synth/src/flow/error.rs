@@ -28,6 +28,8 @@ pub enum FlowError {
         output: String,
         log: PathBuf,
     },
+    #[error("the chip is too full to place the design; make the core smaller")]
+    TooFull,
     #[error("cannot use {}: {reason}", path.display())]
     Unusable { path: PathBuf, reason: String },
     #[error("cannot {action} {}: {reason}", path.display())]

@@ -24,13 +24,17 @@ pub(super) const PINS: &str = "pins.json";
 pub(super) const PINS_CONFIGURATION: &str = "pins.config";
 pub(super) const PINS_LOG: &str = "pins.log";
 pub(super) const SCRIPT: &str = "synth.ys";
+pub(super) const TIMED_RAM: &str = "timed_ram.v";
 pub(super) const YOSYS_LOG: &str = "yosys.log";
 pub(super) const NETLIST: &str = "netlist.json";
 /// Written once the netlist is whole: a digest of what it was made from, and what
 /// `scripts/gate-level` must know to simulate it.
 pub(super) const FACTS: &str = "netlist-facts.json";
-/// The netlist, with the floorplan's cells bound to their sites.
-pub(super) const PLANNED: &str = "planned.json";
+/// nextpnr's cells, and the same with their sites.
+pub(super) const UNPLACED: &str = "packed.json";
+pub(super) const PLACED: &str = "placed.json";
+pub(super) const PACKER_LOG: &str = "packer.log";
+pub(super) const CLOCKS: &str = "clocks.lpf";
 pub(super) const NEXTPNR_LOG: &str = "nextpnr.log";
 pub(super) const TIMING: &str = "nextpnr.json";
 pub(super) const DELAYS: &str = "routed.sdf";
@@ -91,7 +95,9 @@ impl Folder {
         }
         remove(&report)?;
         let routed = [
-            PLANNED,
+            UNPLACED,
+            PLACED,
+            PACKER_LOG,
             NEXTPNR_LOG,
             TIMING,
             DELAYS,

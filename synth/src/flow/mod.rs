@@ -1,15 +1,17 @@
 //! Takes a [`Project`] through yosys, nextpnr and ecppack to a bitstream.
 
+mod absorb;
 mod cells;
 mod error;
-mod floorplan;
 mod folder;
 mod options;
 mod origins;
+mod placement;
 mod process;
 mod progress;
 mod rehearsal;
 mod report;
+mod script;
 #[cfg(test)]
 mod tests;
 mod timing;
@@ -28,6 +30,7 @@ pub use error::FlowError;
 use error::unusable;
 use folder::Folder;
 use origins::Origins;
+use progress::Nextpnr;
 pub use progress::{Progress, Stage};
 pub use report::{BlockArea, PathStep, Report, Resources, Status};
 use timing::Timing;
@@ -147,8 +150,7 @@ impl Run<'_> {
         let Some((nextpnr, ecppack)) = &back_end else {
             return Ok(Status::Synthesised);
         };
-        let netlist = self.plan_floor(&cells)?;
-        self.place_and_route(nextpnr, netlist)?;
+        self.place_and_route(nextpnr)?;
         if !self.fits() {
             return Ok(Status::DoesNotFit);
         }
@@ -187,13 +189,18 @@ impl Run<'_> {
         let start = Instant::now();
         let follow = |line: &str| follow(line, self.tell);
         process::run(tool, arguments, &self.folder.work, log, follow)?;
-        (self.report.tool_seconds).insert(tool.program.name(), seconds_since(start));
+        let seconds = self
+            .report
+            .tool_seconds
+            .entry(tool.program.name())
+            .or_default();
+        *seconds = ((*seconds + seconds_since(start)) * 10.0).round() / 10.0;
         Ok(())
     }
 
     fn synthesise(&mut self, yosys: &Tool) -> Result<Cells, FlowError> {
         (self.tell)(Progress::Started(Stage::Synthesising));
-        let script = options::yosys_script(self.project);
+        let script = script::synthesis(self.project);
         let mut hasher = DefaultHasher::new();
         (self.project.verilog(), &script, &yosys.path, &yosys.version).hash(&mut hasher);
         let key = format!("{:016x}", hasher.finish());
@@ -209,12 +216,16 @@ impl Run<'_> {
         } else {
             self.folder.remove(folder::NETLIST)?;
             self.folder.write(folder::SCRIPT, &script)?;
+            self.folder.write(folder::TIMED_RAM, &script::timed_ram())?;
             self.execute(yosys, &options::yosys(), folder::YOSYS_LOG, |line, tell| {
                 if let Some(pass) = progress::yosys_pass(line) {
                     tell(Progress::Doing(pass.to_lowercase()));
                 }
                 ControlFlow::Continue(())
             })?;
+            let netlist = absorb::registers(&self.folder.read(folder::NETLIST)?, TOP_MODULE)
+                .map_err(|reason| unusable(&path, reason))?;
+            self.folder.write(folder::NETLIST, &netlist)?;
         }
 
         let origins = Origins::new(self.project.design(), SYSTEM_INSTANCE);
@@ -244,33 +255,42 @@ impl Run<'_> {
         Ok(cells)
     }
 
-    /// Gives the name of the netlist that nextpnr is to read.
-    fn plan_floor(&mut self, cells: &Cells) -> Result<&'static str, FlowError> {
-        if !self.project.fpga().device.is_85f() {
-            return Ok(folder::NETLIST);
+    /// Stops early if the design does not fit.
+    fn place_and_route(&mut self, nextpnr: &Tool) -> Result<(), FlowError> {
+        (self.tell)(Progress::Started(Stage::Placing));
+        let (project, settings) = (self.project, self.settings);
+        if options::names_placer(settings) {
+            let arguments = options::nextpnr(project, settings);
+            return self.nextpnr(nextpnr, &arguments, folder::NEXTPNR_LOG, Nextpnr::default());
         }
-        let sites = floorplan::sites(cells.iter());
-        let planned =
-            floorplan::applied(&self.folder.read(folder::NETLIST)?, TOP_MODULE, &sites)
-                .map_err(|reason| unusable(&self.folder.work.join(folder::NETLIST), reason))?;
-        self.folder.write(folder::PLANNED, &planned)?;
-        let note = format!(
-            "The floorplan places {} multipliers and block RAMs",
-            sites.len()
-        );
-        (self.tell)(Progress::Note(note));
-        Ok(folder::PLANNED)
+        let arguments = options::nextpnr_for_packing(project, settings);
+        self.nextpnr(nextpnr, &arguments, folder::PACKER_LOG, Nextpnr::default())?;
+        if !self.fits() {
+            return Ok(());
+        }
+        placement::place(project, settings.seed, &self.folder, self.tell)?;
+        let arguments = options::nextpnr_for_routing(project, settings);
+        self.nextpnr(
+            nextpnr,
+            &arguments,
+            folder::NEXTPNR_LOG,
+            Nextpnr::after_placing(),
+        )
     }
 
-    fn place_and_route(&mut self, nextpnr: &Tool, netlist: &str) -> Result<(), FlowError> {
-        (self.tell)(Progress::Started(Stage::Placing));
-        let arguments = options::nextpnr(netlist, self.project, self.settings);
-        let mut log = progress::Nextpnr::default();
-        self.execute(nextpnr, &arguments, folder::NEXTPNR_LOG, |line, tell| {
+    /// Runs nextpnr, and notes how much of the chip it says the design takes.
+    fn nextpnr(
+        &mut self,
+        nextpnr: &Tool,
+        arguments: &[String],
+        name: &str,
+        mut log: Nextpnr,
+    ) -> Result<(), FlowError> {
+        self.execute(nextpnr, arguments, name, |line, tell| {
             log.follow(line, tell)
         })?;
         let counted = log.utilisation.filter(|(used, _)| used.luts > 0);
-        let path = self.folder.work.join(folder::NEXTPNR_LOG);
+        let path = self.folder.work.join(name);
         (self.report.used, self.report.available) =
             counted.ok_or_else(|| unusable(&path, "it has no count of the LUTs"))?;
         self.report.counted_by = "nextpnr";

@@ -5,34 +5,19 @@
 
 use super::Settings;
 use super::folder::{
-    CONFIGURATION, DELAYS, NETLIST, PACKED, PINS, PINS_CONFIGURATION, RTL, SCRIPT, TIMING,
+    CLOCKS, CONFIGURATION, DELAYS, NETLIST, PACKED, PINS, PINS_CONFIGURATION, PLACED, RTL, SCRIPT,
+    TIMING, UNPLACED,
 };
-use crate::board::{CONSTRAINTS, Project, TOP_MODULE};
+use crate::board::{CONSTRAINTS, Project};
 
-/// Wide LUTs cost area and gain no speed here. ABC9 is the default only in newer releases.
-const SYNTHESIS: &str = "-nowidelut -abc9";
-
-/// Takes the place of `synth_ecp5`'s own mapping. Telling ABC that a wire takes 1000 ps, as it
-/// does on a full chip, cuts the deepest logic from 12 LUTs to 9 at no cost in area.
-const MAPPING: &str = "abc9 -W 1000 -maxlut 4";
-
-/// Heddle judges the timing itself, so that a missed clock still gets its report.
-const PLACE_AND_ROUTE: &[&str] = &["--timing-allow-fail"];
-
-/// On the `default` core its wires are a fifth shorter than the usual placer's, which leaves the
-/// router far less congestion.
-const PLACER: &[&str] = &["--placer", "static"];
-
-pub(super) fn yosys_script(project: &Project) -> String {
-    let read = |name: &String| format!("read_verilog {RTL}/{name}\n");
-    let names = project.verilog().iter().map(|file| &file.name);
-    let reading: String = names.map(read).collect();
-    let synthesis = format!("synth_ecp5 {SYNTHESIS} -top {TOP_MODULE}");
-    format!(
-        "{reading}{synthesis} -run :map_luts\n{MAPPING}\nclean\n\
-         {synthesis} -run map_cells: -json {NETLIST}\n"
-    )
-}
+const RESULTS: &[&str] = &[
+    "--textcfg",
+    CONFIGURATION,
+    "--report",
+    TIMING,
+    "--sdf",
+    DELAYS,
+];
 
 pub(super) fn yosys() -> Vec<String> {
     words(&["-s", SCRIPT])
@@ -56,31 +41,38 @@ pub(super) fn nextpnr_for_options(project: &Project, settings: &Settings) -> Vec
     .concat()
 }
 
-pub(super) fn nextpnr(netlist: &str, project: &Project, settings: &Settings) -> Vec<String> {
-    let files = ["--json", netlist, "--textcfg", CONFIGURATION];
-    let reports = ["--report", TIMING, "--sdf", DELAYS];
-    [words(&files), words(&reports), tuning(project, settings)].concat()
+/// Whether the user has chosen one of nextpnr's placers.
+pub(super) fn names_placer(settings: &Settings) -> bool {
+    (settings.nextpnr_options.iter()).any(|option| option.split('=').next() == Some("--placer"))
 }
 
-fn tuning(project: &Project, settings: &Settings) -> Vec<String> {
-    let (clock, seed) = (project.clock_mhz().to_string(), settings.seed.to_string());
-    let run = words(&["--freq", &clock, "--seed", &seed]);
-    let added = settings.nextpnr_options.clone();
-    // nextpnr refuses an option that is given twice.
-    let names_placer = |option: &String| option.split('=').next() == Some(PLACER[0]);
-    let placer = if added.iter().any(names_placer) {
-        &[]
-    } else {
-        PLACER
-    };
+/// Packs, places and routes.
+pub(super) fn nextpnr(project: &Project, settings: &Settings) -> Vec<String> {
     [
-        chip(project),
-        run,
-        words(PLACE_AND_ROUTE),
-        words(placer),
-        added,
+        words(&["--json", NETLIST]),
+        words(RESULTS),
+        tuning(project, settings),
     ]
     .concat()
+}
+
+/// The file that it writes holds the options too, and they override those of the run that reads it.
+pub(super) fn nextpnr_for_packing(project: &Project, settings: &Settings) -> Vec<String> {
+    let files = ["--json", NETLIST, "--pack-only", "--write", UNPLACED];
+    [words(&files), tuning(project, settings)].concat()
+}
+
+/// nextpnr's placer still runs. It checks every site, and has only the clocks' buffers left to place.
+pub(super) fn nextpnr_for_routing(project: &Project, settings: &Settings) -> Vec<String> {
+    let files = ["--json", PLACED, "--no-pack", "--lpf", CLOCKS];
+    [words(&files), words(RESULTS), tuning(project, settings)].concat()
+}
+
+/// Heddle judges the timing itself, so that a missed clock still gets its report.
+fn tuning(project: &Project, settings: &Settings) -> Vec<String> {
+    let (clock, seed) = (project.clock_mhz().to_string(), settings.seed.to_string());
+    let run = words(&["--freq", &clock, "--seed", &seed, "--timing-allow-fail"]);
+    [chip(project), run, settings.nextpnr_options.clone()].concat()
 }
 
 pub(super) fn ecppack() -> Vec<String> {

@@ -48,9 +48,18 @@ pub(super) struct Nextpnr {
     counting: Option<(Resources, Resources)>,
     /// Known once routing has started.
     arcs: Option<u64>,
+    is_placed: bool,
 }
 
 impl Nextpnr {
+    /// For a run in which nextpnr's placer has nothing to do.
+    pub fn after_placing() -> Self {
+        Self {
+            is_placed: true,
+            ..Self::default()
+        }
+    }
+
     /// Breaks once the design is known not to fit: nextpnr can take long to give up by itself.
     pub fn follow(&mut self, line: &str, tell: &mut dyn FnMut(Progress)) -> ControlFlow<()> {
         let line = line.trim_start_matches("Info:").trim();
@@ -77,6 +86,13 @@ impl Nextpnr {
     }
 
     fn progress(&mut self, line: &str) -> Option<Progress> {
+        if line.starts_with("Routing globals") {
+            self.arcs = Some(0);
+            return Some(Progress::Started(Stage::Routing));
+        }
+        if self.is_placed && self.arcs.is_none() {
+            return None;
+        }
         if let Some(rest) = line.strip_prefix("at iteration #") {
             let number = rest.split([',', ':']).next()?;
             let kind = if rest.contains("temp =") {
@@ -85,10 +101,6 @@ impl Nextpnr {
                 "spreading"
             };
             return Some(Progress::Doing(format!("{kind}, round {number}")));
-        }
-        if line.starts_with("Routing globals") {
-            self.arcs = Some(0);
-            return Some(Progress::Started(Stage::Routing));
         }
         let Some(total) = self.arcs else {
             let (_, rest) = line.split_once("Max frequency for clock")?;
