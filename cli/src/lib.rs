@@ -5,6 +5,9 @@
 
 pub mod data;
 pub mod embedding;
+pub mod spec;
+
+pub use commands::sweep::suite;
 
 mod backend;
 mod cluster;
@@ -25,7 +28,6 @@ mod progress;
 mod recorders;
 mod simulation;
 mod source;
-mod spec;
 mod stream;
 mod summary;
 mod target;

@@ -98,7 +98,7 @@ impl Client {
     }
 
     pub fn read(&mut self, address: u64, bytes: &mut [u8]) -> Status {
-        self.order(Order::Read, &[not_null(address)?, bytes.len() as u64])?;
+        self.order(Order::Read, &[plausible(address)?, bytes.len() as u64])?;
         Ok(self.receive(bytes)?)
     }
 
@@ -106,7 +106,7 @@ impl Client {
     pub fn read_each(&mut self, ranges: &[(u64, u64)]) -> Status<Vec<Vec<u8>>> {
         ranges
             .iter()
-            .try_for_each(|&(address, _)| not_null(address).map(drop))?;
+            .try_for_each(|&(address, _)| plausible(address).map(drop))?;
         let mut values = Vec::new();
         // Few enough that neither end fills the socket while the other is writing too.
         for batch in ranges.chunks(64) {
@@ -124,18 +124,18 @@ impl Client {
         if count == 0 {
             return Ok(Vec::new());
         }
-        self.order(Order::Read, &[not_null(address)?, count.saturating_mul(8)])?;
+        self.order(Order::Read, &[plausible(address)?, count.saturating_mul(8)])?;
         Ok((0..count).map(|_| self.word()).collect::<io::Result<_>>()?)
     }
 
     pub fn read_string(&mut self, address: u64) -> Status<String> {
-        self.order(Order::ReadString, &[not_null(address)?])?;
+        self.order(Order::ReadString, &[plausible(address)?])?;
         let length = self.word()?;
         Ok(String::from_utf8_lossy(&self.bytes(length)?).into_owned())
     }
 
     pub fn write(&mut self, address: u64, bytes: &[u8]) -> Status {
-        self.order(Order::Write, &[not_null(address)?, bytes.len() as u64])?;
+        self.order(Order::Write, &[plausible(address)?, bytes.len() as u64])?;
         Ok(self.output.write_all(bytes)?)
     }
 
@@ -186,6 +186,9 @@ impl Client {
     }
 }
 
-fn not_null(address: u64) -> Status<u64> {
-    (address != 0).then_some(address).ok_or(Code::InvalidValue)
+/// Refuses null, and the upper half of the addresses, which is the operating system's.
+fn plausible(address: u64) -> Status<u64> {
+    (address as i64 > 0)
+        .then_some(address)
+        .ok_or(Code::InvalidValue)
 }

@@ -22,12 +22,12 @@ pub mod cc;
 mod client;
 mod code;
 mod gpu;
-mod ptx_linker;
+pub mod ptx_linker;
 mod serve;
 mod session;
 pub mod toolkit;
 
-pub use calls::manual_page;
+pub use calls::{answered_calls, manual_page};
 pub use gpu::{Activity, CLOCK_HZ, Gpu, Timed};
 pub use serve::serve;
 

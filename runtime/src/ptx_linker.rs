@@ -68,7 +68,7 @@ fn item(text: &str) -> Item<'_> {
 }
 
 /// The whole program's PTX, and for each file the new names of its own that another file has too.
-pub(crate) fn link(files: &[&str]) -> (String, Vec<HashMap<String, String>>) {
+pub fn link(files: &[&str]) -> (String, Vec<HashMap<String, String>>) {
     let items = Vec::from_iter(
         files
             .iter()

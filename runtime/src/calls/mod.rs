@@ -28,6 +28,17 @@ pub(crate) fn all() -> Vec<Call> {
         .collect()
 }
 
+/// The names of the calls that reach a session.
+pub fn answered_calls() -> Vec<&'static str> {
+    let is_answered = |call: &Call| matches!(call.answer, Answer::Session(_));
+    Vec::from_iter(
+        all()
+            .into_iter()
+            .filter(is_answered)
+            .map(|call| call.name()),
+    )
+}
+
 /// The manual's page of calls, in Markdown.
 pub fn manual_page() -> String {
     let mut tables = [(); 2].map(|()| "| Subject | Calls |\n|---|---|\n".to_owned());

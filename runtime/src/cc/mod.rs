@@ -14,7 +14,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
 pub use error::CcError;
-use options::{Goal, Input, Options};
+pub use options::Options;
+use options::{Goal, Input};
 
 use crate::ptx_linker;
 use crate::toolkit::{LIBRARY, Toolkit};

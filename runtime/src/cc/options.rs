@@ -8,7 +8,7 @@ use super::error::CcError;
 
 /// How far to go.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Goal {
+pub enum Goal {
     #[default]
     Program,
     Object,
@@ -26,13 +26,13 @@ pub(super) enum Goal {
 
 /// What goes to the linker, in the order given.
 #[derive(Debug)]
-pub(super) enum Input {
+pub enum Input {
     File(PathBuf),
     Flag(String),
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Options {
+pub struct Options {
     pub goal: Goal,
     pub inputs: Vec<Input>,
     pub output: Option<PathBuf>,

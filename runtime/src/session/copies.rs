@@ -70,6 +70,11 @@ impl Direction {
 impl Session<'_> {
     fn check_rows(&self, rows: Rows, size: [u64; 3], is_on_device: bool) -> Status {
         require(size[0] <= rows.pitch, Code::InvalidPitchValue)?;
+        let slice = rows.extent([size[0], size[1], 1]);
+        require(
+            size[2] == 1 || slice <= rows.slice_pitch,
+            Code::InvalidValue,
+        )?;
         let is_unknown = matches!(
             self.place(rows.pointer, rows.extent(size))?,
             Place::Host(_, false)
@@ -99,7 +104,9 @@ impl Session<'_> {
         self.check_rows(to, size, true)
             .map_err(|_| Code::InvalidValue)?;
         require(
-            to.pointer.is_multiple_of(pattern.len() as u64),
+            [to.pointer, size[0]]
+                .iter()
+                .all(|it| it.is_multiple_of(pattern.len() as u64)),
             Code::InvalidValue,
         )?;
         let pattern = pattern.to_vec();

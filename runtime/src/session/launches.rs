@@ -107,7 +107,9 @@ impl Session<'_> {
                 let buffer = self.packed_arguments(extra)?;
                 parameters
                     .iter()
-                    .map(|it| buffer + u64::from(it.packed_offset() - first.packed_offset()))
+                    .map(|it| {
+                        buffer.saturating_add((it.packed_offset() - first.packed_offset()).into())
+                    })
                     .collect()
             }
             _ => return Err(Code::InvalidValue),
@@ -118,7 +120,7 @@ impl Session<'_> {
 
     fn packed_arguments(&mut self, extra: u64) -> Status<u64> {
         let mut buffer = None;
-        for at in (extra..).step_by(16).take(3) {
+        for at in [0, 16, 32].map(|offset| extra.saturating_add(offset)) {
             match self.client.read_words(at, 1)?[0] {
                 EXTRA_END => break,
                 EXTRA_BUFFER => buffer = Some(self.client.read_words(at + 8, 1)?[0]),

@@ -23,6 +23,11 @@ pub(super) enum Place {
     Host(u64, bool),
 }
 
+/// Whether the program's memory could have these bytes.
+fn is_range(pointer: u64, bytes: u64) -> bool {
+    pointer != 0 && pointer.checked_add(bytes).is_some()
+}
+
 impl Session<'_> {
     /// The device address that a pointer stands for.
     pub(super) fn device_address(&self, pointer: u64) -> Option<u32> {
@@ -48,7 +53,7 @@ impl Session<'_> {
     pub(super) fn place(&self, pointer: u64, bytes: u64) -> Status<Place> {
         let Some((allocation, offset)) = self.allocation_at(pointer) else {
             let is_stale = pointer >> 32 == self.state.base >> 32;
-            require(pointer != 0 && !is_stale, Code::InvalidValue)?;
+            require(!is_stale && is_range(pointer, bytes), Code::InvalidValue)?;
             return Ok(Place::Host(pointer, false));
         };
         require(
@@ -173,10 +178,13 @@ impl Session<'_> {
     }
 
     pub fn register_host(&mut self, pointer: u64, bytes: u64, flags: u32) -> Status {
-        require(pointer != 0 && bytes != 0 && flags < 16, Code::InvalidValue)?;
+        require(
+            is_range(pointer, bytes) && bytes != 0 && flags < 16,
+            Code::InvalidValue,
+        )?;
         let overlaps = |it: &Allocation| {
             it.host.is_some_and(|host| {
-                host < pointer.saturating_add(bytes) && pointer < host + it.buffer.len() as u64
+                host < pointer + bytes && pointer < host + it.buffer.len() as u64
             })
         };
         let is_new = !self.state.allocations.values().any(overlaps);

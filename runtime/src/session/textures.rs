@@ -21,10 +21,15 @@ type Image = [u8; DESCRIPTOR_BYTES as usize];
 impl Session<'_> {
     /// Rows lie in pairs, so there is always an even number.
     pub fn allocate_array(&mut self, out: u64, pitch: u64, rows: u64) -> Status {
+        require(pitch.is_multiple_of(TILE_BYTES.into()), Code::InvalidValue)?;
         let kind = Kind::Array {
             pitch: pitch as u32,
         };
-        self.allocate(out, pitch.saturating_mul(rows.next_multiple_of(2)), kind)
+        self.allocate(
+            out,
+            pitch.saturating_mul(rows.saturating_add(rows % 2)),
+            kind,
+        )
     }
 
     pub fn free_array(&mut self, pointer: u64) -> Status {
@@ -81,6 +86,8 @@ impl Session<'_> {
         else {
             return Err(Code::InvalidValue);
         };
+        let is_size = |count| matches!(count, 1 | 2 | 4);
+        require(is_size(bytes) && is_size(channels), Code::InvalidValue)?;
         let (allocation, offset) = self.allocation_at(memory).ok_or(Code::InvalidValue)?;
         let (pointer, room) = (
             self.kernel_pointer(allocation, offset),

@@ -1,6 +1,10 @@
 //! What must be true of each reader, whatever bytes it is given: it does not panic, an error names
 //! the file, and what it accepts survives being written and read again.
 
+mod calls;
+mod commands;
+mod programs;
+
 use std::path::Path;
 
 use heddle::data::{Array, Format, decode_text};
@@ -125,6 +129,14 @@ pub const READERS: &[Reader] = &[
             vec![bytes]
         },
     },
+    commands::ARGUMENTS,
+    commands::SUITE,
+    commands::NVCC,
+    commands::PAGE,
+    programs::CUDA,
+    programs::LINKER,
+    programs::PRINTF,
+    calls::CALLS,
 ];
 
 /// A board's reply with one word of data.

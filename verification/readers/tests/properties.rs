@@ -156,3 +156,35 @@ fn deep_nesting_is_refused() {
         }
     }
 }
+
+/// A call is two bytes that choose it, and then its arguments. `src/calls.rs` says what each byte stands for.
+#[test]
+fn every_call_survives_any_one_wild_argument() {
+    let reader = READERS
+        .iter()
+        .find(|reader| reader.name == "calls")
+        .unwrap();
+    let start = (reader.samples)().remove(0);
+    let (slot, buffer, most) = (64, 128, 201);
+    for call in 0..heddle_runtime::answered_calls().len() as u16 {
+        for (usual, place) in [slot, buffer]
+            .into_iter()
+            .flat_map(|it| (0..4).map(move |place| (it, place)))
+        {
+            let mut arguments = [usual; 16];
+            arguments[place] = most;
+            (reader.check)(&[&start, &call.to_le_bytes()[..], &arguments].concat());
+        }
+    }
+    // A texture of all zeros but its memory has texels of no bytes.
+    let create = heddle_runtime::answered_calls()
+        .iter()
+        .position(|it| *it == "heddleCreateTexture");
+    let call = [
+        &(create.unwrap() as u16).to_le_bytes()[..],
+        &[slot + 9, slot],
+        &[0; 14],
+    ]
+    .concat();
+    assert!(!(reader.check)(&[&start[..18], &call].concat()));
+}

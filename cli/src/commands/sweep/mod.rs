@@ -6,7 +6,7 @@ mod program;
 mod record;
 mod runs;
 mod subject;
-mod suite;
+pub mod suite;
 mod table;
 
 use std::num::NonZero;

@@ -18,12 +18,13 @@ pub struct Entry {
     pub line: usize,
 }
 
-/// A line is split as a shell would split it, and may start with `NAME:`.
 pub fn read(path: &Path) -> Result<Vec<Entry>> {
-    let (text, file) = (
-        decode_text(&files::read(path, MAX_FILE_BYTES)?),
-        path.display(),
-    );
+    parse(path, &files::read(path, MAX_FILE_BYTES)?)
+}
+
+/// A line is split as a shell would split it, and may start with `NAME:`.
+pub fn parse(path: &Path, bytes: &[u8]) -> Result<Vec<Entry>> {
+    let (text, file) = (decode_text(bytes), path.display());
     let mut entries = Vec::new();
     for (line, text) in (1..).zip(text.replace("\r\n", "\n").split(['\n', '\r'])) {
         let words = shlex::split(text.trim());

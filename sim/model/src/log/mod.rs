@@ -1,7 +1,7 @@
 //! Reads what a launch left in its log: `printf` output and failed assertions.
 
 mod number;
-mod printf;
+pub mod printf;
 
 use std::ops::Range;
 

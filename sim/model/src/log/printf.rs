@@ -10,7 +10,7 @@ use super::number::{self, Number, Style};
 type Strings<'a> = dyn Fn(u64, usize) -> Option<Vec<u8>> + 'a;
 
 /// How many more bytes may be read from strings or made up as digits and padding.
-pub(super) struct Budget(usize);
+pub struct Budget(usize);
 
 impl Budget {
     pub fn new(bytes: usize) -> Self {
@@ -65,7 +65,7 @@ impl Arguments<'_> {
 }
 
 /// The text of one call, or `None` if it is more than `budget` allows.
-pub(super) fn format(
+pub fn format(
     address: u64,
     bytes: &[u8],
     pointer_bits: u32,
