@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
-use clap::Parser;
+use clap::{Args, Parser};
 use fastrand::Rng;
 use heddle_isa::Config;
 use heddle_verification::formal::PROOFS;
@@ -14,7 +14,42 @@ use heddle_verification::mutation::{Fate, Laboratory};
 use heddle_verification::{functional, lines};
 
 /// The share of lines that must run, and of mutants that must be caught.
-const TARGET_PERCENT: f64 = 95.0;
+const LINES_PERCENT: f64 = 99.0;
+const MUTANTS_PERCENT: f64 = 98.0;
+
+/// What `default` lacks of the hardware that a key can add.
+const EVERY_OPTION: [&str; 13] = [
+    "divergence=its",
+    "schedulers=2",
+    "issue_width=2",
+    "cores=2",
+    "clusters=2",
+    "memory_partitions=2",
+    "dram=banked",
+    "dcache_write=back",
+    "dcache_replacement=lru",
+    "fp64_lanes=1",
+    "half=true",
+    "tensor_cores=1",
+    "texture_units=1",
+];
+
+#[derive(Args)]
+struct Core {
+    /// Takes a GPU that has every option, in place of `default`
+    #[arg(long)]
+    every_option: bool,
+    /// Changes one key of the configuration
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+}
+
+impl Core {
+    fn config(&self) -> Result<Config> {
+        let options = EVERY_OPTION.into_iter().filter(|_| self.every_option);
+        Ok(Config::default().with(options.chain(self.set.iter().map(String::as_str)))?)
+    }
+}
 
 /// Checks how well Heddle's hardware is checked. docs/verification.md describes each.
 #[derive(Parser)]
@@ -27,9 +62,8 @@ enum Check {
         /// How many random programs to run
         #[arg(long, default_value_t = 20)]
         programs: u64,
-        /// Changes one key of the configuration
-        #[arg(long, value_name = "KEY=VALUE")]
-        set: Vec<String>,
+        #[command(flatten)]
+        core: Core,
         /// Also lists the bits that never toggle
         #[arg(long)]
         bits: bool,
@@ -42,11 +76,13 @@ enum Check {
         #[arg(long, value_name = "DIR")]
         keep: Option<PathBuf>,
     },
-    /// Plants random faults in the `default` core, and counts those that are caught
+    /// Plants random faults in the core, and counts those that are caught
     Mutants {
         /// How many to judge, besides those that are shown to be equivalent
-        #[arg(long, default_value_t = 300)]
+        #[arg(long, default_value_t = 200)]
         count: usize,
+        #[command(flatten)]
+        core: Core,
         #[arg(long, default_value_t = 0)]
         seed: u64,
         /// How many random programs each faces
@@ -60,15 +96,16 @@ fn main() -> Result<()> {
         Check::Functional => measure_points(),
         Check::Lines {
             programs,
-            set,
+            core,
             bits,
-        } => measure_lines(&Config::default().with(set)?, programs, bits),
+        } => measure_lines(&core.config()?, programs, bits),
         Check::Proofs { names, keep } => prove(&names, keep.as_deref()),
         Check::Mutants {
             count,
+            core,
             seed,
             programs,
-        } => mutate(count, seed, programs),
+        } => mutate(&core.config()?, count, seed, programs),
     }
 }
 
@@ -121,8 +158,8 @@ fn measure_lines(config: &Config, programs: u64, lists_bits: bool) -> Result<()>
         coverage.constant_bits
     );
     ensure!(
-        lines >= TARGET_PERCENT,
-        "fewer than {TARGET_PERCENT}% of the lines ran"
+        lines >= LINES_PERCENT,
+        "fewer than {LINES_PERCENT}% of the lines ran"
     );
     Ok(())
 }
@@ -163,7 +200,7 @@ fn prove(names: &[String], keep: Option<&Path>) -> Result<()> {
     Ok(())
 }
 
-fn mutate(count: usize, seed: u64, programs: u64) -> Result<()> {
+fn mutate(config: &Config, count: usize, seed: u64, programs: u64) -> Result<()> {
     let mut benches = heddle_testbenches::blocks::all();
     benches.retain(|bench| {
         !["axi-", "board-", "sdram-", "link-", "uart-"]
@@ -172,7 +209,7 @@ fn mutate(count: usize, seed: u64, programs: u64) -> Result<()> {
     });
     let system = heddle_testbenches::system::TESTBENCHES.iter();
     benches.extend(system.filter(|bench| bench.name == "top"));
-    let laboratory = Laboratory::new(&Config::default(), programs, &benches)?;
+    let laboratory = Laboratory::new(config, programs, &benches)?;
     let mut rng = Rng::with_seed(seed);
     let (mut equivalent, mut in_core, mut in_block) = (0, 0, 0);
     for _ in 0..count {
@@ -203,8 +240,8 @@ fn mutate(count: usize, seed: u64, programs: u64) -> Result<()> {
     share("caught by a block's testbench", in_block, count);
     let caught = share("caught", in_core + in_block, count);
     ensure!(
-        caught >= TARGET_PERCENT,
-        "fewer than {TARGET_PERCENT}% were caught"
+        caught >= MUTANTS_PERCENT,
+        "fewer than {MUTANTS_PERCENT}% were caught"
     );
     Ok(())
 }

@@ -28,6 +28,7 @@ echo "nextpnr $*" >> "$CALLS"
 case "$*" in
     *--pack-only*) sed -e "$LOG" -e '/^Info: Placed/,$d' "$RECORDED/nextpnr.log" >&2
         sed "$PACKED" "$RECORDED/packed.json" > packed.json; exit ;;
+    *urgent.json*) cp urgent.json urgent-routed.json; exit ;;
 esac
 sed "$LOG" "$RECORDED/nextpnr.log" >&2
 [ -z "$LOG" ] || exec sleep 1000
@@ -91,6 +92,7 @@ fn the_users_placer_takes_the_place_of_ours() {
         &calls,
         &[
             "--pack-only --write packed.json",
+            "--write urgent-routed.json --tmg-ripup",
             "--json placed.json --no-pack",
         ],
     );
@@ -113,7 +115,14 @@ fn a_run_leaves_a_bitstream_and_a_report() {
     let (printed, calls) = synth(&folder, 0, &[], "--seed 7 --nextpnr-option=--tmg-ripup");
     let nextpnr =
         "--25k --package CABGA381 --speed 6 --lpf rtl/heddle_board.lpf --freq 100 --seed 7";
-    assert_contains(&calls, &["yosys\nnextpnr", nextpnr, "--tmg-ripup\necppack"]);
+    assert_contains(
+        &calls,
+        &[
+            "yosys\nnextpnr",
+            nextpnr,
+            "--timing-allow-fail --tmg-ripup\necppack",
+        ],
+    );
     assert_eq!(folder.list(OUT), ["heddle.bit", "report.json", "work"]);
     assert_eq!(folder.read(&format!("{OUT}/heddle.bit")), "bits \n");
     assert_contains(

@@ -39,7 +39,7 @@ pub(crate) struct Design {
 }
 
 /// The ports whose wires lead only to a neighbour.
-pub(crate) fn is_dedicated(port: &str) -> bool {
+pub fn is_dedicated(port: &str) -> bool {
     matches!(port, "FCI" | "DI" | "WD") || port.starts_with("WAD")
 }
 

@@ -25,7 +25,7 @@ mod tile;
 mod timing;
 mod wiring;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use fastrand::Rng;
 use serde_json::Value;
@@ -36,6 +36,7 @@ use cell::Cell;
 pub use chip::Chip;
 use chip::Site;
 use design::Design;
+pub use design::is_dedicated;
 use layout::Layout;
 use spread::Spreader;
 use timing::Timing;
@@ -60,6 +61,21 @@ pub enum Phase {
     Refining(f32),
 }
 
+/// What the router should know of a placement.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Placement {
+    /// A guess at how fast the slowest clock may run.
+    pub megahertz: f32,
+    /// The inputs that may miss their clock unless they get direct wires: each a cell, and its port.
+    pub urgent: HashSet<(String, String)>,
+}
+
+/// How many nanoseconds longer than the placer expects a wire may take, where wires are crowded.
+const DETOUR: f32 = 0.25;
+/// And how much longer a whole path may.
+const MARGIN: f32 = 0.3;
+
 /// A small design takes fewer of both.
 const MOST_STEPS: usize = 1200;
 const MOST_ROUNDS: usize = 300;
@@ -74,14 +90,14 @@ fn between([start, end]: [f32; 2], progress: f32) -> f32 {
 /// Gives each cell of `module` its site, as the attribute `BEL`.
 ///
 /// `module` is the one that `nextpnr-ecp5 --pack-only --write` wrote, and `clocks` names its clocks'
-/// nets, each with its frequency in MHz. Returns a guess at how fast the slowest clock may run.
+/// nets, each with its frequency in MHz.
 pub fn place(
     module: &mut Value,
     chip: &Chip,
     clocks: &[(&str, f64)],
     seed: u64,
     tell: &mut dyn FnMut(Phase),
-) -> Result<f32, PlaceError> {
+) -> Result<Placement, PlaceError> {
     let period = |&(name, megahertz): &(&str, f64)| {
         let net = module["netnames"][name]["bits"][0].as_u64()?;
         Some((net, (1000.0 / megahertz) as f32))
@@ -121,21 +137,39 @@ pub fn place(
     let mut timing = Timing::new(&cells, &design);
     timing.analyse(|unit| positions[unit as usize], 1.0);
     timing.reweigh(1.0);
-    let (layout, nanoseconds) =
-        refine(legalise::all(chip, &design, &positions)?, timing, rng, tell);
+    let layout = legalise::all(chip, &design, &positions)?;
+    let layout = refine(layout, timing.clone(), rng, tell);
+
+    let longest = timing.analyse(|unit| layout.at[unit as usize].coordinates(), 1.0);
+    // If the clock is out of reach, the paths still need be no faster than the slowest.
+    let at_risk = timing.at_risk(
+        DETOUR,
+        periods.values().copied().fold(0.95 * longest, f32::max) - MARGIN,
+    );
+    let mut urgent = HashSet::new();
+    for (cell, &unit) in cells.iter().zip(&design.unit_of) {
+        let inputs = cell
+            .inputs
+            .iter()
+            .filter(|pin| at_risk.contains(&(pin.1, unit)));
+        urgent.extend(inputs.map(|pin| (cell.name.to_owned(), pin.0.to_owned())));
+    }
     for (name, site) in layout.sites(&cells) {
         module["cells"][name]["attributes"]["BEL"] = site.into();
     }
-    Ok(1000.0 / nanoseconds)
+    Ok(Placement {
+        megahertz: 1000.0 / longest,
+        urgent,
+    })
 }
 
-/// Gives the fastest layout of the last rounds, and its longest path.
+/// Gives the fastest layout of the last rounds.
 fn refine<'a>(
     layout: Layout<'a>,
     mut timing: Timing,
     rng: Rng,
     tell: &mut dyn FnMut(Phase),
-) -> (Layout<'a>, f32) {
+) -> Layout<'a> {
     let rounds = MOST_ROUNDS.min(10 + layout.at.len() / 20);
     let (mut best, mut judge) = ((layout.clone(), f32::INFINITY), timing.clone());
     let mut annealer = Annealer::new(layout, rng);
@@ -149,5 +183,5 @@ fn refine<'a>(
             best = (layout.clone(), longest);
         }
     }
-    best
+    best.0
 }

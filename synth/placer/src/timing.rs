@@ -1,8 +1,9 @@
 //! Static timing, and from it how urgent it is to shorten each connection.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
-use crate::cell::Cell;
+use crate::cell::{Cell, NetId};
 use crate::delays::{self, Onward};
 use crate::design::{Design, UnitId, is_dedicated};
 
@@ -28,6 +29,8 @@ pub(crate) struct Arc {
     to: Node,
     /// The same unit twice, if the placement has no say in the delay.
     pub ends: [UnitId; 2],
+    /// The router must find it.
+    is_wire: bool,
     fixed: f32,
     delay: f32,
     /// How many wires a nanosecond less here is worth.
@@ -57,6 +60,7 @@ impl Timing {
             from,
             to,
             ends,
+            is_wire: false,
             fixed,
             delay: fixed,
             urgency: 0.0,
@@ -76,7 +80,10 @@ impl Timing {
                         delays::wire_base(users.len()),
                     ),
                 };
-                let to = |node, delay| arc(net as Node, node, [driver, unit], wire + delay);
+                let to = |node, delay| Arc {
+                    is_wire: wire > 0.0,
+                    ..arc(net as Node, node, [driver, unit], wire + delay)
+                };
                 match delays::onward(cell.kind, port) {
                     Onward::Setup(setup) => {
                         stored.push(to(0, setup + period - cell.period.unwrap_or(period)));
@@ -125,6 +132,26 @@ impl Timing {
 
     fn ends(&self) -> &[f32] {
         &self.arrival[self.endpoints.clone()]
+    }
+
+    /// The connections that a path could not afford a detour on: each a net, and the unit that reads it.
+    ///
+    /// They are on the paths that would take over `limit`, after the last analysis, if every wire took `detour` longer.
+    pub fn at_risk(&self, detour: f32, limit: f32) -> HashSet<(NetId, UnitId)> {
+        let delay = |arc: &Arc| arc.delay + if arc.is_wire { detour } else { 0.0 };
+        let mut before = self.launch.clone();
+        for arc in &self.arcs {
+            before[arc.to] = before[arc.to].max(before[arc.from] + delay(arc));
+        }
+        let mut after = vec![f32::NEG_INFINITY; before.len()];
+        after[self.endpoints.clone()].fill(0.0);
+        for arc in self.arcs.iter().rev() {
+            after[arc.from] = after[arc.from].max(delay(arc) + after[arc.to]);
+        }
+        let is_at_risk =
+            |arc: &&Arc| arc.is_wire && before[arc.from] + delay(arc) + after[arc.to] > limit;
+        let arcs = self.arcs.iter().filter(is_at_risk);
+        arcs.map(|arc| (arc.from as NetId, arc.ends[1])).collect()
     }
 
     /// Moves each urgency `share` of the way to what the last analysis calls for.

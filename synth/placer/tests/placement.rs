@@ -334,6 +334,22 @@ fn a_register_that_both_sides_need_is_copied_and_each_reader_gets_the_same_value
 }
 
 #[test]
+fn only_the_inputs_of_a_slow_path_are_urgent() {
+    let mut netlist = Netlist::new();
+    let start = netlist.pin("start", [0, 20], &[]);
+    for (name, length) in [("long", 14), ("short", 2)] {
+        let end = (0..length).fold(start, |net, index| {
+            netlist.lut(&format!("{name}{index}"), &[net])
+        });
+        netlist.register(name, &[("DI", end)]);
+    }
+    let clocks = [("clock", 100.0)];
+    let placement = place(&mut netlist.module, &Chip::SIZE_25, &clocks, 1, &mut |_| {}).unwrap();
+    let expected = (0..14).map(|index| (format!("long{index}"), "A".to_owned()));
+    assert_eq!(placement.urgent, expected.collect());
+}
+
+#[test]
 fn what_cannot_be_placed_is_refused() {
     let refusal = |kind, count, outputs: [&str; 1]| {
         let mut netlist = Netlist::new();

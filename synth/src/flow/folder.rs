@@ -33,6 +33,10 @@ pub(super) const FACTS: &str = "netlist-facts.json";
 /// nextpnr's cells, and the same with their sites.
 pub(super) const UNPLACED: &str = "packed.json";
 pub(super) const PLACED: &str = "placed.json";
+/// The placed cells with only their urgent connections, before and after routing.
+pub(super) const URGENT: &str = "urgent.json";
+pub(super) const URGENT_ROUTED: &str = "urgent-routed.json";
+pub(super) const URGENT_LOG: &str = "urgent.log";
 pub(super) const PACKER_LOG: &str = "packer.log";
 pub(super) const CLOCKS: &str = "clocks.lpf";
 pub(super) const NEXTPNR_LOG: &str = "nextpnr.log";
@@ -97,6 +101,9 @@ impl Folder {
         let routed = [
             UNPLACED,
             PLACED,
+            URGENT,
+            URGENT_ROUTED,
+            URGENT_LOG,
             PACKER_LOG,
             NEXTPNR_LOG,
             TIMING,

@@ -7,6 +7,7 @@ mod folder;
 mod options;
 mod origins;
 mod placement;
+mod priority;
 mod process;
 mod progress;
 mod rehearsal;
@@ -268,7 +269,13 @@ impl Run<'_> {
         if !self.fits() {
             return Ok(());
         }
-        placement::place(project, settings.seed, &self.folder, self.tell)?;
+        let placed = placement::place(project, settings.seed, &self.folder, self.tell)?;
+        (self.tell)(Progress::Doing("routing the urgent connections".to_owned()));
+        let arguments = options::nextpnr_for_urgent(project, settings);
+        self.execute(nextpnr, &arguments, folder::URGENT_LOG, |_, _| {
+            ControlFlow::Continue(())
+        })?;
+        placed.finish(&self.folder)?;
         let arguments = options::nextpnr_for_routing(project, settings);
         self.nextpnr(
             nextpnr,

@@ -6,7 +6,7 @@
 use super::Settings;
 use super::folder::{
     CLOCKS, CONFIGURATION, DELAYS, NETLIST, PACKED, PINS, PINS_CONFIGURATION, PLACED, RTL, SCRIPT,
-    TIMING, UNPLACED,
+    TIMING, UNPLACED, URGENT, URGENT_ROUTED,
 };
 use crate::board::{CONSTRAINTS, Project};
 
@@ -60,6 +60,24 @@ pub(super) fn nextpnr(project: &Project, settings: &Settings) -> Vec<String> {
 pub(super) fn nextpnr_for_packing(project: &Project, settings: &Settings) -> Vec<String> {
     let files = ["--json", NETLIST, "--pack-only", "--write", UNPLACED];
     [words(&files), tuning(project, settings)].concat()
+}
+
+/// The router tries the connections that are too slow again, up to 50 times. That is quick here, and
+/// would take hours on the whole design.
+pub(super) fn nextpnr_for_urgent(project: &Project, settings: &Settings) -> Vec<String> {
+    let files = [
+        "--json",
+        URGENT,
+        "--no-pack",
+        "--lpf",
+        CLOCKS,
+        "--write",
+        URGENT_ROUTED,
+    ];
+    let mut again = words(&["--tmg-ripup"]);
+    // nextpnr refuses an option that is given twice.
+    again.retain(|it| !settings.nextpnr_options.contains(it));
+    [words(&files), again, tuning(project, settings)].concat()
 }
 
 /// nextpnr's placer still runs. It checks every site, and has only the clocks' buffers left to place.

@@ -1,27 +1,28 @@
 //! Takes the netlist that nextpnr has packed through Heddle's placer, and makes it fit to be read back.
 
+use std::collections::HashSet;
+
 use heddle_placer::{Phase, PlaceError};
 use serde_json::{Value, json};
 
-use super::folder::{CLOCKS, Folder, PLACED, UNPLACED};
+use super::folder::{CLOCKS, Folder, PLACED, UNPLACED, URGENT, URGENT_ROUTED};
+use super::priority::{self, entries};
 use super::{FlowError, Progress, unusable};
 use crate::board::Project;
 
-/// nextpnr's name for the module that it writes.
-const MODULE: &str = "top";
+pub(super) struct Placed {
+    module: Value,
+    urgent_nets: HashSet<u64>,
+}
 
+/// Writes the clocks, and the netlist with only its urgent connections.
 pub(super) fn place(
     project: &Project,
     seed: u32,
     folder: &Folder,
     tell: &mut dyn FnMut(Progress),
-) -> Result<(), FlowError> {
-    let path = folder.work.join(UNPLACED);
-    let mut netlist: Value = serde_json::from_slice(&folder.read(UNPLACED)?)
-        .map_err(|error| unusable(&path, error.to_string()))?;
-    let module = (netlist.pointer_mut(&format!("/modules/{MODULE}")))
-        .ok_or_else(|| unusable(&path, PlaceError::NotPacked.to_string()))?;
-
+) -> Result<Placed, FlowError> {
+    let mut module = read(folder, UNPLACED)?;
     // The file does not hold what nextpnr derived from the PLL. These are the wrapper's clocks.
     let mut clocks = vec![
         ("$glbnet$clock", project.clock_mhz()),
@@ -41,28 +42,56 @@ pub(super) fn place(
         tell(Progress::Doing(format!("{name}, {:.0}%", 100.0 * share)));
     };
     let chip = project.fpga().device.chip;
-    let megahertz =
-        heddle_placer::place(module, chip, &clocks, seed.into(), &mut follow).map_err(|error| {
-            match error {
-                PlaceError::NoRoom => FlowError::TooFull,
-                error => unusable(&path, error.to_string()),
-            }
+    let placement = heddle_placer::place(&mut module, chip, &clocks, seed.into(), &mut follow)
+        .map_err(|error| match error {
+            PlaceError::NoRoom => FlowError::TooFull,
+            error => unusable(&folder.work.join(UNPLACED), error),
         })?;
+    let (megahertz, count) = (placement.megahertz, placement.urgent.len());
     tell(Progress::Note(format!(
-        "Placed for a clock of about {megahertz:.0} MHz"
+        "Placed for a clock of about {megahertz:.0} MHz, with {count} urgent connections"
     )));
 
     // nextpnr writes a port that is not connected as an empty list, and crashes on reading one.
-    for cell in values(&mut module["cells"]) {
-        let unused = values(&mut cell["connections"]).filter(|bits| **bits == json!([]));
-        unused.for_each(|bits| *bits = json!(["x"]));
+    for (_, cell) in entries(&mut module["cells"]) {
+        let unused = entries(&mut cell["connections"]).filter(|(_, bits)| **bits == json!([]));
+        unused.for_each(|(_, bits)| *bits = json!(["x"]));
     }
-    folder.write(PLACED, &netlist.to_string())
+    let mut urgent = module.clone();
+    let urgent_nets = priority::keep_only(&mut urgent, &placement.urgent);
+    write(folder, URGENT, urgent)?;
+    Ok(Placed {
+        module,
+        urgent_nets,
+    })
 }
 
-fn values(object: &mut Value) -> impl Iterator<Item = &mut Value> {
-    object
-        .as_object_mut()
-        .into_iter()
-        .flat_map(|it| it.values_mut())
+impl Placed {
+    /// Writes the whole netlist, once nextpnr has routed the urgent connections.
+    pub fn finish(mut self, folder: &Folder) -> Result<(), FlowError> {
+        priority::lock(
+            &mut self.module,
+            &self.urgent_nets,
+            &read(folder, URGENT_ROUTED)?,
+        );
+        write(folder, PLACED, self.module)
+    }
+}
+
+fn read(folder: &Folder, name: &str) -> Result<Value, FlowError> {
+    let path = folder.work.join(name);
+    let mut netlist: Value =
+        serde_json::from_slice(&folder.read(name)?).map_err(|error| unusable(&path, error))?;
+    let module = netlist
+        .pointer_mut("/modules/top")
+        .filter(|it| it.is_object());
+    module
+        .map(Value::take)
+        .ok_or_else(|| unusable(&path, PlaceError::NotPacked))
+}
+
+fn write(folder: &Folder, name: &str, module: Value) -> Result<(), FlowError> {
+    let mut netlist = json!({});
+    netlist["modules"]["top"] = module;
+    folder.write(name, &netlist.to_string())
 }
