@@ -19,12 +19,17 @@ def megahertz(clock: str = "system") -> float:
 
 
 @contextmanager
-def simulated() -> Iterator[list[str]]:
-    """Serves the `default` preset, and gives the options that run a kernel on it."""
+def simulated(released: tuple[str, float] | None = None) -> Iterator[list[str]]:
+    """Serves the `default` preset, and gives the options that run a kernel on it.
+
+    `released` is version 0.1's `heddle`, with its board's only clock in MHz.
+    """
+    program, clock = released or (heddle.command()[0], megahertz())
     # The link's highest rate shortens the transfers, which a kernel's cycles do not include.
-    baud = round(megahertz() * 1e6 / 4)
-    line = heddle.command("board", "simulate", "--clock-hz", str(4 * baud), "--baud", str(baud))
-    line += ["--sdram-clock-hz", str(round(megahertz("sdram") * 1e6))]
+    baud = round(clock * 1e6 / 4)
+    line = [program, "board", "simulate", "--clock-hz", str(4 * baud), "--baud", str(baud)]
+    if not released:
+        line += ["--sdram-clock-hz", str(round(megahertz("sdram") * 1e6))]
     with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as board:
         try:
             port = board.stdout.readline().strip() if board.stdout else ""

@@ -12,6 +12,7 @@ import options
 import package
 import peer
 import scale
+import seconds
 import speed
 import suite
 import units
@@ -31,6 +32,7 @@ def main() -> int:
             "scale",
             "wheel",
             "peer",
+            "board",
             "mechanisms",
             "ladders",
             "checks",
@@ -54,11 +56,13 @@ def main() -> int:
         help="leaves the simulated board, which takes minutes, out of `peer`",
     )
     parser.add_argument(
-        "--released", metavar="PROGRAM", help="version 0.1's `heddle`, for the model in `scale`"
+        "--released", metavar="PROGRAM", help="version 0.1's `heddle`, for `scale` and `board`"
     )
     arguments = parser.parse_args()
     if arguments.repeats < 1:
         parser.error("--repeats must be at least 1")
+    if arguments.table == "board" and not arguments.released:
+        parser.error("`board` needs --released")
 
     met = True
     try:
@@ -72,6 +76,8 @@ def main() -> int:
             met &= package.report()
         if arguments.table == "peer":
             peer.report(with_board=not arguments.no_board)
+        if arguments.table == "board":
+            met &= seconds.report(arguments.released)
         if arguments.table == "mechanisms":
             suite.mechanisms()
         if arguments.table == "ladders":

@@ -30,6 +30,9 @@ const REGISTERS_PER_TILE: f32 = 6.0;
 /// Units get more room where more than this share of the wires is wanted.
 const CROWDED: f32 = 0.65;
 
+/// The share of a site that a unit takes.
+type Area<'a> = &'a dyn Fn(UnitId) -> f32;
+
 /// One kind of site, and what competes for it.
 struct Resource {
     site: Site,
@@ -92,7 +95,7 @@ impl<'a> Spreader<'a> {
     pub fn new(chip: &'a Chip, design: &'a Design, rng: &mut Rng) -> Self {
         let count = |slots: u8| slots.count_ones() as f32;
         let taken = |unit: UnitId| design.needs[unit as usize].taken;
-        let kinds: [(Site, i16, &dyn Fn(UnitId) -> f32); 4] = [
+        let kinds: [(Site, i16, Area); 4] = [
             (Site::Logic, 2, &|unit| {
                 count(taken(unit).luts) / LUTS_PER_TILE
             }),
@@ -106,7 +109,7 @@ impl<'a> Spreader<'a> {
             position: at.map(|place| place + rng.f32() - 0.5),
             velocity: [0.0; 2],
         };
-        let resource = |(site, pitch, area): (Site, i16, &dyn Fn(UnitId) -> f32)| {
+        let resource = |(site, pitch, area): (Site, i16, Area)| {
             let sites = chip.sites(site);
             Resource {
                 site,
