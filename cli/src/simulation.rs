@@ -67,7 +67,7 @@ pub struct SimulationArgs {
     #[command(flatten)]
     pub inspection: InspectionArgs,
     /// Breaks the hardware, to see lockstep catch it: inverts a bit of a port or register, or holds it
-    #[arg(long, value_name = "SIGNAL:BIT[=0|1]", value_parser = spec::planted_fault)]
+    #[arg(long, value_name = "SIGNAL:BIT[=0|1]", value_parser = Fault::parse)]
     plant_fault: Vec<(String, Fault)>,
     /// Makes the simulated DRAM stall at random
     #[arg(long, value_name = "SEED")]

@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 
 use crate::data::Array;
 use heddle_isa::{Dim3, ScalarType};
-use heddle_synth::Fault;
 
 /// Where a buffer's first contents come from.
 #[derive(Clone, Debug, PartialEq)]
@@ -238,24 +237,6 @@ pub fn cycles(text: &str) -> Result<Range<u64>, &'static str> {
     let range = (text.split_once("..")).and_then(|(a, b)| Some(bound(a, 0)?..bound(b, u64::MAX)?));
     (range.filter(|range| !range.is_empty()))
         .ok_or("write it as A..B, with A below B, such as 100..200")
-}
-
-pub fn planted_fault(text: &str) -> Result<(String, Fault), &'static str> {
-    let parse = || {
-        let (signal, rest) = text.rsplit_once(':')?;
-        let (bit, value) = rest.split_once('=').unwrap_or((rest, ""));
-        let bit = bit.parse().ok()?;
-        let fault = match value {
-            "" => Fault::Invert { bit },
-            "0" | "1" => Fault::Stuck {
-                bit,
-                value: value == "1",
-            },
-            _ => return None,
-        };
-        Some((signal.to_owned(), fault))
-    };
-    parse().ok_or("write SIGNAL:BIT to invert a bit, or SIGNAL:BIT=0 or =1 to hold it")
 }
 
 #[cfg(test)]

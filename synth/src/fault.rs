@@ -43,6 +43,25 @@ impl fmt::Display for Fault {
 }
 
 impl Fault {
+    /// Reads a signal and its fault, as `--plant-fault` has them.
+    pub fn parse(text: &str) -> Result<(String, Self), &'static str> {
+        let parse = || {
+            let (signal, rest) = text.rsplit_once(':')?;
+            let (bit, value) = rest.split_once('=').unwrap_or((rest, ""));
+            let bit = bit.parse().ok()?;
+            let fault = match value {
+                "" => Self::Invert { bit },
+                "0" | "1" => Self::Stuck {
+                    bit,
+                    value: value == "1",
+                },
+                _ => return None,
+            };
+            Some((signal.to_owned(), fault))
+        };
+        parse().ok_or("write SIGNAL:BIT to invert a bit, or SIGNAL:BIT=0 or =1 to hold it")
+    }
+
     fn bit(self) -> usize {
         let (Self::Invert { bit } | Self::Stuck { bit, .. }) = self;
         bit

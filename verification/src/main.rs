@@ -9,8 +9,9 @@ use anyhow::{Context, Result, ensure};
 use clap::{Args, Parser};
 use fastrand::Rng;
 use heddle_isa::Config;
+use heddle_synth::Fault;
 use heddle_verification::formal::PROOFS;
-use heddle_verification::mutation::{Fate, Laboratory};
+use heddle_verification::mutation::{Fate, Laboratory, Mutant};
 use heddle_verification::{functional, lines};
 
 /// The share of lines that must run, and of mutants that must be caught.
@@ -88,6 +89,9 @@ enum Check {
         /// How many random programs each faces
         #[arg(long, default_value_t = 12)]
         programs: u64,
+        /// Judges this mutant, in place of random ones
+        #[arg(long, value_name = "SIGNAL:BIT[=0|1]", value_parser = Fault::parse)]
+        plant_fault: Vec<(String, Fault)>,
     },
 }
 
@@ -105,7 +109,8 @@ fn main() -> Result<()> {
             core,
             seed,
             programs,
-        } => mutate(&core.config()?, count, seed, programs),
+            plant_fault,
+        } => mutate(&core.config()?, count, seed, programs, plant_fault),
     }
 }
 
@@ -200,7 +205,13 @@ fn prove(names: &[String], keep: Option<&Path>) -> Result<()> {
     Ok(())
 }
 
-fn mutate(config: &Config, count: usize, seed: u64, programs: u64) -> Result<()> {
+fn mutate(
+    config: &Config,
+    count: usize,
+    seed: u64,
+    programs: u64,
+    given: Vec<(String, Fault)>,
+) -> Result<()> {
     let mut benches = heddle_testbenches::blocks::all();
     benches.retain(|bench| {
         !["axi-", "board-", "sdram-", "link-", "uart-"]
@@ -212,12 +223,28 @@ fn mutate(config: &Config, count: usize, seed: u64, programs: u64) -> Result<()>
     let laboratory = Laboratory::new(config, programs, &benches)?;
     let mut rng = Rng::with_seed(seed);
     let (mut equivalent, mut in_core, mut in_block) = (0, 0, 0);
+    let mut mutants = Vec::from_iter(
+        given
+            .into_iter()
+            .map(|(signal, fault)| Mutant { signal, fault }),
+    );
+    let count = if mutants.is_empty() {
+        count
+    } else {
+        mutants.len()
+    };
+    mutants.reverse();
     for _ in 0..count {
-        let mut mutant = laboratory.draw(&mut rng);
-        while laboratory.is_equivalent(&mutant)? {
-            equivalent += 1;
-            mutant = laboratory.draw(&mut rng);
-        }
+        let mutant = match mutants.pop() {
+            Some(mutant) => mutant,
+            None => loop {
+                let mutant = laboratory.draw(&mut rng);
+                if !laboratory.is_equivalent(&mutant)? {
+                    break mutant;
+                }
+                equivalent += 1;
+            },
+        };
         let started = Instant::now();
         let fate = match laboratory.judge(&mutant)? {
             Fate::CaughtInCore(job) => {

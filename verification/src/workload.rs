@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail, ensure};
 use heddle_compiler::Options;
-use heddle_isa::abi::BANK_PARAMETER_BYTES;
+use heddle_isa::abi::{BANK_PARAMETER_BYTES, MAX_BLOCK_THREADS, WARP_SIZE};
 use heddle_isa::encoding::OPCODE;
 use heddle_isa::{Launch, Opcode, Unit, assemble};
 use heddle_sim::{Argument, Cause, Device, Error};
@@ -16,10 +16,14 @@ pub enum Job {
     Example(&'static str),
     /// Each fault, in a block and at a PC with many bits set, and then an abort.
     Faults,
-    /// Each opcode that is not assigned.
+    /// Each opcode that is not assigned, or that needs a unit which the core lacks.
     Unassigned,
     /// The far end of memory and of the constant bank.
     Extremes,
+    /// Every word of shared memory, and the longest block in each direction.
+    Expanses,
+    /// Each atomic in each memory, with a word for each thread and with one for all.
+    Atomics,
     /// Branches within branches, deeper than random programs go.
     Nesting,
     /// Half of a warp waits for the other at a `warp.sync`, which a core with a stack lacks.
@@ -30,6 +34,8 @@ pub enum Job {
     CrowdedUnits,
     /// Loads whose addresses repeat from beat to beat, in each way that they can.
     Repeats,
+    /// Launches of every priority, in more streams than the GPU has, and then one that faults.
+    Streams,
 }
 
 /// The directed jobs, and `programs` random ones from `first_seed` on.
@@ -40,11 +46,14 @@ pub fn jobs(first_seed: u64, programs: u64) -> impl Iterator<Item = Job> {
         Job::Faults,
         Job::Unassigned,
         Job::Extremes,
+        Job::Expanses,
+        Job::Atomics,
         Job::Nesting,
         Job::CrossedWaits,
         Job::Crowding,
         Job::CrowdedUnits,
         Job::Repeats,
+        Job::Streams,
     ]
     .into_iter()
     .chain(examples);
@@ -59,11 +68,14 @@ impl Job {
             Self::Faults => faults(device),
             Self::Unassigned => unassigned(device),
             Self::Extremes => extremes(device),
+            Self::Expanses => expanses(device),
+            Self::Atomics => atomics(device),
             Self::Nesting => nesting(device),
             Self::CrossedWaits => crossed_waits(device),
             Self::Crowding => crowding(device),
             Self::CrowdedUnits => crowded_units(device),
             Self::Repeats => repeats(device),
+            Self::Streams => streams(device),
         }
     }
 }
@@ -118,9 +130,15 @@ fn faults(device: &mut Device) -> Result<()> {
 }
 
 fn unassigned(device: &mut Device) -> Result<()> {
-    for code in (0..1 << OPCODE.width).filter(|&code| Opcode::from_code(code).is_none()) {
+    for code in 0..1 << OPCODE.width {
+        // The host would refuse a word that is legal on another core.
+        let stray_bits = match Opcode::from_code(code) {
+            None => 0,
+            Some(opcode) if !device.config().has_unit(opcode.unit()) => 3 << 25,
+            Some(_) => continue,
+        };
         // The guard is `pt`, as for `exit`.
-        let word = assemble("exit.s", "exit")?.words()[0] ^ Opcode::Exit as u64 ^ code;
+        let word = assemble("exit.s", "exit")?.words()[0] ^ Opcode::Exit as u64 ^ code ^ stray_bits;
         let kernel = assemble("unassigned.s", &format!(".word {word:#x}\nexit"))?;
         match device.launch(&kernel, Launch::new(1, 1), &[])?.wait() {
             Err(Error::Fault(fault)) if fault.cause == Cause::IllegalInstruction => {}
@@ -166,6 +184,81 @@ fn extremes(device: &mut Device) -> Result<()> {
         .and_then(|pending| pending.wait());
     device.free(data)?;
     ensure!(outcome?.checked, "it is not checked");
+    Ok(())
+}
+
+fn expanses(device: &mut Device) -> Result<()> {
+    let bytes = device.config().shared_bytes();
+    let pass = |label: &str, access: &str| {
+        format!(
+            "shl r1, r0, 2
+            {label}: setp.lt.u32 p0, r1, {bytes}
+            @p0 {access}
+            add r1, r1, 1024
+            @p0 bra {label}
+            bar"
+        )
+    };
+    let filling = format!(
+        ".shared {bytes}\ns2r r0, %tid.x\n{}\n{}\nexit",
+        pass("write", "st.b32 [r1 + shared], r1"),
+        pass("read", "ld.b32 r2, [r1 + shared]"),
+    );
+    let naming = "s2r r0, %tid.x\ns2r r1, %tid.y\ns2r r2, %tid.z\nexit";
+    let most = (WARP_SIZE * device.config().warps()).min(MAX_BLOCK_THREADS);
+    let launches = [
+        (filling.as_str(), (256, 1, 1)),
+        (naming, (most, 1, 1)),
+        (naming, (1, most, 1)),
+        (naming, (1, 2, 64)),
+        (naming, (most / 64, 1, 64)),
+    ];
+    for (text, block) in launches {
+        let kernel = assemble("expanses.s", text)?;
+        let stats = device.launch(&kernel, Launch::new(2, block), &[])?.wait()?;
+        ensure!(stats.checked, "it is not checked");
+    }
+    Ok(())
+}
+
+fn atomics(device: &mut Device) -> Result<()> {
+    let of_any_width = "add umin smin umax smax and or xor exch".split(' ');
+    let wide = (of_any_width.clone()).map(|it| format!("atom.b64.{it} r8, [r2], r4"));
+    let plain = of_any_width.chain(["fadd", "inc", "dec"]);
+    let swaps = ["", ".b16", ".b64", ".b128"].map(|it| format!("atom.cas{it} r8, [r1], r8, r4"));
+    let all = (plain.map(|it| format!("atom.{it} r8, [r3], r4")))
+        .chain(wide)
+        .chain(swaps);
+    let stir = "\nmad r4, r4, r5, r8\nxor r5, r5, r4\n";
+    let all = String::from_iter(all.map(|it| it + stir));
+    let round = |base: &str, mask: u32| {
+        format!(
+            "and r3, r0, {mask}
+            lea r1, r3, 4, {base}
+            lea r2, r3, 3, {base}
+            lea r3, r3, 2, {base}
+            st.b128 [r1], r4
+            {all}
+            ld.b128 r8, [r1]\n"
+        )
+    };
+    let rounds = ["c[data]", "shared"].map(|base| round(base, 31) + &round(base, 0));
+    let text = format!(
+        ".param u64 data
+        .shared 512
+        s2r r0, %laneid
+        mul r4, r0, 0x9e3779b9
+        mul r5, r4, r4
+        xor r6, r5, -1
+        mul r7, r6, r4
+        {}exit",
+        rounds.concat()
+    );
+    let data = device.alloc::<u8>(512)?;
+    let kernel = assemble("atomics.s", &text)?;
+    let stats = (device.launch(&kernel, Launch::new(1, 32), &[(&data).into()])?).wait()?;
+    device.free(data)?;
+    ensure!(stats.checked, "it is not checked");
     Ok(())
 }
 
@@ -258,4 +351,36 @@ fn repeats(device: &mut Device) -> Result<()> {
         .wait()?;
     ensure!(stats.checked, "it is not checked");
     Ok(())
+}
+
+fn streams(device: &mut Device) -> Result<()> {
+    let example = Example::find("vecadd").expect("the example exists");
+    let kernel = example.compile(&Options::default())?;
+    let priorities = [0, 7, 2, 5, 0, 0, 7, 3];
+    let sizes = (0..priorities.len()).map(|index| [1500, 130, 300][index % 3]);
+    let problems = Result::<Vec<_>>::from_iter(sizes.map(|size| example.prepare(device, size)))?;
+    let mut streams = device.streams();
+    for ((stream, problem), priority) in (0..).zip(&problems).zip(priorities) {
+        streams.set_priority(stream, priority);
+        streams.delay(stream, 100 * u64::from(stream));
+        streams.launch(stream, &kernel, problem.launch, &problem.arguments)?;
+    }
+    let finished = streams.wait()?;
+    ensure!(
+        finished.iter().all(|it| it.stats.checked),
+        "it is not checked"
+    );
+    problems.iter().try_for_each(|it| it.verify(device))?;
+
+    let trap = assemble("trap.s", ".kernel last\ntrap")?;
+    let mut streams = device.streams();
+    for (stream, problem) in (0..3).zip(&problems) {
+        streams.launch(stream, &kernel, problem.launch, &problem.arguments)?;
+    }
+    streams.launch(3, &trap, Launch::new(1, 32), &[])?;
+    match streams.wait() {
+        Err(Error::Fault(fault)) if fault.kernel.as_deref() == Some("last") => Ok(()),
+        Err(error) => Err(error.into()),
+        Ok(_) => bail!("it does not fault"),
+    }
 }

@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 use heddle_isa::Shape;
+use heddle_isa::encoding::Field;
 use heddle_isa::texture::{self as field, Addressing, Descriptor};
 
 use super::cases;
@@ -75,20 +76,45 @@ impl Texture {
         .concat()
     }
 
+    /// The same texture with rows that are any distance apart.
+    pub fn with_any_pitch(mut self, random: &mut Rng) -> Self {
+        let least = self.descriptor.get(field::PITCH);
+        let pitch = random.u32(least..1 << field::PITCH.width);
+        self.replace(field::PITCH, pitch);
+        self
+    }
+
+    /// One of any width, of which only [`Self::neighbours`] can be asked.
+    pub fn without_texels(mut self, width: usize) -> Self {
+        self.replace(field::LAST[0], width as u32 - 1);
+        (self.size[0], self.texels) = (width, Vec::new());
+        self
+    }
+
+    fn replace(&mut self, field: Field, value: u32) {
+        let old = Descriptor::default().with(field, self.descriptor.get(field));
+        self.descriptor = Descriptor(self.descriptor.0 ^ old.0).with(field, value);
+    }
+
+    /// The pieces of its rows, each with its offset in memory.
+    pub fn pieces(&self) -> impl Iterator<Item = (usize, &[u8])> {
+        let pitch = 16 * self.descriptor.get(field::PITCH) as usize;
+        let offset = move |x, y| match self.descriptor.is(field::TILED) {
+            true => y / 2 * 2 * pitch + x * 32 + y % 2 * 16,
+            false => y * pitch + x * 16,
+        };
+        let rows = self.texels.chunks(self.size[0] * self.texel_bytes());
+        rows.enumerate().flat_map(move |(y, row)| {
+            (row.chunks(16).enumerate()).map(move |(x, piece)| (offset(x, y), piece))
+        })
+    }
+
     /// Its texels, as they lie in memory.
     pub fn image(&self) -> Vec<u8> {
         let pitch = 16 * self.descriptor.get(field::PITCH) as usize;
-        let rows = self.texels.chunks(self.size[0] * self.texel_bytes());
-        let mut image = vec![0; rows.len().next_multiple_of(2) * pitch];
-        for (y, row) in rows.enumerate() {
-            for (x, &byte) in row.iter().enumerate() {
-                let tiled = y / 2 * 2 * pitch + x / 16 * 32 + y % 2 * 16 + x % 16;
-                image[if self.descriptor.is(field::TILED) {
-                    tiled
-                } else {
-                    y * pitch + x
-                }] = byte;
-            }
+        let mut image = vec![0; (self.size[1] * self.size[2]).next_multiple_of(2) * pitch];
+        for (offset, piece) in self.pieces() {
+            image[offset..][..piece.len()].copy_from_slice(piece);
         }
         image
     }

@@ -19,7 +19,7 @@ pub const ARGUMENTS: Reader = Reader {
             | spec::expectation(text).is_ok()
             | spec::dimensions(text).is_ok()
             | spec::cycles(text).is_ok()
-            | spec::planted_fault(text).is_ok()
+            | heddle_synth::Fault::parse(text).is_ok()
     },
     samples: || SAMPLES.map(Vec::from).into(),
 };

@@ -6,7 +6,7 @@ use heddle_synth::Fault;
 
 use crate::configuration::ConfigArgs;
 use crate::console::{note, print};
-use crate::{port, spec};
+use crate::port;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -53,7 +53,7 @@ struct FaultArgs {
     #[arg(long, value_name = "PIN=0|1")]
     stuck: Vec<StuckLine>,
     /// Inverts or holds a bit of a port or register. The core's signals start with gpu.core
-    #[arg(long, value_name = "SIGNAL:BIT[=0|1]", value_parser = spec::planted_fault)]
+    #[arg(long, value_name = "SIGNAL:BIT[=0|1]", value_parser = Fault::parse)]
     plant_fault: Vec<(String, Fault)>,
 }
 

@@ -53,7 +53,7 @@ pub struct Args {
     #[arg(short, long, value_name = "DIR", default_value = ".")]
     output: PathBuf,
     /// Breaks the hardware, to see the fuzzer catch it: inverts a bit of a port or register, or holds it
-    #[arg(long, value_name = "SIGNAL:BIT[=0|1]", value_parser = spec::planted_fault)]
+    #[arg(long, value_name = "SIGNAL:BIT[=0|1]", value_parser = Fault::parse)]
     plant_fault: Vec<(String, Fault)>,
     /// Prints one JSON object, and nothing else, on standard output
     #[arg(long)]

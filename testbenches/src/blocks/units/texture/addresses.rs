@@ -37,7 +37,11 @@ fn axis(options: &Options) -> Result<()> {
     let mut bench = Bench::combinational(Axis::default(), options)?;
     let mut random = Rng::with_seed(1);
     for _ in 0..1000 {
-        let (texture, is_integer) = (Texture::random(&mut random, true), random.u8(..6) == 0);
+        let (mut texture, is_integer) = (Texture::random(&mut random, true), random.u8(..6) == 0);
+        if random.bool() {
+            let most = 1 << random.u8(4..=16);
+            texture = texture.without_texels(random.usize(1..=most));
+        }
         let ([coordinate, ..], descriptor) = (
             texture.place(&mut random, Shape::Line, is_integer, true),
             texture.descriptor,
@@ -73,9 +77,10 @@ fn axis(options: &Options) -> Result<()> {
 }
 
 fn random_patch(random: &mut Random) -> Patch {
-    let [x, y, z] = [(); 3].map(|()| Neighbours {
-        first: random.below(300).to_bits(),
-        second: random.below(300).to_bits(),
+    let sizes = [28, 16, 16].map(|most| 1 << random.pick(&[8, most]));
+    let [x, y, z] = sizes.map(|size| Neighbours {
+        first: random.below(size).to_bits(),
+        second: random.below(size).to_bits(),
         first_is_border: random.chance(10),
         second_is_border: random.chance(10),
         weight: if random.chance(40) {
@@ -85,9 +90,9 @@ fn random_patch(random: &mut Random) -> Patch {
         },
     });
     let layout = TexelLayout {
-        base: (16 * random.below(1 << 20)).to_bits(),
-        last_y: bits(299),
-        pitch: (300 + random.below(9)).to_bits(),
+        base: (16 * random.below(1 << 28)).to_bits(),
+        last_y: random.bits(),
+        pitch: random.bits(),
         is_tiled: random.chance(50),
     };
     let format = TexelFormat {
@@ -119,16 +124,16 @@ fn texels(Patch { x, y, z, surface }: Patch) -> Vec<(u32, Share)> {
     let address = |((x, y), z): ((usize, usize), usize)| {
         let (byte, row, pitch) = (
             x << format.channel_size.index() << format.channels.index(),
-            300 * z + y,
+            (layout.last_y.index() + 1) * z + y,
             16 * layout.pitch.index(),
         );
         let tiled = row / 2 * 2 * pitch + byte / 16 * 32 + row % 2 * 16 + byte % 16;
-        layout.base.to_u32()
-            + if layout.is_tiled {
-                tiled
-            } else {
-                row * pitch + byte
-            } as u32
+        let offset = if layout.is_tiled {
+            tiled
+        } else {
+            row * pitch + byte
+        };
+        (layout.base.index() + offset) as u32
     };
     let mut texels = Vec::new();
     for (z, gamma) in sides(z) {

@@ -25,7 +25,13 @@ pub const ALL: &[Testbench] = &[
     Testbench {
         name: "texture-unit",
         summary: "Shares a warp's threads out among its samplers, each with a texture of its own",
-        run: |options| each_config(options, &["lanes=8 texture_units=2"], unit),
+        run: |options| {
+            each_config(
+                options,
+                &["lanes=8 texture_units=2 memory_bytes=2GiB"],
+                unit,
+            )
+        },
     },
 ];
 
@@ -42,11 +48,18 @@ impl Scene {
 
     fn new(random: &mut Random, count: usize) -> Self {
         let (mut random, mut memory) = (Rng::with_seed(random.word().into()), Memory::default());
-        let textures = Vec::from_iter((0..count).map(|_| Texture::random(&mut random, true)));
+        let textures = Vec::from_iter((0..count).map(|index| {
+            match (Texture::random(&mut random, true), index % 2) {
+                (texture, 0) => texture,
+                (texture, _) => texture.with_any_pitch(&mut random),
+            }
+        }));
         for (index, texture) in textures.iter().enumerate() {
-            let base = (index as u32 + 16) << 14;
+            let base = ((index as u32 + 1) << 27) + 32 * random.u32(..1 << 21);
             memory.write((32 * Self::SPACING * index) as u32, &texture.header(base));
-            memory.write(base, &texture.image());
+            for (offset, piece) in texture.pieces() {
+                memory.write(base + offset as u32, piece);
+            }
         }
         Self {
             random,

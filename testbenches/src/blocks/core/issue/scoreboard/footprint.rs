@@ -46,7 +46,16 @@ fn overlap(options: &Options) -> Result<()> {
     let mut bench = Bench::combinational(Overlap::default(), options)?;
     let (mut random, mut coverage) = (Random::default(), Coverage::default());
     for _ in 0..1000 {
-        let operands = random_decoded(&mut random)?.operands;
+        let mut operands = random_decoded(&mut random)?.operands;
+        // Few instructions have a source of several registers.
+        let sources = [
+            (operands.a, &mut operands.a_span),
+            (operands.b, &mut operands.b_span),
+            (operands.c, &mut operands.c_span),
+        ];
+        for (_, span) in sources.into_iter().filter(|it| it.0 != RZ) {
+            *span = bits(random.pick(&[0, 0, 1, 3]));
+        }
         let earlier = destination_of(0, &random_decoded(&mut random)?.operands);
         bench.footprint.next = footprint(&operands);
         bench.register.next = earlier.register;
