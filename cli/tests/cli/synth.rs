@@ -28,7 +28,8 @@ echo "nextpnr $*" >> "$CALLS"
 case "$*" in
     *--pack-only*) sed -e "$LOG" -e '/^Info: Placed/,$d' "$RECORDED/nextpnr.log" >&2
         sed "$PACKED" "$RECORDED/packed.json" > packed.json; exit ;;
-    *urgent.json*) cp urgent.json urgent-routed.json; exit ;;
+    *urgent.json*) cp urgent.json urgent-routed.json
+        echo "Info:     ${SLOW:-0} arcs ripped up due to negative slack" >&2; exit ;;
 esac
 sed "$LOG" "$RECORDED/nextpnr.log" >&2
 [ -z "$LOG" ] || exec sleep 1000
@@ -107,6 +108,15 @@ fn the_users_placer_takes_the_place_of_ours() {
         calls.contains("--placer=heap") && !calls.contains("placed.json"),
         "{calls}"
     );
+}
+
+#[test]
+fn slow_connections_are_tried_again_only_if_the_urgent_ones_met_the_clock() {
+    for (slow, tries_again) in [("0", true), ("10", false)] {
+        let (_, calls) = synth(&folder(), 0, &[("SLOW", slow)], "");
+        let routing = calls.lines().find(|it| it.contains("placed.json"));
+        assert_eq!(routing.unwrap().contains("--tmg-ripup"), tries_again);
+    }
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use crate::cell::{Cell, NetId};
+use crate::cell::{Cell, Kind, NetId};
 use crate::delays::{self, Onward};
 use crate::design::{Design, UnitId, is_dedicated};
 
@@ -19,6 +19,9 @@ const ON_TIME: f32 = 0.98;
 /// The urgency of an arc that has no slack.
 const GUARD: f32 = 2.0;
 
+/// Few wires lead away from a block RAM. An output that finds them taken can be this many nanoseconds late.
+const ESCAPE: f32 = 2.5;
+
 /// A net at its driver, an input that stores its value, or the inside of a multiplier.
 type Node = usize;
 
@@ -31,6 +34,7 @@ pub(crate) struct Arc {
     pub ends: [UnitId; 2],
     /// The router must find it.
     is_wire: bool,
+    leaves_block_ram: bool,
     fixed: f32,
     delay: f32,
     /// How many wires a nanosecond less here is worth.
@@ -55,12 +59,15 @@ impl Timing {
             .filter_map(|cell| cell.period)
             .fold(0.0, f32::max);
         let mut launch = vec![f32::NEG_INFINITY; design.nets.len()];
+        let rams = (cells.iter()).filter(|cell| matches!(cell.kind, Kind::BlockRam { .. }));
+        let from_rams = HashSet::<_>::from_iter(rams.flat_map(|it| &it.outputs).map(|it| it.1));
         let (mut arcs, mut stored) = (Vec::new(), Vec::new());
         let arc = |from, to, ends, fixed| Arc {
             from,
             to,
             ends,
             is_wire: false,
+            leaves_block_ram: false,
             fixed,
             delay: fixed,
             urgency: 0.0,
@@ -82,6 +89,7 @@ impl Timing {
                 };
                 let to = |node, delay| Arc {
                     is_wire: wire > 0.0,
+                    leaves_block_ram: from_rams.contains(&net),
                     ..arc(net as Node, node, [driver, unit], wire + delay)
                 };
                 match delays::onward(cell.kind, port) {
@@ -148,8 +156,10 @@ impl Timing {
         for arc in self.arcs.iter().rev() {
             after[arc.from] = after[arc.from].max(delay(arc) + after[arc.to]);
         }
-        let is_at_risk =
-            |arc: &&Arc| arc.is_wire && before[arc.from] + delay(arc) + after[arc.to] > limit;
+        let is_at_risk = |arc: &&Arc| {
+            let escape = if arc.leaves_block_ram { ESCAPE } else { 0.0 };
+            arc.is_wire && before[arc.from] + delay(arc) + escape + after[arc.to] > limit
+        };
         let arcs = self.arcs.iter().filter(is_at_risk);
         arcs.map(|arc| (arc.from as NetId, arc.ends[1])).collect()
     }

@@ -350,6 +350,19 @@ fn only_the_inputs_of_a_slow_path_are_urgent() {
 }
 
 #[test]
+fn a_block_rams_output_is_urgent_before_the_rest_of_its_path() {
+    let mut netlist = Netlist::new();
+    let clock = [("CLKA", CLOCK), ("CLKB", CLOCK)];
+    let [word] = netlist.add("ram", "DP16KD", json!({}), &clock, ["DOB0"]);
+    let near = netlist.lut("near", &[word]);
+    let far = netlist.lut("far", &[near]);
+    netlist.register("end", &[("DI", far)]);
+    let clocks = [("clock", 100.0)];
+    let placement = place(&mut netlist.module, &Chip::SIZE_25, &clocks, 1, &mut |_| {}).unwrap();
+    assert_eq!(placement.urgent, [("near".into(), "A".into())].into());
+}
+
+#[test]
 fn what_cannot_be_placed_is_refused() {
     let refusal = |kind, count, outputs: [&str; 1]| {
         let mut netlist = Netlist::new();

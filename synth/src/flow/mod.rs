@@ -272,11 +272,13 @@ impl Run<'_> {
         let placed = placement::place(project, settings.seed, &self.folder, self.tell)?;
         (self.tell)(Progress::Doing("routing the urgent connections".to_owned()));
         let arguments = options::nextpnr_for_urgent(project, settings);
-        self.execute(nextpnr, &arguments, folder::URGENT_LOG, |_, _| {
+        let mut meets_clock = false;
+        self.execute(nextpnr, &arguments, folder::URGENT_LOG, |line, _| {
+            meets_clock |= line.contains(" 0 arcs ripped up");
             ControlFlow::Continue(())
         })?;
         placed.finish(&self.folder)?;
-        let arguments = options::nextpnr_for_routing(project, settings);
+        let arguments = options::nextpnr_for_routing(project, settings, meets_clock);
         self.nextpnr(
             nextpnr,
             &arguments,

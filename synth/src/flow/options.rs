@@ -62,8 +62,6 @@ pub(super) fn nextpnr_for_packing(project: &Project, settings: &Settings) -> Vec
     [words(&files), tuning(project, settings)].concat()
 }
 
-/// The router tries the connections that are too slow again, up to 50 times. That is quick here, and
-/// would take hours on the whole design.
 pub(super) fn nextpnr_for_urgent(project: &Project, settings: &Settings) -> Vec<String> {
     let files = [
         "--json",
@@ -74,16 +72,29 @@ pub(super) fn nextpnr_for_urgent(project: &Project, settings: &Settings) -> Vec<
         "--write",
         URGENT_ROUTED,
     ];
-    let mut again = words(&["--tmg-ripup"]);
-    // nextpnr refuses an option that is given twice.
-    again.retain(|it| !settings.nextpnr_options.contains(it));
-    [words(&files), again, tuning(project, settings)].concat()
+    [words(&files), again(settings), tuning(project, settings)].concat()
 }
 
 /// nextpnr's placer still runs. It checks every site, and has only the clocks' buffers left to place.
-pub(super) fn nextpnr_for_routing(project: &Project, settings: &Settings) -> Vec<String> {
-    let files = ["--json", PLACED, "--no-pack", "--lpf", CLOCKS];
-    [words(&files), words(RESULTS), tuning(project, settings)].concat()
+pub(super) fn nextpnr_for_routing(
+    project: &Project,
+    settings: &Settings,
+    tries_again: bool,
+) -> Vec<String> {
+    let mut files = words(&["--json", PLACED, "--no-pack", "--lpf", CLOCKS]);
+    if tries_again {
+        files.extend(again(settings));
+    }
+    [files, words(RESULTS), tuning(project, settings)].concat()
+}
+
+/// The router tries the connections that are too slow again, up to 50 times. That is quick on an empty
+/// chip. On a full one it takes hours, unless they are few.
+fn again(settings: &Settings) -> Vec<String> {
+    let mut option = words(&["--tmg-ripup"]);
+    // nextpnr refuses an option that is given twice.
+    option.retain(|it| !settings.nextpnr_options.contains(it));
+    option
 }
 
 /// Heddle judges the timing itself, so that a missed clock still gets its report.

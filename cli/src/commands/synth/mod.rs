@@ -30,7 +30,7 @@ pub struct Args {
     /// Stops after synthesis, with the area and the netlist but no timing and no bitstream
     #[arg(long)]
     no_route: bool,
-    /// One more argument for nextpnr, such as --nextpnr-option=--tmg-ripup
+    /// One more argument for nextpnr, such as --nextpnr-option=--placer=heap
     #[arg(long, value_name = "ARGUMENT", allow_hyphen_values = true)]
     nextpnr_option: Vec<String>,
     #[command(flatten)]
