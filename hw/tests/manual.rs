@@ -54,7 +54,8 @@ fn the_page_of_registers_and_counters_is_true() {
         registers += &format!("| {:#05x} | `{}` | {} |\n", it.address, it.name, it.meaning);
     }
     let mut counts = "| Address | Counter | Counts |\n|---|---|---|\n".to_owned();
-    for it in counters(&Config::default().with(["cores=2", "dram=banked"]).unwrap()) {
+    let options = "cores=2 dram=banked dcache_write=back fp64_lanes=1 half=true tensor_cores=1 texture_units=1";
+    for it in counters(&Config::default().with(options.split(' ')).unwrap()) {
         counts += &format!("| {:#05x} | `{}` | {} |\n", it.address, it.name, it.meaning);
     }
     check(

@@ -15,10 +15,10 @@ RELEASED_MHZ = 60.0
 
 def arguments(launch: dict[str, str]) -> list[str]:
     """Those of `heddle run`, which both versions take."""
-    name, source = launch["kernel"], SUITE / "workloads.cu"
-    if f"K {name}(" not in source.read_text():
-        source = heddle.ROOT / "testbenches" / "kernels" / f"{name}.cu"
-    line = ["run", str(source), "--kernel", name, "--json"]
+    name, workloads = launch["kernel"], SUITE / "workloads.cu"
+    line = ["run", "--json", str(heddle.ROOT / "testbenches" / "kernels" / f"{name}.cu")]
+    if f"K {name}(" in workloads.read_text():
+        line = ["run", "--json", str(workloads), "--kernel", name]
     for extent in ("grid", "block"):
         line += [f"--{extent}", launch[extent].replace("x", ",")]
     return line + [f"--arg={argument}" for argument in launch["arguments"].split()]

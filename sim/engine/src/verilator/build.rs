@@ -48,16 +48,17 @@ pub(super) fn library(
     library_by(design, ports_header, &recipe)
 }
 
-/// Counts lines and toggles. That multiplies the code, so it is compiled with little effort.
+/// Counts lines and toggles. That multiplies the code, so it is compiled with little effort, but
+/// with enough to inline the counting.
 pub(super) const COVERAGE: Recipe = Recipe {
     target: "coverage.so",
     verilator_flags: &[
         "--coverage-line",
         "--coverage-toggle",
         "--output-split-cfuncs",
-        "2000",
+        "500",
     ],
-    make_flags: &["OPT_FAST=-O0"],
+    make_flags: &["OPT_FAST=-O1"],
 };
 
 pub(super) fn library_by(
