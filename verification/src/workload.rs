@@ -194,7 +194,7 @@ fn expanses(device: &mut Device) -> Result<()> {
             "shl r1, r0, 2
             {label}: setp.lt.u32 p0, r1, {bytes}
             @p0 {access}
-            add r1, r1, 1024
+            add r1, r1, 512
             @p0 bra {label}
             bar"
         )
@@ -207,7 +207,7 @@ fn expanses(device: &mut Device) -> Result<()> {
     let naming = "s2r r0, %tid.x\ns2r r1, %tid.y\ns2r r2, %tid.z\nexit";
     let most = (WARP_SIZE * device.config().warps()).min(MAX_BLOCK_THREADS);
     let launches = [
-        (filling.as_str(), (256, 1, 1)),
+        (filling.as_str(), (128, 1, 1)),
         (naming, (most, 1, 1)),
         (naming, (1, most, 1)),
         (naming, (1, 2, 64)),
