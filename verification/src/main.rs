@@ -223,20 +223,11 @@ fn mutate(
     let laboratory = Laboratory::new(config, programs, &benches)?;
     let mut rng = Rng::with_seed(seed);
     let (mut equivalent, mut in_core, mut in_block) = (0, 0, 0);
-    let mut mutants = Vec::from_iter(
-        given
-            .into_iter()
-            .map(|(signal, fault)| Mutant { signal, fault }),
-    );
-    let count = if mutants.is_empty() {
-        count
-    } else {
-        mutants.len()
-    };
-    mutants.reverse();
+    let count = if given.is_empty() { count } else { given.len() };
+    let mut given = given.into_iter();
     for _ in 0..count {
-        let mutant = match mutants.pop() {
-            Some(mutant) => mutant,
+        let mutant = match given.next() {
+            Some((signal, fault)) => Mutant { signal, fault },
             None => loop {
                 let mutant = laboratory.draw(&mut rng);
                 if !laboratory.is_equivalent(&mutant)? {
