@@ -37,11 +37,11 @@ impl Contents {
 /// Makes the changes that take effect at the end of `cycle`.
 pub(crate) fn advance(collectors: &mut Vec<Contents>, cycle: &Cycle) {
     collectors.resize_with(cycle.collectors.len(), Contents::default);
-    let readers = cycle.readers();
     for (index, it) in collectors.iter_mut().enumerate() {
         let (signals, accept) = (cycle.collectors[index], cycle.accepts[index]);
-        it.unread.resize_with(readers, VecDeque::new);
-        for (reader, unread) in (index * readers..).zip(&mut it.unread) {
+        it.unread
+            .resize_with(cycle.readers(index).len(), VecDeque::new);
+        for (reader, unread) in cycle.readers(index).zip(&mut it.unread) {
             unread.pop_front_if(|_| cycle.grants[reader].is_set && cycle.turns[reader].is_set);
         }
         if signals.taken && std::mem::take(&mut it.is_leaving) {
@@ -50,7 +50,7 @@ pub(crate) fn advance(collectors: &mut Vec<Contents>, cycle: &Cycle) {
         }
         it.is_leaving |= signals.starts_last;
         if accept.valid {
-            let ports = readers_of(index as u32, cycle.collectors.len() as u32, readers as u32);
+            let ports = readers_of(it.unread.len() as u32);
             for operand in (0..3).filter(|operand| accept.reads >> operand & 1 == 1) {
                 it.unread[ports[operand as usize] as usize]
                     .push_back((it.gone + it.held.len(), operand));

@@ -191,9 +191,10 @@ impl Detail {
                     .map(|it| [it.warp as u32, it.pc, it.part]);
                 track.set_if(at, held.is_some(), &held.unwrap_or_default());
             }
-            tracks.reads.resize_with(cycle.readers(), Track::default);
+            let readers = cycle.readers(index);
+            tracks.reads.resize_with(readers.len(), Track::default);
             for (own, track) in tracks.reads.iter_mut().enumerate() {
-                let reader = index * cycle.readers() + own;
+                let reader = readers.start + own;
                 let ([place, operand], it) = (
                     contents.reading(own).unwrap_or_default(),
                     cycle.reads[reader],

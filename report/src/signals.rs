@@ -1,6 +1,7 @@
 //! The signals that a report is drawn from.
 
 use std::marker::PhantomData;
+use std::ops::Range;
 
 use heddle_sim::rtl::{Port, Ports, RtlError, Signals};
 
@@ -293,8 +294,9 @@ records! {
 }
 
 impl Cycle {
-    /// How many each collector has.
-    pub fn readers(&self) -> usize {
-        self.reads.len() / self.collectors.len()
+    /// A collector's places in `reads`. Only the last may have fewer than the others.
+    pub fn readers(&self, collector: usize) -> Range<usize> {
+        let most = self.reads.len().div_ceil(self.collectors.len());
+        collector * most..self.reads.len().min((collector + 1) * most)
     }
 }

@@ -1,6 +1,6 @@
 use heddle_isa::BankPorts;
 
-use super::collector_count;
+use super::reader_count;
 use crate::common::AgeMatrix;
 use crate::ports::by::BANKS;
 use crate::prelude::*;
@@ -48,7 +48,7 @@ pub struct BankArbiter {
 
 impl BankArbiter {
     pub fn new(config: &Config) -> Self {
-        let readers = collector_count(config) * config.collector_ports();
+        let readers = reader_count(config);
         Self {
             reads: many(readers),
             next_operand: many(readers),

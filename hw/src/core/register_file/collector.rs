@@ -7,15 +7,22 @@ use crate::prelude::*;
 pub const COLLECTOR_SLOTS: u32 = 4;
 
 /// Which of a collector's `ports` reads each of `a`, `b` and `c`.
-///
-/// Few accesses have registers for both `b` and `c`, so the load/store unit's collector leaves one
-/// port idle, and saves its part of the crossbar.
-pub fn readers_of(collector: u32, collectors: u32, ports: u32) -> [u32; 3] {
-    match ports {
-        1 => [0; 3],
-        _ if collector > 0 && collector + 1 == collectors => [0, 2, 2],
-        _ => [0, 1, 2],
-    }
+pub fn readers_of(ports: u32) -> [u32; 3] {
+    [0, 1, 2].map(|operand: u32| operand.min(ports - 1))
+}
+
+/// A collector's ports to the banks. Few accesses have registers for both `b` and `c`, so the last of
+/// several collectors, which takes the loads and stores, reads both through one port.
+fn ports_of(collector: u32, config: &Config) -> u32 {
+    let is_last = collector > 0 && collector + 1 == collector_count(config);
+    config.collector_ports().min(if is_last { 2 } else { 3 })
+}
+
+/// How many readers all the collectors have. They are numbered collector by collector.
+pub fn reader_count(config: &Config) -> u32 {
+    (0..collector_count(config))
+        .map(|it| ports_of(it, config))
+        .sum()
 }
 
 /// The rows that an instruction reads.
@@ -67,7 +74,7 @@ struct Held {
 /// A collector unit: gathers instructions' operands from the banks, and shows them to a unit a beat at
 /// a time, in order.
 ///
-/// It has one [`OperandReader`], or with `parallel_reads` one for each operand. A beat can go as soon
+/// It has one [`OperandReader`], or with `parallel_reads` two or three. A beat can go as soon
 /// as its own rows have come, and meanwhile the readers go on to later beats and instructions.
 #[derive(LogicBlock, Default)]
 pub struct Collector {
@@ -126,8 +133,8 @@ pub struct Collector {
 impl Collector {
     /// `index` is its place among the core's collectors.
     pub fn new(config: &Config, index: u32) -> Self {
-        let ports = config.collector_ports();
-        let readers = readers_of(index, collector_count(config), ports);
+        let ports = ports_of(index, config);
+        let readers = readers_of(ports);
         let served = |port| (0..3).map(|it| u32::from(readers[it] == port) << it).sum();
         Self {
             reads: many(ports),

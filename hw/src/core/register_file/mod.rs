@@ -25,7 +25,9 @@ pub use allocator::{CollectorAllocator, collector_count, collectors_for};
 pub use arbiter::{BankArbiter, RowRequest};
 pub use bank::RegisterBank;
 pub use beat_picker::BeatPicker;
-pub use collector::{COLLECTOR_SLOTS, Collector, Offer, Slot, Sources, Task, readers_of};
+pub use collector::{
+    COLLECTOR_SLOTS, Collector, Offer, Slot, Sources, Task, reader_count, readers_of,
+};
 pub use dispatch_port::DispatchPort;
 pub use operand_reader::OperandReader;
 pub use port::{Congestion, RegisterFilePort, ToRegisterFile};
@@ -70,8 +72,6 @@ pub struct RegisterFile {
     write: Signal<Local, RowWrite>,
     destination: Signal<Local, Destination>,
     request: Signal<Local, RowRequest>,
-    /// By reader of one collector.
-    reads: Vec<Signal<Local, RowRequest>>,
     location: Signal<Local, Location>,
     write_trace: Signal<Local, WriteTrace>,
     word: Signal<Local, Word>,
@@ -82,6 +82,9 @@ pub struct RegisterFile {
     busy_units: Signal<Local, UnitSet>,
     fed_units: Signal<Local, UnitSet>,
     congestion: DFF<Congestion>,
+    /// These two are by reader: its collector, and its number there.
+    owner: Vec<Param<Bits<4>>>,
+    rank: Vec<Param<Bits<2>>>,
     no_counts: Param<Counts>,
     tag: Tag<Self>,
     _lanes: usize,
@@ -91,6 +94,8 @@ impl RegisterFile {
     pub fn new(config: &Config) -> Self {
         let (lanes, collectors) = (config.lanes(), collector_count(config));
         let units = Unit::count(config);
+        // Only the last collector may have fewer readers than `ports`.
+        let (readers, ports) = (reader_count(config), config.collector_ports());
         Self {
             port: RegisterFilePort::new(config),
             units: Interface::new(config),
@@ -106,7 +111,8 @@ impl RegisterFile {
             read_crossbar: ReadCrossbar::new(config),
             write_selectors: each(BANKS, |_| Crossbar::new(units, 1, lanes)),
             ports: each(units, |unit| DispatchPort::new(config, unit)),
-            reads: many(config.collector_ports()),
+            owner: each(readers, |it| Param::number(it / ports)),
+            rank: each(readers, |it| Param::number(it % ports)),
             _lanes: lanes as usize,
             ..Self::default()
         }
@@ -144,22 +150,25 @@ impl Logic for RegisterFile {
                 &mut self.allocator.collectors[index],
                 &mut self.collectors[index].accept,
             );
-
-            for port in 0..self.reads.len() {
-                self.reads[port].next = self.collectors[index].reads[port].val();
-                self.request.next = self.reads[port].val();
-                self.location.next = self.request.val().location;
-                self.arbiter.reads[index * self.reads.len() + port].next = self.request.val();
-                self.arbiter.next_operand[index * self.reads.len() + port].next =
-                    self.collectors[index].next_operand[port].val();
-                self.collectors[index].granted[port].next =
-                    self.arbiter.read_granted[index * self.reads.len() + port].val();
-                self.read_crossbar.select[index * self.reads.len() + port].next =
-                    self.location.val().bank;
-                for lane in 0..self._lanes {
-                    self.collectors[index].rows[port][lane].next =
-                        self.read_crossbar.outputs[index * self.reads.len() + port][lane].val();
-                }
+        }
+        for reader in 0..self.owner.len() {
+            self.request.next = self.collectors[self.owner[reader].val().index()].reads
+                [self.rank[reader].val().index()]
+            .val();
+            self.location.next = self.request.val().location;
+            self.arbiter.reads[reader].next = self.request.val();
+            self.arbiter.next_operand[reader].next = self.collectors
+                [self.owner[reader].val().index()]
+            .next_operand[self.rank[reader].val().index()]
+            .val();
+            self.collectors[self.owner[reader].val().index()].granted
+                [self.rank[reader].val().index()]
+            .next = self.arbiter.read_granted[reader].val();
+            self.read_crossbar.select[reader].next = self.location.val().bank;
+            for lane in 0..self._lanes {
+                self.collectors[self.owner[reader].val().index()].rows
+                    [self.rank[reader].val().index()][lane]
+                    .next = self.read_crossbar.outputs[reader][lane].val();
             }
         }
 

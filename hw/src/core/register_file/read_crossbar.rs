@@ -1,4 +1,4 @@
-use super::collector_count;
+use super::reader_count;
 use crate::common::Multiplexer;
 use crate::ports::by::BANKS;
 use crate::prelude::*;
@@ -22,10 +22,7 @@ pub struct ReadCrossbar {
 
 impl ReadCrossbar {
     pub fn new(config: &Config) -> Self {
-        let (readers, lanes) = (
-            collector_count(config) * config.collector_ports(),
-            config.lanes(),
-        );
+        let (readers, lanes) = (reader_count(config), config.lanes());
         Self {
             select: many(readers),
             inputs: std::array::from_fn(|_| many(lanes)),

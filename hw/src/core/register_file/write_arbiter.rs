@@ -7,7 +7,7 @@ use crate::prelude::*;
 /// Port 1 is the arithmetic unit's. Early wake-up relies on its writes never waiting.
 ///
 /// A write on the scalar path is for a row in each of several banks. It takes those that it can get,
-/// and waits for the rest.
+/// and waits for the rest. Only ports 0 and 1 have such writes.
 #[derive(LogicBlock, Default)]
 pub struct WriteArbiter {
     pub clock: Signal<In, Clock>,
@@ -80,7 +80,10 @@ impl Logic for WriteArbiter {
                                 & (self.write.val().first_thread >> self.geometry.val().lane_bits)
                                     .get_bits::<2>(0));
                         self.is_wanted.next = !self.difference.val().any();
-                        if self.has_scalar_path.val() & self.destination.val().spread.any() {
+                        if self.has_scalar_path.val()
+                            & (port < 2)
+                            & self.destination.val().spread.any()
+                        {
                             self.is_wanted.next =
                                 !(self.difference.val() & !self.destination.val().spread).any()
                                     & !self.done[port].q.val().get_bit(bank);

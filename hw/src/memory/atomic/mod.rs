@@ -89,7 +89,9 @@ pub struct AtomicUnit {
     cycles: Signal<Local, Bits<4>>,
     held: Signal<Local, WordOperands>,
     serial_word: Signal<Local, Bits<5>>,
+    /// That of the number's highest word, for the 32 or 64 bits that have a minimum and a maximum.
     order: Signal<Local, WordOrder>,
+    other: Signal<Local, WordOrder>,
     matches: Signal<Local, Bit>,
     replaces: Signal<Local, Bit>,
     durations: [Param<Bits<4>>; 3],
@@ -213,12 +215,13 @@ impl Logic for AtomicUnit {
 
             // A number of several words is replaced as a whole, or not at all.
             self.order.next = self.alus[word].order.val();
+            self.other.next = self.order.val();
             self.matches.next = self.order.val().matches;
             if self.task.q.val().span.get_bit(1) {
-                self.order.next = self.alus[word / 4 * 4 + (word + 2) % 4].order.val();
-                self.matches.next = self.matches.val() & self.order.val().matches;
-                self.order.next = self.alus[word / 4 * 4 + 3 - word % 4].order.val();
-                self.matches.next = self.matches.val() & self.order.val().matches;
+                self.other.next = self.alus[word / 4 * 4 + (word + 2) % 4].order.val();
+                self.matches.next = self.matches.val() & self.other.val().matches;
+                self.other.next = self.alus[word / 4 * 4 + 3 - word % 4].order.val();
+                self.matches.next = self.matches.val() & self.other.val().matches;
             }
             if self.task.q.val().span.get_bit(0) {
                 self.order.next = self.alus[word / 2 * 2].order.val();

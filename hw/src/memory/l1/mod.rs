@@ -215,11 +215,8 @@ impl Logic for L1 {
                 self.place.next = bit_cast::<17, 15>(self.answer.val().slot)
                     .replace_bit(15, self.passenger.val().upper_half & self.has_halves.val());
                 self.operand.next.enables = 0.into();
-            }
-            // The outer test is decided when the block is lowered, and keeps the bit ranges within the line.
-            #[allow(clippy::collapsible_if)]
-            if column < 8 {
-                if !self.is_shared.val() {
+                // This is decided when the block is lowered, and keeps the bit ranges within the line.
+                if column < 8 {
                     self.operand.next.enables =
                         self.queued.val().byte_enable.get_bits::<4>(4 * column);
                     self.operand.next.data = self.queued.val().data.get_bits::<32>(32 * column);

@@ -6,7 +6,14 @@ use crate::blocks::support::*;
 pub const TESTBENCH: Testbench = Testbench {
     name: "collector",
     summary: "Offers each beat as soon as its rows are granted, and shows it those rows",
-    run: |options| each_config(options, SETTINGS, check),
+    run: |options| {
+        each_config(options, SETTINGS, |config, options| {
+            check(config, 0, options)
+        })?;
+        each_config(options, &["lanes=8 collectors=2"], |config, options| {
+            check(config, 1, options)
+        })
+    },
 };
 
 const SETTINGS: &[&str] = &[
@@ -45,7 +52,7 @@ struct Reference {
 }
 
 impl Reference {
-    fn accept(&mut self, task: Task, config: &Config) -> Slot {
+    fn accept(&mut self, task: Task, readers: usize, config: &Config) -> Slot {
         let slot = Slot {
             valid: true,
             index: (self.accepted % COLLECTOR_SLOTS).to_bits(),
@@ -54,7 +61,7 @@ impl Reference {
         self.accepted += 1;
         let rows = [0, 1, 2].map(|operand| rows_of(task.sources, operand, config));
         for (operand, rows) in rows.iter().enumerate() {
-            let reader = operand % config.collector_ports() as usize;
+            let reader = operand.min(readers - 1);
             self.to_read[reader].extend(rows.iter().map(|&it| (it, operand)));
         }
         for (
@@ -86,9 +93,10 @@ impl Reference {
     }
 }
 
-fn check(config: &Config, options: &Options) -> Result<()> {
+/// `index` is the collector's place. The last of several has two readers.
+fn check(config: &Config, index: u32, options: &Options) -> Result<()> {
     let shared = config.collectors() == 1;
-    let mut bench = Bench::clocked(Collector::new(config, 0), options, |dut| &mut dut.clock)?;
+    let mut bench = Bench::clocked(Collector::new(config, index), options, |dut| &mut dut.clock)?;
     let (mut random, mut coverage) = (Random::default(), Coverage::default());
     let zeros = [(); 3].map(|()| vec![0; config.lanes() as usize]);
     for mut round in rounds(1) {
@@ -153,7 +161,7 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             }
             let filled = source
                 .taken(&bench.accept)
-                .map(|(task, ())| reference.accept(task, config));
+                .map(|(task, ())| reference.accept(task, reads.len(), config));
             expect_eq!(
                 bench,
                 Some(bench.filled.val()).filter(|it| it.valid),

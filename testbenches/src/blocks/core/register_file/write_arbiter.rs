@@ -21,9 +21,9 @@ const PORTS: [usize; 3] = [1, 0, 2];
 /// A write, and by bank the first thread of each row that it has yet to write.
 type Pending = (RowWrite, BTreeMap<usize, u32>);
 
-fn random_write(random: &mut Random, config: &Config) -> Pending {
+fn random_write(random: &mut Random, port: usize, config: &Config) -> Pending {
     let mut destination = random.destination(config.warps());
-    let has_spread = config.has_scalar_path() && random.chance(50);
+    let has_spread = config.has_scalar_path() && port < 2 && random.chance(50);
     let spread = random.below(config.beats()) * u32::from(has_spread);
     destination.spread = spread.to_bits();
     let proxy = |first: u32| first & !(spread * config.lanes());
@@ -52,8 +52,8 @@ fn check(config: &Config, options: &Options) -> Result<()> {
     for _ in 0..2 {
         let mut pending: [Option<Pending>; 3] = Default::default();
         for _ in 0..200 {
-            for (port, pending) in bench.ports.iter_mut().zip(&mut pending) {
-                let noise = random_write(&mut random, config);
+            for (index, (port, pending)) in bench.ports.iter_mut().zip(&mut pending).enumerate() {
+                let noise = random_write(&mut random, index, config);
                 *pending = pending.take().or(random.chance(50).then(|| noise.clone()));
                 port.valid.next = pending.is_some();
                 port.payload.next = pending.as_ref().map_or(noise.0, |it| it.0);
