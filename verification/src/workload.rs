@@ -32,6 +32,8 @@ pub enum Job {
     Crowding,
     /// The same, for each optional unit that the core has.
     CrowdedUnits,
+    /// The scalar path's writes take every bank, so the results of each optional unit back up.
+    StarvedUnits,
     /// Loads whose addresses repeat from beat to beat, in each way that they can.
     Repeats,
     /// Launches of every priority, in more streams than the GPU has, and then one that faults.
@@ -52,6 +54,7 @@ pub fn jobs(first_seed: u64, programs: u64) -> impl Iterator<Item = Job> {
         Job::CrossedWaits,
         Job::Crowding,
         Job::CrowdedUnits,
+        Job::StarvedUnits,
         Job::Repeats,
         Job::Streams,
     ]
@@ -74,6 +77,7 @@ impl Job {
             Self::CrossedWaits => crossed_waits(device),
             Self::Crowding => crowding(device),
             Self::CrowdedUnits => crowded_units(device),
+            Self::StarvedUnits => starved_units(device),
             Self::Repeats => repeats(device),
             Self::Streams => streams(device),
         }
@@ -315,24 +319,51 @@ fn crowding(device: &mut Device) -> Result<()> {
     Ok(())
 }
 
-fn crowded_units(device: &mut Device) -> Result<()> {
+/// For each optional unit that the core has, runs a block on `body` of one of its instructions.
+/// A `#` in that instruction stands for its destination.
+fn on_each_unit(device: &mut Device, threads: u32, body: impl Fn(&str) -> String) -> Result<()> {
     let instructions = [
-        "dmul rz, rz, rz",
-        "hmul rz, rz, rz",
-        "mma.f16 rz, rz, rz, rz",
-        "tex.2d rz, rz, c[&texture], rz",
+        "dmul #, rz, rz",
+        "hmul #, rz, rz",
+        "mma.f16 #, rz, rz, rz",
+        "tex.2d #, rz, c[&texture], rz",
     ];
     for (unit, instruction) in Unit::OPTIONAL.into_iter().zip(instructions) {
         if device.config().has_unit(unit) {
-            let flood = format!("{instruction}\n").repeat(20);
+            let body = body(instruction);
             let text =
-                format!(".variable texture, 32, 32\n.pointer texture, 0, texture\n{flood}exit");
-            device
-                .launch(&assemble("crowd.s", &text)?, Launch::new(1, 256), &[])?
+                format!(".variable texture, 32, 32\n.pointer texture, 0, texture\n{body}exit");
+            let kernel = assemble("units.s", &text)?;
+            let stats = device
+                .launch(&kernel, Launch::new(1, threads), &[])?
                 .wait()?;
+            ensure!(stats.checked, "it is not checked");
         }
     }
     Ok(())
+}
+
+fn crowded_units(device: &mut Device) -> Result<()> {
+    on_each_unit(device, 256, |it| (it.replace('#', "rz") + "\n").repeat(20))
+}
+
+fn starved_units(device: &mut Device) -> Result<()> {
+    let threads = WARP_SIZE * device.config().warps().min(16);
+    on_each_unit(device, threads, |it| {
+        let round = |turn: u32| {
+            let instruction = it.replace('#', &format!("r{}", 8 + 4 * (turn % 2)));
+            let scalars = (0..3).map(|index| format!("mov r{}, 1\n", (3 * turn + index) % 8));
+            format!("{instruction}\n{}", String::from_iter(scalars))
+        };
+        // A loop, since fetch would hold back straight code.
+        format!(
+            "mov r16, 0
+            again: add r16, r16, 1
+            setp.lt.u32 p0, r16, 4
+            {}@p0 bra again\n",
+            String::from_iter((0..4).map(round))
+        )
+    })
 }
 
 fn repeats(device: &mut Device) -> Result<()> {
