@@ -164,7 +164,7 @@ fn access_patterns(finder: &mut Finder) {
     };
     finder.by_line(FindingKind::Atomics, atomics, |sites| {
         format!(
-            "{} atomics take their turns in memory",
+            "atomics take their turns in memory, {} in all",
             sum(sites, |it| it.usage.threads)
         )
     });
@@ -229,7 +229,7 @@ fn reuse(finder: &mut Finder) {
     };
     finder.overall(FindingKind::NarrowAccess, cost, |sites| {
         format!(
-            "{} accesses by warps move at most a word for each thread",
+            "accesses by warps move at most a word for each thread, {} in all",
             sum(sites, |it| it.usage.executions)
         )
     });
