@@ -119,9 +119,7 @@ impl Logic for SlotNumbering {
             self.member.next.warp = (self.member.val().warp << self.shift.val()) | self.own_bits.val();
             self.arrival.next.member = self.member.val();
             self.barriers[index].arrival.next = self.arrival.val();
-            self.member.next = self.partitions[index].barriers.tally_reader.val();
-            self.member.next.warp = (self.member.val().warp << self.shift.val()) | self.own_bits.val();
-            self.barriers[index].tally_reader.next = self.member.val();
+            self.barriers[index].tally_reader.next = (self.partitions[index].barriers.tally_reader.val() << self.shift.val()) | self.own_bits.val();
             self.partitions[index].barriers.tally.next = self.barriers[index].tally.val();
 
             // Sets of warps.

@@ -31,7 +31,7 @@ interface! {
         /// It shows in `waiting` from the next cycle on.
         pub arrival: Signal<In, BarrierArrival>,
         pub waiting: Signal<Out, WarpSet>,
-        pub tally_reader: Signal<In, Member>,
+        pub tally_reader: Signal<In, WarpId>,
         /// The count of the last barrier at which that warp arrived, within the cycle.
         pub tally: Signal<Out, Bits<11>>,
     }

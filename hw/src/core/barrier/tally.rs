@@ -5,6 +5,7 @@ use crate::prelude::*;
 #[derive(LogicStruct, Clone, Copy, Debug, Default, PartialEq)]
 struct Contribution {
     valid: Bit,
+    warp: WarpId,
     /// The slot of the block's first warp.
     block: WarpId,
     phase: Bit,
@@ -23,7 +24,7 @@ pub struct BarrierTally {
     /// Shows in `answers` two cycles later.
     pub arrival: Signal<In, BarrierArrival>,
     /// By partition.
-    pub readers: Vec<Signal<In, Member>>,
+    pub readers: Vec<Signal<In, WarpId>>,
     /// The count of the last barrier at which each reader arrived, within the cycle; 0 before the first.
     pub answers: Vec<Signal<Out, Bits<11>>>,
 
@@ -41,6 +42,8 @@ pub struct BarrierTally {
     arrived: Signal<Local, WarpSet>,
     /// By block and phase: a copy for adding, and one for each reader.
     counts: Vec<LutRam<Bits<11>, 7>>,
+    /// By warp: where in `counts` it last arrived. A copy for each reader.
+    places: Vec<LutRam<Bits<7>, 6>>,
     all_warps: Param<WarpSet>,
     tag: Tag<Self>,
 }
@@ -53,6 +56,10 @@ impl BarrierTally {
             counts: each(1 + config.schedulers(), |_| {
                 LutRam::new(2 * config.warps() as usize)
             }),
+            places: each(
+                config.schedulers(),
+                |_| LutRam::new(config.warps() as usize),
+            ),
             all_warps: Param::new(low_bits(config.warps())),
             ..Self::default()
         }
@@ -66,6 +73,7 @@ impl Logic for BarrierTally {
         self.member.next = self.arrival.val().member;
         self.threads.word.next = self.arrival.val().threads;
         self.adding.d.next.valid = self.arrival.val().valid;
+        self.adding.d.next.warp = self.member.val().warp;
         self.adding.d.next.block =
             self.member.val().warp - bit_cast::<6, 5>(self.member.val().warp_in_block);
         self.adding.d.next.phase = self.phases.q.val().get_bit(self.member.val().warp.index());
@@ -113,21 +121,14 @@ impl Logic for BarrierTally {
         }
 
         for reader in 0..self.readers.len() {
-            self.member.next = self.readers[reader].val();
-            self.counts[reader + 1].read_address.next = (bit_cast::<7, 6>(
-                self.member.val().warp - bit_cast::<6, 5>(self.member.val().warp_in_block),
-            ) << 1)
-                .replace_bit(
-                    0,
-                    !self.phases.q.val().get_bit(self.member.val().warp.index()),
-                );
+            self.places[reader].clock.next = self.clock.val();
+            self.places[reader].write_enable.next = self.adding.q.val().valid;
+            self.places[reader].write_address.next = self.adding.q.val().warp;
+            self.places[reader].write_data.next = self.address.val();
+            self.places[reader].read_address.next = self.readers[reader].val();
+            self.counts[reader + 1].read_address.next = self.places[reader].read_data.val();
             self.answers[reader].next = 0.into();
-            if self
-                .has_arrived
-                .q
-                .val()
-                .get_bit(self.member.val().warp.index())
-            {
+            if (self.has_arrived.q.val()).get_bit(self.readers[reader].val().index()) {
                 self.answers[reader].next = self.counts[reader + 1].read_data.val();
             }
         }

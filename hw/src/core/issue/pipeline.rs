@@ -41,7 +41,7 @@ pub struct IssuePipeline {
     pub early_refill: Signal<Out, WarpEvent>,
     pub refill: Signal<Out, WarpEvent>,
     pub divergence: ToDivergence,
-    pub tally_reader: Signal<Out, Member>,
+    pub tally_reader: Signal<Out, WarpId>,
     pub tally: Signal<In, Bits<11>>,
 
     /// A warp's instruction has come through, whether or not any thread executes it.

@@ -42,7 +42,7 @@ pub struct ScalarRead {
     pub top: Signal<In, StackEntry>,
     pub prepared: Signal<Out, Prepared>,
     /// To and from the [`BarrierTally`](crate::core::barrier::BarrierTally).
-    pub tally_reader: Signal<Out, Member>,
+    pub tally_reader: Signal<Out, WarpId>,
     pub tally: Signal<In, Bits<11>>,
 
     operands: Signal<Local, Operands>,
@@ -150,8 +150,7 @@ impl Logic for ScalarRead {
                 _ => self.done.d.next.scalar = bit_cast::<32, 5>(self.context.val().warp_in_block),
             }
         }
-        self.tally_reader.next.warp = self.reading.q.val().warp;
-        self.tally_reader.next.warp_in_block = self.context.val().warp_in_block;
+        self.tally_reader.next = self.reading.q.val().warp;
         if self.decoded.val().action == Action::Tally {
             self.done.d.next.scalar = bit_cast::<32, 11>(self.tally.val());
         } else if self.decoded.val().action == Action::ClockLow {

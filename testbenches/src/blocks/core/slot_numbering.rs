@@ -50,7 +50,7 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             port.fault.next.warp = number.to_bits();
             port.fetch.lookup.request.payload.next.warp = number.to_bits();
             port.barriers.arrival.next.member.warp = number.to_bits();
-            port.barriers.tally_reader.next.warp = number.to_bits();
+            port.barriers.tally_reader.next = number.to_bits();
             port.load_store.beat.payload.next.operation.destination.warp = number.to_bits();
         }
         bench.settle()?;
@@ -60,7 +60,7 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             bench.fault.val().warp,
             bench.fetch[owner].lookup.request.payload.val().warp,
             barriers.arrival.val().member.warp,
-            barriers.tally_reader.val().warp,
+            barriers.tally_reader.val(),
             bench.load_store[owner]
                 .beat
                 .payload

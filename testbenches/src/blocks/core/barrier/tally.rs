@@ -46,7 +46,7 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             let (reader, arriving) = (random.maybe(100, free()), random.maybe(70, free()));
             let threads = random.set(32);
             let port = random.index(2);
-            bench.readers[port].next = member(reader.unwrap_or(0));
+            bench.readers[port].next = reader.unwrap_or(0).to_bits();
             bench.arrival.next = BarrierArrival {
                 valid: arriving.is_some(),
                 member: member(arriving.unwrap_or(0)),

@@ -57,7 +57,7 @@ fn check(config: &Config, options: &Options) -> Result<()> {
         bench.ticks(4)?;
         expect_eq!(bench, bench.ports[0].waiting.val().to_u64(), 0);
         for warp in 0..warps {
-            bench.ports[warp % partitions].tally_reader.next = member(warp);
+            bench.ports[warp % partitions].tally_reader.next = warp.to_bits();
             bench.settle()?;
             expect_eq!(
                 bench,

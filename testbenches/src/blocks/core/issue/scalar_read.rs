@@ -77,8 +77,8 @@ pub fn has_scalar(action: Action, modifiers: Modifiers) -> bool {
 }
 
 /// A different count for each warp.
-fn tally_of(warp: WarpId, warp_in_block: Bits<5>) -> u32 {
-    warp.to_u32() * 32 + warp_in_block.to_u32()
+fn tally_of(warp: WarpId) -> u32 {
+    warp.to_u32() * 31 + 7
 }
 
 fn check(config: &Config, options: &Options) -> Result<()> {
@@ -150,8 +150,7 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             bench.instruction.next = instruction;
             bench.top.next = top;
             bench.settle()?;
-            let reader = bench.tally_reader.val();
-            bench.tally.next = tally_of(reader.warp, reader.warp_in_block).to_bits();
+            bench.tally.next = tally_of(bench.tally_reader.val()).to_bits();
 
             let top = StackEntry {
                 next_pc: pc.to_bits(),
@@ -163,11 +162,7 @@ fn check(config: &Config, options: &Options) -> Result<()> {
                 expect_eq!(bench, prepared.scalar.to_u32() + 1, cycle);
             }
             if prepared.valid && prepared.instruction.action == Action::Tally {
-                expect_eq!(
-                    bench,
-                    prepared.scalar.to_u32(),
-                    tally_of(prepared.warp, prepared.context.warp_in_block)
-                );
+                expect_eq!(bench, prepared.scalar.to_u32(), tally_of(prepared.warp));
             }
             coverage.note(
                 "the clock",
