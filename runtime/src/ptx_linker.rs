@@ -120,7 +120,7 @@ pub fn link(files: &[&str]) -> (String, Vec<HashMap<String, String>>) {
         let mut text = NAME.replace_all(&text, rename).into_owned();
         text.extend(file.split_inclusive('\n').filter(is_source));
         whole += &FILE_NUMBER.replace_all(&text, |found: &Captures| {
-            let source = found[2].parse().unwrap_or(0_usize);
+            let source = found[2].parse().unwrap_or(0_u32) as usize;
             format!("{}{}", &found[1], number * SOURCES_PER_FILE + source)
         });
         all_renamed.push(renamed);
@@ -140,4 +140,17 @@ pub(crate) fn shared_variables(ptx: &str) -> impl Iterator<Item = &str> {
     items
         .filter(|it| it.is_shared && it.is_definition)
         .map(|it| it.name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_files_sources_get_numbers_of_their_own() {
+        let file = |number: u64| format!(".version 8.0\n\t.file {number} \"a.cu\"\n");
+        let (whole, _) = link(&[&file(1), &file(1), &file(u64::MAX)]);
+        let numbers = whole.lines().skip(1).map(|it| it.split(' ').nth(1));
+        assert!(numbers.eq(["1", "4097", "8192"].map(Some)), "{whole}");
+    }
 }
