@@ -3,7 +3,7 @@
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Write};
-use std::os::unix::process::ExitStatusExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, Stdio};
 use std::thread;
 use std::time::Duration;
@@ -42,6 +42,14 @@ impl Running {
         folder.write("result.bin", "old");
         let mut command = folder.command(&format!("{RUN} {options}"));
         command.env("TERM", "xterm").stdout(Stdio::piped());
+        // Under `nohup` the run would outlive a hangup, and its trace would fill the disk.
+        // SAFETY: `signal` may be called between a fork and an exec.
+        unsafe {
+            command.pre_exec(|| {
+                libc::signal(libc::SIGHUP, libc::SIG_DFL);
+                Ok(())
+            });
+        }
         Self(command.stderr(stderr).spawn().unwrap())
     }
 
