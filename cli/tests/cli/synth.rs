@@ -29,8 +29,12 @@ case "$*" in
     *--pack-only*) sed -e "$LOG" -e '/^Info: Placed/,$d' "$RECORDED/nextpnr.log" >&2
         sed "$PACKED" "$RECORDED/packed.json" > packed.json; exit ;;
     *urgent.json*) cp urgent.json urgent-routed.json
-        echo "Info:     ${SLOW:-0} arcs ripped up due to negative slack" >&2; exit ;;
+        if [ "$(grep -c urgent.json "$CALLS")" -le "${MISSES:-0}" ]; then arcs=10; else arcs=0; fi
+        echo "Info:     $arcs arcs ripped up due to negative slack" >&2; exit ;;
 esac
+if [ "$(grep -c placed.json "$CALLS")" -le "${JAMS:--1}" ]; then
+    sed '/Routing [0-9]* arcs/q' "$RECORDED/nextpnr.log" >&2; exec yes "$JAM" >&2
+fi
 sed "$LOG" "$RECORDED/nextpnr.log" >&2
 [ -z "$LOG" ] || exec sleep 1000
 sed "$TIMING" "$RECORDED/nextpnr.json" > nextpnr.json"#;
@@ -111,11 +115,31 @@ fn the_users_placer_takes_the_place_of_ours() {
 }
 
 #[test]
-fn slow_connections_are_tried_again_only_if_the_urgent_ones_met_the_clock() {
-    for (slow, tries_again) in [("0", true), ("10", false)] {
-        let (_, calls) = synth(&folder(), 0, &[("SLOW", slow)], "");
-        let routing = calls.lines().find(|it| it.contains("placed.json"));
-        assert_eq!(routing.unwrap().contains("--tmg-ripup"), tries_again);
+fn urgent_connections_that_miss_the_clock_get_another_placement() {
+    // Slow connections are tried again only if the urgent ones met the clock.
+    for (misses, given_up, tries_again) in [("0", 0, true), ("2", 2, true), ("99", 16, false)] {
+        let (printed, calls) = synth(&folder(), 0, &[("MISSES", misses)], "");
+        assert_eq!(printed.matches("miss the clock").count(), given_up);
+        assert_eq!(calls.matches("--json urgent.json").count(), given_up + 1);
+        let routings = Vec::from_iter(calls.lines().filter(|it| it.contains("placed.json")));
+        assert_eq!(routings.len(), 1);
+        assert_eq!(routings[0].contains("--tmg-ripup"), tries_again);
+    }
+}
+
+#[test]
+fn a_router_that_is_stuck_is_stopped_and_given_another_placement() {
+    for jam in [
+        "Info:     682000 |   207785     470795 |  500   500 |         3|       0.95    1605.04|",
+        "Warning: Failed to find a route for arc 2 of net enable.",
+    ] {
+        let folder = folder();
+        let (printed, _) = synth(&folder, 0, &[("JAMS", "1"), ("JAM", jam)], "");
+        assert_contains(&printed, &["stuck, with placement 1 of 16"]);
+        let (printed, calls) = synth(&folder, 1, &[("JAMS", "99"), ("JAM", jam)], "");
+        assert_contains(&printed, &["cannot finish any placement"]);
+        assert_eq!(calls.matches("--json placed.json").count(), 16);
+        assert_eq!(folder.list(OUT), ["work"]);
     }
 }
 

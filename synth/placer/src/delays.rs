@@ -20,6 +20,7 @@ pub(crate) fn onward(kind: Kind, port: &str) -> Onward {
     match (kind, port) {
         (Kind::Carry, "FCI") => Onward::Outputs(&[("F", 0.443), ("FCO", 0.071)]),
         (Kind::Carry, _) => Onward::Outputs(&[("F", 0.236 + SLOW_PIN), ("FCO", 0.447 + SLOW_PIN)]),
+        (Kind::RamBit, "A" | "B") => Onward::Outputs(&[("F", 0.236 + SLOW_PIN)]),
         (Kind::Lut | Kind::RamBit, "A" | "B" | "C" | "D") => Onward::Outputs(&[("F", 0.236)]),
         (Kind::RamBit, "WRE") => Onward::Setup(0.1),
         (Kind::Register { .. }, "LSR") => Onward::Setup(0.1),
@@ -52,7 +53,7 @@ pub(crate) fn launch(kind: Kind) -> Option<f32> {
 /// The pins of a block RAM or a multiplier are spread over several tiles.
 const HARD_BLOCK_PIN: f32 = 0.1;
 
-/// A carry chain takes its operands at the two inputs of a LUT that wires reach last.
+/// Wires reach two of a LUT's inputs last. The router cannot trade those for others in a carry chain or a RAM.
 const SLOW_PIN: f32 = 0.25;
 
 /// What any wire takes, however short.

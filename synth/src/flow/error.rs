@@ -30,6 +30,8 @@ pub enum FlowError {
     },
     #[error("the chip is too full to place the design; make the core smaller")]
     TooFull,
+    #[error("the router cannot finish any placement; try another seed, or a smaller core")]
+    Unroutable,
     #[error("cannot use {}: {reason}", path.display())]
     Unusable { path: PathBuf, reason: String },
     #[error("cannot {action} {}: {reason}", path.display())]

@@ -12,6 +12,7 @@ mod process;
 mod progress;
 mod rehearsal;
 mod report;
+mod routing;
 mod script;
 #[cfg(test)]
 mod tests;
@@ -31,7 +32,6 @@ pub use error::FlowError;
 use error::unusable;
 use folder::Folder;
 use origins::Origins;
-use progress::Nextpnr;
 pub use progress::{Progress, Stage};
 pub use report::{BlockArea, PathStep, Report, Resources, Status};
 use timing::Timing;
@@ -254,56 +254,6 @@ impl Run<'_> {
             "Synthesised to {luts} LUTs, {ffs} flip-flops, {brams} block RAMs and {dsps} multipliers"
         )));
         Ok(cells)
-    }
-
-    /// Stops early if the design does not fit.
-    fn place_and_route(&mut self, nextpnr: &Tool) -> Result<(), FlowError> {
-        (self.tell)(Progress::Started(Stage::Placing));
-        let (project, settings) = (self.project, self.settings);
-        if options::names_placer(settings) {
-            let arguments = options::nextpnr(project, settings);
-            return self.nextpnr(nextpnr, &arguments, folder::NEXTPNR_LOG, Nextpnr::default());
-        }
-        let arguments = options::nextpnr_for_packing(project, settings);
-        self.nextpnr(nextpnr, &arguments, folder::PACKER_LOG, Nextpnr::default())?;
-        if !self.fits() {
-            return Ok(());
-        }
-        let placed = placement::place(project, settings.seed, &self.folder, self.tell)?;
-        (self.tell)(Progress::Doing("routing the urgent connections".to_owned()));
-        let arguments = options::nextpnr_for_urgent(project, settings);
-        let mut meets_clock = false;
-        self.execute(nextpnr, &arguments, folder::URGENT_LOG, |line, _| {
-            meets_clock |= line.contains(" 0 arcs ripped up");
-            ControlFlow::Continue(())
-        })?;
-        placed.finish(&self.folder)?;
-        let arguments = options::nextpnr_for_routing(project, settings, meets_clock);
-        self.nextpnr(
-            nextpnr,
-            &arguments,
-            folder::NEXTPNR_LOG,
-            Nextpnr::after_placing(),
-        )
-    }
-
-    /// Runs nextpnr, and notes how much of the chip it says the design takes.
-    fn nextpnr(
-        &mut self,
-        nextpnr: &Tool,
-        arguments: &[String],
-        name: &str,
-        mut log: Nextpnr,
-    ) -> Result<(), FlowError> {
-        self.execute(nextpnr, arguments, name, |line, tell| {
-            log.follow(line, tell)
-        })?;
-        let counted = log.utilisation.filter(|(used, _)| used.luts > 0);
-        let path = self.folder.work.join(name);
-        (self.report.used, self.report.available) =
-            counted.ok_or_else(|| unusable(&path, "it has no count of the LUTs"))?;
-        self.report.counted_by = "nextpnr";
-        Ok(())
     }
 
     fn pack(&mut self, ecppack: &Tool) -> Result<(), FlowError> {

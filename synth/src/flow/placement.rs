@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use heddle_placer::{Phase, PlaceError};
+use heddle_placer::{Phase, PlaceError, Placement};
 use serde_json::{Value, json};
 
 use super::folder::{CLOCKS, Folder, PLACED, UNPLACED, URGENT, URGENT_ROUTED};
@@ -12,13 +12,13 @@ use crate::board::Project;
 
 pub(super) struct Placed {
     module: Value,
-    urgent_nets: HashSet<u64>,
+    pub placement: Placement,
 }
 
-/// Writes the clocks, and the netlist with only its urgent connections.
+/// Writes the clocks too.
 pub(super) fn place(
     project: &Project,
-    seed: u32,
+    seed: u64,
     folder: &Folder,
     tell: &mut dyn FnMut(Progress),
 ) -> Result<Placed, FlowError> {
@@ -42,14 +42,16 @@ pub(super) fn place(
         tell(Progress::Doing(format!("{name}, {:.0}%", 100.0 * share)));
     };
     let chip = project.fpga().device.chip;
-    let placement = heddle_placer::place(&mut module, chip, &clocks, seed.into(), &mut follow)
-        .map_err(|error| match error {
-            PlaceError::NoRoom => FlowError::TooFull,
-            error => unusable(&folder.work.join(UNPLACED), error),
+    let placement =
+        heddle_placer::place(&mut module, chip, &clocks, seed, &mut follow).map_err(|error| {
+            match error {
+                PlaceError::NoRoom => FlowError::TooFull,
+                error => unusable(&folder.work.join(UNPLACED), error),
+            }
         })?;
     let (megahertz, count) = (placement.megahertz, placement.urgent.len());
     tell(Progress::Note(format!(
-        "Placed for a clock of about {megahertz:.0} MHz, with {count} urgent connections"
+        "Placed for a clock of about {megahertz:.1} MHz, with {count} urgent connections"
     )));
 
     // nextpnr writes a port that is not connected as an empty list, and crashes on reading one.
@@ -57,23 +59,21 @@ pub(super) fn place(
         let unused = entries(&mut cell["connections"]).filter(|(_, bits)| **bits == json!([]));
         unused.for_each(|(_, bits)| *bits = json!(["x"]));
     }
-    let mut urgent = module.clone();
-    let urgent_nets = priority::keep_only(&mut urgent, &placement.urgent);
-    write(folder, URGENT, urgent)?;
-    Ok(Placed {
-        module,
-        urgent_nets,
-    })
+    Ok(Placed { module, placement })
 }
 
 impl Placed {
-    /// Writes the whole netlist, once nextpnr has routed the urgent connections.
-    pub fn finish(mut self, folder: &Folder) -> Result<(), FlowError> {
-        priority::lock(
-            &mut self.module,
-            &self.urgent_nets,
-            &read(folder, URGENT_ROUTED)?,
-        );
+    /// Writes the netlist with only its urgent connections, and gives their nets.
+    pub fn write_urgent(&self, folder: &Folder) -> Result<HashSet<u64>, FlowError> {
+        let mut part = self.module.clone();
+        let nets = priority::keep_only(&mut part, &self.placement.urgent);
+        write(folder, URGENT, part)?;
+        Ok(nets)
+    }
+
+    /// Writes the whole netlist, in which those nets keep the wires that nextpnr has given them.
+    pub fn write_whole(mut self, nets: &HashSet<u64>, folder: &Folder) -> Result<(), FlowError> {
+        priority::lock(&mut self.module, nets, &read(folder, URGENT_ROUTED)?);
         write(folder, PLACED, self.module)
     }
 }

@@ -40,6 +40,10 @@ pub(super) fn yosys_pass(line: &str) -> Option<&str> {
     Some(pass)
 }
 
+/// The router is stuck once it has reported this many times without getting further, which takes
+/// minutes. On its way to success it needs about five at worst.
+const PATIENCE: u32 = 200;
+
 /// Follows nextpnr.
 #[derive(Default)]
 pub(super) struct Nextpnr {
@@ -49,6 +53,13 @@ pub(super) struct Nextpnr {
     /// Known once routing has started.
     arcs: Option<u64>,
     is_placed: bool,
+    /// The router cannot finish Heddle's placement, because locked wires have walled in a pin.
+    pub is_stuck: bool,
+    /// The router has looked for slow connections to try again, and found none.
+    pub meets_clock: bool,
+    /// The most connections that have had a route in this round, and the reports since then.
+    most_done: u64,
+    idle_reports: u32,
 }
 
 impl Nextpnr {
@@ -60,7 +71,7 @@ impl Nextpnr {
         }
     }
 
-    /// Breaks once the design is known not to fit: nextpnr can take long to give up by itself.
+    /// Breaks once the design is known not to fit, or the router is stuck: nextpnr can take long to give up by itself.
     pub fn follow(&mut self, line: &str, tell: &mut dyn FnMut(Progress)) -> ControlFlow<()> {
         let line = line.trim_start_matches("Info:").trim();
         if line == "Device utilisation:" {
@@ -80,9 +91,25 @@ impl Nextpnr {
                 }
             }
         } else if let Some(progress) = self.progress(line) {
+            if let Progress::Routed { done, .. } = progress {
+                self.idle_reports = if done > self.most_done {
+                    0
+                } else {
+                    self.idle_reports + 1
+                };
+                self.most_done = self.most_done.max(done);
+            }
             tell(progress);
+        } else if let Some((arcs, _)) = line.split_once(" arcs ripped up") {
+            self.meets_clock = arcs == "0";
+            self.most_done = 0;
         }
-        ControlFlow::Continue(())
+        self.is_stuck = self.is_placed
+            && (self.idle_reports >= PATIENCE || line.contains("Failed to find a route"));
+        match self.is_stuck {
+            true => ControlFlow::Break(()),
+            false => ControlFlow::Continue(()),
+        }
     }
 
     fn progress(&mut self, line: &str) -> Option<Progress> {

@@ -1,0 +1,116 @@
+//! Places and routes a netlist, and tries other placements while the clock is in doubt.
+
+use super::placement::{self, Placed};
+use super::progress::Nextpnr;
+use super::{FlowError, Progress, Run, Stage, Tool, folder, options, unusable};
+
+/// How many placements a run tries before it settles for the best.
+const PLACEMENTS: u64 = 16;
+/// No other placement is likely to reach a clock of which one reaches less than this share.
+const HOPELESS: f64 = 0.85;
+
+/// Why a placement was given up.
+type Setback = &'static str;
+
+const STUCK: Setback = "The router is stuck";
+
+impl Run<'_> {
+    /// Stops early if the design does not fit.
+    pub(super) fn place_and_route(&mut self, nextpnr: &Tool) -> Result<(), FlowError> {
+        (self.tell)(Progress::Started(Stage::Placing));
+        let (project, settings) = (self.project, self.settings);
+        let mut log = Nextpnr::default();
+        if options::names_placer(settings) {
+            let arguments = options::nextpnr(project, settings);
+            return self.nextpnr(nextpnr, &arguments, folder::NEXTPNR_LOG, &mut log);
+        }
+        let arguments = options::nextpnr_for_packing(project, settings);
+        self.nextpnr(nextpnr, &arguments, folder::PACKER_LOG, &mut log)?;
+        if !self.fits() {
+            return Ok(());
+        }
+
+        // The placer's guess at the clock, as a share of the board's, and the placement's number.
+        let mut best = (0.0, 0);
+        for number in 0..PLACEMENTS {
+            let placed = self.place(number)?;
+            let share = f64::from(placed.placement.megahertz) / project.clock_mhz();
+            let is_hopeless = share.max(best.0) < HOPELESS;
+            let setback = match share < 1.0 && !is_hopeless {
+                true => Some("That is too slow"),
+                false => self.route(nextpnr, placed, is_hopeless)?,
+            };
+            let Some(setback) = setback else {
+                return Ok(());
+            };
+            if share > best.0 && setback != STUCK {
+                best = (share, number);
+            }
+            let tried = number + 1;
+            let note = format!("{setback}, with placement {tried} of {PLACEMENTS}");
+            (self.tell)(Progress::Note(note));
+            (self.tell)(Progress::Started(Stage::Placing));
+        }
+        if best.0 == 0.0 {
+            return Err(FlowError::Unroutable);
+        }
+        let placed = self.place(best.1)?;
+        match self.route(nextpnr, placed, true)? {
+            Some(_) => Err(FlowError::Unroutable),
+            None => Ok(()),
+        }
+    }
+
+    /// No two seeds share a placement.
+    fn place(&mut self, number: u64) -> Result<Placed, FlowError> {
+        let seed = u64::from(self.settings.seed) | number << 32;
+        placement::place(self.project, seed, &self.folder, self.tell)
+    }
+
+    /// Gives up as soon as the urgent connections miss the clock, unless they `may_miss` it.
+    fn route(
+        &mut self,
+        nextpnr: &Tool,
+        placed: Placed,
+        may_miss: bool,
+    ) -> Result<Option<Setback>, FlowError> {
+        let (project, settings) = (self.project, self.settings);
+        (self.tell)(Progress::Doing("routing the urgent connections".to_owned()));
+        let nets = placed.write_urgent(&self.folder)?;
+        let arguments = options::nextpnr_for_urgent(project, settings);
+        let mut urgent = Nextpnr::after_placing();
+        self.execute(nextpnr, &arguments, folder::URGENT_LOG, |line, _| {
+            urgent.follow(line, &mut |_| {})
+        })?;
+        if urgent.is_stuck {
+            return Ok(Some(STUCK));
+        } else if !urgent.meets_clock && !may_miss {
+            return Ok(Some("The urgent connections miss the clock"));
+        }
+
+        placed.write_whole(&nets, &self.folder)?;
+        let arguments = options::nextpnr_for_routing(project, settings, urgent.meets_clock);
+        let mut log = Nextpnr::after_placing();
+        self.nextpnr(nextpnr, &arguments, folder::NEXTPNR_LOG, &mut log)?;
+        Ok(log.is_stuck.then_some(STUCK))
+    }
+
+    /// Runs nextpnr, and notes how much of the chip it says the design takes.
+    fn nextpnr(
+        &mut self,
+        nextpnr: &Tool,
+        arguments: &[String],
+        name: &str,
+        log: &mut Nextpnr,
+    ) -> Result<(), FlowError> {
+        self.execute(nextpnr, arguments, name, |line, tell| {
+            log.follow(line, tell)
+        })?;
+        let counted = log.utilisation.filter(|(used, _)| used.luts > 0);
+        let path = self.folder.work.join(name);
+        (self.report.used, self.report.available) =
+            counted.ok_or_else(|| unusable(&path, "it has no count of the LUTs"))?;
+        self.report.counted_by = "nextpnr";
+        Ok(())
+    }
+}
