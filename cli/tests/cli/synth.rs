@@ -36,6 +36,7 @@ if [ "$(grep -c placed.json "$CALLS")" -le "${JAMS:--1}" ]; then
     sed '/Routing [0-9]* arcs/q' "$RECORDED/nextpnr.log" >&2; exec yes "$JAM" >&2
 fi
 sed "$LOG" "$RECORDED/nextpnr.log" >&2
+[ "$(grep -c placed.json "$CALLS")" -gt "${LATE:--1}" ] || echo "Info:     2 arcs ripped up due to negative slack" >&2
 [ -z "$LOG" ] || exec sleep 1000
 sed "$TIMING" "$RECORDED/nextpnr.json" > nextpnr.json"#;
 
@@ -125,6 +126,13 @@ fn urgent_connections_that_miss_the_clock_get_another_placement() {
         assert_eq!(routings.len(), 1);
         assert_eq!(routings[0].contains("--tmg-ripup"), tries_again);
     }
+}
+
+#[test]
+fn so_does_a_miss_once_all_is_routed() {
+    let (printed, calls) = synth(&folder(), 0, &[("LATE", "2")], "");
+    assert_contains(&printed, &["miss the clock, with placement 2 of 16"]);
+    assert_eq!(calls.matches("--json placed.json").count(), 3);
 }
 
 #[test]

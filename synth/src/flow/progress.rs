@@ -55,8 +55,8 @@ pub(super) struct Nextpnr {
     is_placed: bool,
     /// The router cannot finish Heddle's placement, because locked wires have walled in a pin.
     pub is_stuck: bool,
-    /// The router has looked for slow connections to try again, and found none.
-    pub meets_clock: bool,
+    /// When the router last looked for slow connections to try again, it found some.
+    pub is_late: bool,
     /// The most connections that have had a route in this round, and the reports since then.
     most_done: u64,
     idle_reports: u32,
@@ -101,7 +101,7 @@ impl Nextpnr {
             }
             tell(progress);
         } else if let Some((arcs, _)) = line.split_once(" arcs ripped up") {
-            self.meets_clock = arcs == "0";
+            self.is_late = arcs != "0";
             self.most_done = 0;
         }
         self.is_stuck = self.is_placed

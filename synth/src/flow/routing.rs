@@ -67,7 +67,7 @@ impl Run<'_> {
         placement::place(self.project, seed, &self.folder, self.tell)
     }
 
-    /// Gives up as soon as the urgent connections miss the clock, unless they `may_miss` it.
+    /// Gives up as soon as some connections miss the clock, unless they `may_miss` it.
     fn route(
         &mut self,
         nextpnr: &Tool,
@@ -84,15 +84,16 @@ impl Run<'_> {
         })?;
         if urgent.is_stuck {
             return Ok(Some(STUCK));
-        } else if !urgent.meets_clock && !may_miss {
+        } else if urgent.is_late && !may_miss {
             return Ok(Some("The urgent connections miss the clock"));
         }
 
         placed.write_whole(&nets, &self.folder)?;
-        let arguments = options::nextpnr_for_routing(project, settings, urgent.meets_clock);
+        let arguments = options::nextpnr_for_routing(project, settings, !urgent.is_late);
         let mut log = Nextpnr::after_placing();
         self.nextpnr(nextpnr, &arguments, folder::NEXTPNR_LOG, &mut log)?;
-        Ok(log.is_stuck.then_some(STUCK))
+        let miss = (log.is_late && !may_miss).then_some("Some connections miss the clock");
+        Ok(log.is_stuck.then_some(STUCK).or(miss))
     }
 
     /// Runs nextpnr, and notes how much of the chip it says the design takes.
