@@ -72,3 +72,21 @@ fn the_shuffles_from_before_cuda_9_wait_for_nobody() {
         })],
     );
 }
+
+#[test]
+fn a_buffer_may_be_read_as_two_types_at_one_index() {
+    let setup =
+        "unsigned near = in[t + 1], far = in[t + 3]; uint2 pair = ((const uint2*)in)[t + 1];";
+    let expected = |it: crate::Thread, all: &[crate::Thread]| {
+        let word = |index: u32| {
+            let owner = all[index as usize / 3];
+            [owner.a, owner.b, owner.c][index as usize % 3]
+        };
+        (word(2 * it.t + 2).wrapping_mul(word(it.t + 3)) ^ word(it.t + 1)).into()
+    };
+    check(
+        "",
+        setup,
+        &[("pair.x * far ^ near".to_owned(), Box::new(expected))],
+    );
+}

@@ -1,5 +1,6 @@
 //! The CUDA compilers: finding them, and running them on a staged program.
 
+mod addresses;
 mod clang;
 mod copies;
 mod nvcc;
@@ -140,10 +141,8 @@ impl Installation {
     /// Replaces the `file` that a [device pass](Self::device_pass) wrote with its PTX.
     pub fn finish_device_pass(&self, file: &Path) -> std::io::Result<Output> {
         let text = file.with_extension("ll");
-        fs::write(
-            &text,
-            copies::widen(&String::from_utf8_lossy(&fs::read(file)?)),
-        )?;
+        let module = copies::widen(&String::from_utf8_lossy(&fs::read(file)?));
+        fs::write(&text, addresses::set_apart(&module))?;
         let mut command = clang::back_end(self);
         command
             .arg(text)
