@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::num::NonZero;
 
 use heddle_isa::{Config, Opcode};
-use heddle_sim::Device;
+use heddle_sim::{Backend, Device};
 use heddle_testbenches::fuzz::{Campaign, Cores, CudaKernel, Program, Totals, Trial, Verdict};
 
 fn passes<T: Trial>(campaign: &Campaign) -> Totals {
@@ -35,6 +35,21 @@ fn random_kernels_run_alike_on_the_core_and_the_host() {
         ..Campaign::new(1, 12)
     };
     assert_eq!(passes::<CudaKernel>(&campaign).faulted, 0);
+}
+
+#[test]
+fn the_largest_random_core_has_room_for_every_threads_stack() {
+    let largest = ["cores=5", "warps=64", "registers=262144"];
+    let config = Config::default()
+        .with(largest.iter().chain(&CudaKernel::NEEDS))
+        .unwrap();
+    let has_room = |config: &Config| {
+        let mut device = Device::new(config, Backend::Model).unwrap();
+        let mut kernels = (0..4).map(|seed| <CudaKernel>::generate(seed, config).unwrap());
+        kernels.all(|it| it.run(&mut device).is_ok())
+    };
+    assert!(has_room(&config));
+    assert!(!has_room(&config.with(["memory_bytes=32MiB"]).unwrap()));
 }
 
 #[test]

@@ -57,7 +57,7 @@ pub struct CudaKernel<const ALWAYS_MEETS: bool = false> {
 
 impl CudaKernel {
     /// The settings that every random core needs, to hold these kernels.
-    pub const NEEDS: [&str; 3] = ["shared_bytes=4KiB", "memory_bytes=32MiB", "stack_depth=64"];
+    pub const NEEDS: [&str; 3] = ["shared_bytes=4KiB", "memory_bytes=256MiB", "stack_depth=64"];
 }
 
 impl<const ALWAYS_MEETS: bool> CudaKernel<ALWAYS_MEETS> {
