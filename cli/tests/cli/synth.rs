@@ -133,6 +133,27 @@ fn so_does_a_miss_once_all_is_routed() {
     let (printed, calls) = synth(&folder(), 0, &[("LATE", "2")], "");
     assert_contains(&printed, &["miss the clock, with placement 2 of 16"]);
     assert_eq!(calls.matches("--json placed.json").count(), 3);
+    // Each takes long, so the third that misses is the last.
+    let (_, calls) = synth(&folder(), 0, &[("LATE", "99")], "");
+    assert_eq!(calls.matches("--json placed.json").count(), 3);
+}
+
+#[test]
+fn a_slow_netlist_is_routed_once() {
+    // A netlist that is far too slow gets no second placement.
+    for (luts, given_up) in [(14, 16), (30, 0)] {
+        let lut = |index| {
+            let (input, output) = (4 + index, 5 + index);
+            let connections = json!({ "D": [input], "F": [output] });
+            let cell = json!({ "type": "TRELLIS_COMB", "port_directions": { "F": "output" }, "connections": connections });
+            format!(r#""lut{index}": {cell},"#)
+        };
+        let (chain, end) = (String::from_iter((0..luts).map(lut)), 4 + luts);
+        let edit = format!(r#"s/"D": .4./"D": [{end}]/; s/^"inverter"/{chain}&/"#);
+        let (printed, calls) = synth(&folder(), 0, &[("PACKED", &edit)], "");
+        assert_eq!(printed.matches("too slow").count(), given_up, "{printed}");
+        assert_eq!(calls.matches("--json placed.json").count(), 1);
+    }
 }
 
 #[test]

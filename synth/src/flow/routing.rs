@@ -1,18 +1,30 @@
 //! Places and routes a netlist, and tries other placements while the clock is in doubt.
 
+use thiserror::Error;
+
 use super::placement::{self, Placed};
 use super::progress::Nextpnr;
 use super::{FlowError, Progress, Run, Stage, Tool, folder, options, unusable};
 
 /// How many placements a run tries before it settles for the best.
 const PLACEMENTS: u64 = 16;
+/// How many of them may miss the clock once they are routed whole, which takes half an hour on a full chip.
+const WHOLE_MISSES: u32 = 3;
 /// No other placement is likely to reach a clock of which one reaches less than this share.
 const HOPELESS: f64 = 0.85;
 
 /// Why a placement was given up.
-type Setback = &'static str;
-
-const STUCK: Setback = "The router is stuck";
+#[derive(Clone, Copy, Debug, Error, PartialEq)]
+enum Setback {
+    #[error("That is too slow")]
+    SlowEstimate,
+    #[error("The urgent connections miss the clock")]
+    UrgentMiss,
+    #[error("Some connections miss the clock")]
+    WholeMiss,
+    #[error("The router is stuck")]
+    Stuck,
+}
 
 impl Run<'_> {
     /// Stops early if the design does not fit.
@@ -32,18 +44,23 @@ impl Run<'_> {
 
         // The placer's guess at the clock, as a share of the board's, and the placement's number.
         let mut best = (0.0, 0);
+        let mut whole_misses = 0;
         for number in 0..PLACEMENTS {
             let placed = self.place(number)?;
             let share = f64::from(placed.placement.megahertz) / project.clock_mhz();
             let is_hopeless = share.max(best.0) < HOPELESS;
             let setback = match share < 1.0 && !is_hopeless {
-                true => Some("That is too slow"),
+                true => Some(Setback::SlowEstimate),
                 false => self.route(nextpnr, placed, is_hopeless)?,
             };
             let Some(setback) = setback else {
                 return Ok(());
             };
-            if share > best.0 && setback != STUCK {
+            whole_misses += u32::from(setback == Setback::WholeMiss);
+            if whole_misses == WHOLE_MISSES {
+                return Ok(());
+            }
+            if share > best.0 && setback != Setback::Stuck {
                 best = (share, number);
             }
             let tried = number + 1;
@@ -83,17 +100,17 @@ impl Run<'_> {
             urgent.follow(line, &mut |_| {})
         })?;
         if urgent.is_stuck {
-            return Ok(Some(STUCK));
+            return Ok(Some(Setback::Stuck));
         } else if urgent.is_late && !may_miss {
-            return Ok(Some("The urgent connections miss the clock"));
+            return Ok(Some(Setback::UrgentMiss));
         }
 
         placed.write_whole(&nets, &self.folder)?;
         let arguments = options::nextpnr_for_routing(project, settings, !urgent.is_late);
         let mut log = Nextpnr::after_placing();
         self.nextpnr(nextpnr, &arguments, folder::NEXTPNR_LOG, &mut log)?;
-        let miss = (log.is_late && !may_miss).then_some("Some connections miss the clock");
-        Ok(log.is_stuck.then_some(STUCK).or(miss))
+        let miss = (log.is_late && !may_miss).then_some(Setback::WholeMiss);
+        Ok(log.is_stuck.then_some(Setback::Stuck).or(miss))
     }
 
     /// Runs nextpnr, and notes how much of the chip it says the design takes.
