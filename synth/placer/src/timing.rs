@@ -145,8 +145,13 @@ impl Timing {
     /// The connections that a path could not afford a detour on: each a net, and the unit that reads it.
     ///
     /// They are on the paths that would take over `limit`, after the last analysis, if every wire took `detour` longer.
+    /// Such a path is at risk from end to end: the router would take a part of it for one with time to spare.
     pub fn at_risk(&self, detour: f32, limit: f32) -> HashSet<(NetId, UnitId)> {
-        let delay = |arc: &Arc| arc.delay + if arc.is_wire { detour } else { 0.0 };
+        let delay = |arc: &Arc| match (arc.is_wire, arc.leaves_block_ram) {
+            (true, true) => arc.delay + detour + ESCAPE,
+            (true, false) => arc.delay + detour,
+            (false, _) => arc.delay,
+        };
         let mut before = self.launch.clone();
         for arc in &self.arcs {
             before[arc.to] = before[arc.to].max(before[arc.from] + delay(arc));
@@ -156,10 +161,8 @@ impl Timing {
         for arc in self.arcs.iter().rev() {
             after[arc.from] = after[arc.from].max(delay(arc) + after[arc.to]);
         }
-        let is_at_risk = |arc: &&Arc| {
-            let escape = if arc.leaves_block_ram { ESCAPE } else { 0.0 };
-            arc.is_wire && before[arc.from] + delay(arc) + escape + after[arc.to] > limit
-        };
+        let is_at_risk =
+            |arc: &&Arc| arc.is_wire && before[arc.from] + delay(arc) + after[arc.to] > limit;
         let arcs = self.arcs.iter().filter(is_at_risk);
         arcs.map(|arc| (arc.from as NetId, arc.ends[1])).collect()
     }

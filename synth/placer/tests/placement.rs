@@ -350,7 +350,7 @@ fn only_the_inputs_of_a_slow_path_are_urgent() {
 }
 
 #[test]
-fn a_block_rams_output_is_urgent_before_the_rest_of_its_path() {
+fn a_block_rams_path_is_urgent_as_a_whole_though_it_has_time_to_spare() {
     let mut netlist = Netlist::new();
     let clock = [("CLKA", CLOCK), ("CLKB", CLOCK)];
     let [word] = netlist.add("ram", "DP16KD", json!({}), &clock, ["DOB0"]);
@@ -359,7 +359,9 @@ fn a_block_rams_output_is_urgent_before_the_rest_of_its_path() {
     netlist.register("end", &[("DI", far)]);
     let clocks = [("clock", 100.0)];
     let placement = place(&mut netlist.module, &Chip::SIZE_25, &clocks, 1, &mut |_| {}).unwrap();
-    assert_eq!(placement.urgent, [("near".into(), "A".into())].into());
+    assert!(placement.megahertz > 115.0);
+    let expected = ["near", "far"].map(|name| (name.into(), "A".into()));
+    assert_eq!(placement.urgent, expected.into());
 }
 
 #[test]
