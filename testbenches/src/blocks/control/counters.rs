@@ -5,44 +5,53 @@ use crate::blocks::support::*;
 pub const TESTBENCH: Testbench = Testbench {
     name: "performance-counters",
     summary: "Adds up each field of the counts under its own number, and says when the sums are final",
-    run: |options| each_config(options, &["cores=2 schedulers=2", "cores=1"], check),
+    run: |options| each_config(options, SETTINGS, check),
 };
 
-/// The first field, the last of a lone core's, the L2's last, and one of each width.
-const WATCHED: [&str; 6] = [
-    "cycles",
-    "warp_instructions",
-    "thread_instructions",
-    "shared_loads",
-    "stall_memory",
-    "l2_writes",
+const SETTINGS: &[&str] = &[
+    "cores=2 schedulers=2 dram=banked dcache_write=back texture_units=1",
+    "cores=1",
 ];
 
-/// The counts of one source, and their amounts in the order of `WATCHED`.
-fn random_counts(random: &mut Random, source: usize, config: &Config) -> (Counts, [u64; 6]) {
-    let is_first_partition = source < config.cores() as usize;
-    let counts = Counts {
-        cycles: source == 0,
-        warp_instructions: random.bits(),
-        thread_instructions: random.bits(),
-        shared_loads: if is_first_partition {
-            random.bits()
-        } else {
-            bits(0)
-        },
-        stall_memory: random.chance(50),
-        l2_writes: source == 0 && config.cores() > 1 && random.chance(50),
+type Amounts = Vec<(&'static str, u64)>;
+
+/// Any counts, and their amounts by name.
+fn random_counts(random: &mut Random) -> (Counts, Amounts) {
+    let (mut counts, mut amounts) = (Counts::default(), Vec::new());
+    macro_rules! draw {
+        ($value:expr, $amount:expr; $($field:ident)+) => {$(
+            counts.$field = $value;
+            amounts.push((stringify!($field), $amount(counts.$field)));
+        )+};
+    }
+    draw!(random.chance(50), u64::from;
+        cycles issue_slots stall_unit_busy stall_collector stall_scoreboard stall_empty_buffer
+        stall_idle integer_beats memory_beats overlapped_beats bank_conflict_cycles
+        divergent_branches icache_misses load_requests store_requests stall_barrier float_beats
+        special_beats shared_replays dcache_hits dcache_misses ccache_hits ccache_misses
+        stall_bank_conflict stall_memory l2_hits l2_misses l2_writes dram_row_hits
+        dram_row_misses dcache_write_backs l2_write_backs
+    );
+    draw!(random.bits(), Bits::to_u64;
+        warp_instructions thread_instructions thread_loads thread_stores shared_loads
+        shared_stores thread_atomics scalar_instructions texture_hits texture_misses
+    );
+    (counts, amounts)
+}
+
+/// One source has counts of every kind, and the others have only those of a partition.
+fn counts_of(random: &mut Random, has_all: bool) -> (Counts, Amounts) {
+    let (all, mut amounts) = random_counts(random);
+    if has_all {
+        return (all, amounts);
+    }
+    let few = Counts {
+        thread_instructions: all.thread_instructions,
+        stall_memory: all.stall_memory,
         ..Counts::default()
     };
-    let amounts = [
-        counts.cycles.into(),
-        counts.warp_instructions.to_u64(),
-        counts.thread_instructions.to_u64(),
-        counts.shared_loads.to_u64(),
-        counts.stall_memory.into(),
-        counts.l2_writes.into(),
-    ];
-    (counts, amounts)
+    amounts.retain(|(name, _)| ["thread_instructions", "stall_memory"].contains(name));
+    (few, amounts)
 }
 
 fn check(config: &Config, options: &Options) -> Result<()> {
@@ -56,10 +65,11 @@ fn check(config: &Config, options: &Options) -> Result<()> {
         for cycle in 1..=length {
             let stopped = cycle < length && random.chance(15);
             bench.stopped.next = stopped;
+            let busiest = random.index(bench.counts.len());
             for (source, input) in bench.counts.iter_mut().enumerate() {
                 let amounts;
-                (input.next, amounts) = random_counts(&mut random, source, config);
-                for (name, amount) in WATCHED.into_iter().zip(amounts) {
+                (input.next, amounts) = counts_of(&mut random, source == busiest);
+                for (name, amount) in amounts {
                     *totals.entry(name).or_insert(0) += amount * u64::from(!stopped);
                 }
             }
@@ -70,7 +80,7 @@ fn check(config: &Config, options: &Options) -> Result<()> {
         while round.goes_on(!bench.settled.val())? {
             bench.tick()?;
         }
-        for number in (0..40).chain([64, 513]) {
+        for number in (0..=64).chain([513]) {
             bench.number.next = number.to_bits();
             bench.settle()?;
             let counter = list

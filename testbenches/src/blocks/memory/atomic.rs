@@ -100,6 +100,12 @@ fn serial(options: &Options) -> Result<()> {
     Ok(())
 }
 
+/// What the unit is told for each place. These try all of its bits.
+fn labels(places: &[u32]) -> Vec<u32> {
+    let labels = [0, 0x1_ffff, 0x0_aaaa, 0x1_5555];
+    places.iter().map(|&it| labels[it as usize]).collect()
+}
+
 /// There are two memories of two rows. A place is its memory's number, and below that its row's.
 fn unit(words: u32, options: &Options) -> Result<()> {
     let mut bench = Bench::clocked(AtomicUnit::new(words, 2), options, |dut| &mut dut.clock)?;
@@ -116,7 +122,10 @@ fn unit(words: u32, options: &Options) -> Result<()> {
         }
         let write = writes.remove(&cycle);
         let found = (get_row(&bench.write_places), bench.ends_atomic.val());
-        expect_eq!(bench, bench.writes.val().then_some(found), write);
+        let expected = write
+            .as_ref()
+            .map(|(places, is_atomic)| (labels(places), *is_atomic));
+        expect_eq!(bench, bench.writes.val().then_some(found), expected);
 
         let memory = random.below(2);
         let (is_atomic, modifies) =
@@ -149,7 +158,7 @@ fn unit(words: u32, options: &Options) -> Result<()> {
             flush,
             is_atomic,
         };
-        set_row(&mut bench.places, &places);
+        set_row(&mut bench.places, &labels(&places));
         for (port, &operands) in bench.operands.iter_mut().zip(&change.words) {
             port.next = operands;
         }

@@ -1,7 +1,7 @@
 //! The testbench plays the fetch unit and everything after issue, and runs a random program.
 
 use heddle_hw::core::issue::IssueStage;
-use heddle_isa::{Instruction, Opcode};
+use heddle_isa::{Instruction, Opcode, assemble};
 
 use super::commit::issued;
 use super::predicate_file::fresh_predicates;
@@ -25,9 +25,14 @@ const SETTINGS: &[&str] = &[
 
 const INSTRUCTIONS: u32 = 28;
 
+/// Where a program goes on after its first instruction, so that the high bits of its PCs are set.
+const FAR: u32 = NO_PC - 63;
+
 /// Its branches all go forwards, so it ends.
 fn random_program(random: &mut Random) -> Result<Vec<Decoded>> {
-    let mut program = Vec::new();
+    let mut jump = decode(assemble("jump.s", "bra end\nend: exit")?.words()[0])?;
+    (jump.immediate, jump.reconvergence_pc) = (FAR.to_bits(), FAR.to_bits());
+    let mut program = vec![jump; FAR as usize];
     for pc in 0..INSTRUCTIONS - 2 {
         let opcode = match common_opcode(random) {
             _ if pc % 7 == 3 => Opcode::Branch,
@@ -39,9 +44,9 @@ fn random_program(random: &mut Random) -> Result<Vec<Decoded>> {
         let mut instruction = decode(random_word(random, opcode, 5)?)?;
         if opcode == Opcode::Branch {
             let target = (pc + 2 + random.below(3)).min(INSTRUCTIONS - 1);
-            instruction.immediate = target.to_bits();
+            instruction.immediate = (FAR + target).to_bits();
             instruction.reconvergence_pc =
-                (target + random.below(3)).min(INSTRUCTIONS - 1).to_bits();
+                (FAR + (target + random.below(3)).min(INSTRUCTIONS - 1)).to_bits();
         }
         program.push(instruction);
     }

@@ -11,7 +11,7 @@ pub const TESTBENCH: Testbench = Testbench {
 pub const PAIRED: Testbench = Testbench {
     name: "paired-entries",
     summary: "Clears a pair that waits for nothing and finds its entries, and offers the second free one",
-    run: |options| each_config(options, &["warps=2"], paired),
+    run: |options| each_config(options, &["warps=2", "warps=32"], paired),
 };
 
 /// An instruction in the buffer.
@@ -85,8 +85,8 @@ fn check(entries: u32, options: &Options) -> Result<()> {
 fn paired(config: &Config, options: &Options) -> Result<()> {
     let mut bench = Bench::combinational(PairedEntries::new(config), options)?;
     let mut random = Random::default();
-    for _ in 0..300 {
-        let (warp, free) = (random.index(2), random.set(3));
+    for _ in 0..150 * config.warps() {
+        let (warp, free) = (random.index(config.warps() as usize), random.set(3));
         let [first, second] = [(); 2].map(|()| bits(set_of(random.maybe(20, 0..8))));
         let [first_writes, second_writes] = [(); 2].map(|()| random.chance(70));
         let waits = Dependencies {
