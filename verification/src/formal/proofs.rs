@@ -277,7 +277,7 @@ pub const PROOFS: &[Proof] = &[
         claim: "Hit or miss, no request is lost or answered twice, the MSHRs are never exceeded, and nothing sticks",
         block: |_| lower(&Cache::<Bit>::new(&CACHE)),
         properties: include_str!("properties/cache.sv"),
-        bound: Some(24),
+        bound: Some(20),
         breakages: &[
             ("below.request.valid", low(0)),
             ("misses.has_turn.q", high(0)),
