@@ -39,18 +39,25 @@ fn random_counts(random: &mut Random) -> (Counts, Amounts) {
     (counts, amounts)
 }
 
-/// One source has counts of every kind, and the others have only those of a partition.
-fn counts_of(random: &mut Random, has_all: bool) -> (Counts, Amounts) {
+/// The source of rank 0 has counts of every kind. The others have some of a partition's, and up to one
+/// for each core also has one of a core's.
+fn counts_of(random: &mut Random, rank: usize, config: &Config) -> (Counts, Amounts) {
     let (all, mut amounts) = random_counts(random);
-    if has_all {
+    if rank == 0 {
         return (all, amounts);
     }
-    let few = Counts {
+    let mut names = vec!["warp_instructions", "thread_instructions", "stall_memory"];
+    let mut few = Counts {
+        warp_instructions: all.warp_instructions,
         thread_instructions: all.thread_instructions,
         stall_memory: all.stall_memory,
         ..Counts::default()
     };
-    amounts.retain(|(name, _)| ["thread_instructions", "stall_memory"].contains(name));
+    if rank < config.cores() as usize {
+        names.push("shared_loads");
+        few.shared_loads = all.shared_loads;
+    }
+    amounts.retain(|(name, _)| names.contains(name));
     (few, amounts)
 }
 
@@ -65,10 +72,11 @@ fn check(config: &Config, options: &Options) -> Result<()> {
         for cycle in 1..=length {
             let stopped = cycle < length && random.chance(15);
             bench.stopped.next = stopped;
-            let busiest = random.index(bench.counts.len());
+            let sources = bench.counts.len();
+            let turn = random.index(sources);
             for (source, input) in bench.counts.iter_mut().enumerate() {
                 let amounts;
-                (input.next, amounts) = counts_of(&mut random, source == busiest);
+                (input.next, amounts) = counts_of(&mut random, (source + turn) % sources, config);
                 for (name, amount) in amounts {
                     *totals.entry(name).or_insert(0) += amount * u64::from(!stopped);
                 }
