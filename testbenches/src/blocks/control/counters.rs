@@ -1,4 +1,5 @@
 use heddle_hw::control::{PerformanceCounters, counters, map};
+use heddle_hw::ports::COUNTER_ROWS;
 
 use crate::blocks::support::*;
 
@@ -66,6 +67,11 @@ fn check(config: &Config, options: &Options) -> Result<()> {
         &mut dut.clock
     })?;
     let (mut random, list) = (Random::default(), counters(config));
+    let (_, drawn) = random_counts(&mut random);
+    for row in COUNTER_ROWS {
+        let is_drawn = drawn.iter().any(|&(name, _)| name == row.name);
+        ensure!(is_drawn, "`random_counts` lacks `{}`", row.name);
+    }
     // The lengths leave the bank's sweep at different places.
     for length in [100, 1, 2, 31, 32, 33, 35, 62] {
         let mut totals = BTreeMap::new();

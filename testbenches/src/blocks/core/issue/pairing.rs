@@ -9,13 +9,35 @@ pub const TESTBENCH: Testbench = Testbench {
     run: |options| each_config(options, &["warps=5 issue_width=2"], check),
 };
 
+/// In some, the second writes the predicate that guards the first. Chance alone would seldom do that.
+pub fn random_pair(random: &mut Random) -> Result<[Decoded; 2]> {
+    let [first, mut second] = [random_decoded(random)?, random_decoded(random)?];
+    if random.chance(30) {
+        second.operands.predicate_dest = first.operands.guard.get_bits(0);
+    }
+    Ok([first, second])
+}
+
+/// Whether one instruction touches what another writes.
+fn touches(user: &Decoded, writer: &Decoded) -> bool {
+    depends(&user.operands, &destination_of(0, &writer.operands))
+}
+
+/// Whether the second need not wait for the first.
+pub fn is_independent([first, second]: &[Decoded; 2]) -> bool {
+    let is_plain =
+        |it: &Decoded| it.unit != no_unit() && ![Action::Tally, Action::Fence].contains(&it.action);
+    let is_safe = !touches(second, first) && (!touches(first, second) || first.unit == second.unit);
+    is_safe && is_plain(first) && is_plain(second)
+}
+
 fn check(config: &Config, options: &Options) -> Result<()> {
     let mut bench = Bench::clocked(Pairing::new(config), options, |dut| &mut dut.clock)?;
     let (mut random, mut coverage) = (Random::default(), Coverage::default());
     // By warp: whether its pair may go together.
     let (mut fits, mut cleared) = (BTreeMap::new(), VecDeque::from([0, 0]));
     for _ in 0..1000 {
-        let pair = [random_decoded(&mut random)?, random_decoded(&mut random)?];
+        let pair = random_pair(&mut random)?;
         let filled = random.maybe(70, 0..config.warps() as usize);
         bench.fill.next = random.warp_pc(filled.map(|warp| (warp, 0)));
         (bench.pair[0].next, bench.pair[1].next) = pair.into();
@@ -40,18 +62,11 @@ fn check(config: &Config, options: &Options) -> Result<()> {
             && pc + 1 != meeting_pc;
         expect_eq!(bench, bench.goes.val(), goes);
         coverage.note("a pair that goes", goes);
-        let [reads, overwrites] = [(1, 0), (0, 1)].map(|(user, writer)| {
-            depends(
-                &pair[user].operands,
-                &destination_of(0, &pair[writer].operands),
-            )
-        });
-        coverage.note("a write after a read", overwrites && !reads);
-        let is_plain = |it: &Decoded| {
-            it.unit != no_unit() && ![Action::Tally, Action::Fence].contains(&it.action)
-        };
-        let is_safe = !reads && (!overwrites || pair[0].unit == pair[1].unit);
-        fits.extend(filled.map(|warp| (warp, is_safe && pair.iter().all(is_plain))));
+        coverage.note(
+            "a write after a read",
+            touches(&pair[0], &pair[1]) && !touches(&pair[1], &pair[0]),
+        );
+        fits.extend(filled.map(|warp| (warp, is_independent(&pair))));
         bench.tick()?;
     }
     coverage.complete()

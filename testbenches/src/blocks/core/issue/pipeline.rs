@@ -2,6 +2,7 @@ use heddle_hw::core::issue::simt_stack::StackEntry;
 use heddle_hw::core::issue::{IssuePipeline, SecondWay};
 use heddle_isa::assemble;
 
+use super::pairing::{is_independent, random_pair};
 use crate::blocks::support::*;
 
 pub const TESTBENCH: Testbench = Testbench {
@@ -94,7 +95,33 @@ fn pipeline(config: &Config, options: &Options) -> Result<()> {
         );
         bench.tick()?;
     }
-    Ok(())
+    only_independent_pairs_go(&mut bench, &mut random)
+}
+
+/// The second instruction takes the second way, or follows in the next cycle.
+fn only_independent_pairs_go(bench: &mut Bench<IssuePipeline>, random: &mut Random) -> Result<()> {
+    let mut coverage = Coverage::default();
+    bench.queues.spare.next = arithmetic_unit() | memory_unit();
+    for _ in 0..600 {
+        let pair = random_pair(random)?;
+        (
+            bench.instructions.pair[0].next,
+            bench.instructions.pair[1].next,
+        ) = pair.into();
+        (bench.buffer.head.next, bench.buffer.second.next) = pair.into();
+        bench.selected.next = random.event(None);
+        bench.tick()?;
+        bench.selected.next = random.event(Some(WARP));
+        bench.tick()?;
+        let goes = match bench.queues.ways.get(1) {
+            Some(second_way) => second_way.booked.val().any(),
+            None => bench.follower.val().valid,
+        };
+        expect_eq!(bench, goes, is_independent(&pair));
+        coverage.note("a pair that goes", goes);
+        coverage.note("a pair that does not", !goes);
+    }
+    coverage.complete()
 }
 
 fn second_way(config: &Config, options: &Options) -> Result<()> {

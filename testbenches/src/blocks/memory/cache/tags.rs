@@ -6,7 +6,7 @@ use crate::blocks::support::*;
 pub const TESTBENCH: Testbench = Testbench {
     name: "cache-tags",
     summary: "Plans each request as if those before it had been carried out, and knows which slots are busy",
-    run: |options| each_shape(options, &[SHAPE], check),
+    run: |options| each_shape(options, &[SHAPE, Shape { ways: 8, ..SHAPE }], check),
 };
 
 #[derive(Clone, Copy, Default)]
@@ -82,7 +82,7 @@ impl Directory {
 fn random_lookup(random: &mut Random, shape: &Shape) -> Lookup {
     use AccessKind::*;
     let kind = random.pick(&[Load, Load, Load, Load, Store, Store, Atomic, Fence]);
-    let line = random.below(3 * shape.sets) + random.pick(&[0, 0, 0, 0x800]);
+    let line = random.below((shape.ways + 1) * shape.sets) + random.pick(&[0, 0, 0, 0x800]);
     // An odd line never becomes dirty, so any request for it may pass.
     let may_pass = kind == Store || (kind != Fence && line % 2 == 1);
     let request = CacheRequest {

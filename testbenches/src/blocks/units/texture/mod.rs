@@ -109,9 +109,9 @@ fn sampler(options: &Options) -> Result<()> {
     let mut bench = Bench::clocked(Sampler::new(&Config::default(), 2), options, |dut| {
         &mut dut.clock
     })?;
-    let mut random = Random::default();
+    let (mut random, mut coverage) = (Random::default(), Coverage::default());
     bench.colour.ready.next = true;
-    for mut round in rounds(1) {
+    for mut round in rounds(3) {
         let (mut scene, mut source) = (Scene::new(&mut random, 12), Source::new(&mut random));
         let mut expected = VecDeque::new();
         for _ in 0..100 {
@@ -144,12 +144,16 @@ fn sampler(options: &Options) -> Result<()> {
                     scene.agrees(&colour, &words),
                     "{words:x?} should be {colour:?}"
                 );
+                coverage.note(
+                    "an integer that a filter would take for a NaN",
+                    words.iter().any(|&it| f32::from_bits(it).is_nan()),
+                );
             }
             bench.tick()?;
         }
         pulse(&mut bench, |dut| &mut dut.reset)?;
     }
-    Ok(())
+    coverage.complete()
 }
 
 fn unit(config: &Config, options: &Options) -> Result<()> {
