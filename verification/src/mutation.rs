@@ -20,6 +20,10 @@ use crate::workload::{self, Job};
 /// A failure that comes later than this does not count.
 pub const TIME_LIMIT: Duration = Duration::from_secs(30);
 
+/// How many random programs come before the testbenches. The rest, which seldom catch a mutant, come
+/// after them, so that a long one cannot use up their time.
+const EARLY_PROGRAMS: u64 = 4;
+
 /// One bit of a port or a register of one instance goes wrong.
 #[derive(Clone, Debug)]
 pub struct Mutant {
@@ -39,7 +43,7 @@ impl fmt::Display for Mutant {
 pub enum Fate {
     /// A launch on the whole core fails: lockstep, a result or a counter is wrong.
     CaughtInCore(String),
-    /// Only the testbench of a block around the fault fails.
+    /// The testbench of a block around the fault fails.
     CaughtInBlock(&'static str),
     Survived,
 }
@@ -123,19 +127,22 @@ impl Laboratory {
         let started = Instant::now();
         let builder = Device::builder(&self.config).scramble_collisions();
         let mut device = builder.plant_fault(&mutant.signal, mutant.fault).build()?;
-        let mut job_fails = |job: &Job| fails(|| job.run(&mut device));
         let in_time = || started.elapsed() < TIME_LIMIT;
-
-        let mut jobs = workload::jobs(0, self.programs).take_while(|_| in_time());
-        let in_core = jobs
-            .find(&mut job_fails)
-            .map(|job| Fate::CaughtInCore(format!("{job:?}")));
+        let mut in_core = |jobs: Vec<Job>| {
+            let mut jobs = jobs.into_iter().take_while(|_| in_time());
+            let found = jobs.find(|job| fails(|| job.run(&mut device)));
+            found.map(|job| Fate::CaughtInCore(format!("{job:?}")))
+        };
         let in_block = || {
             let mut benches = self.benches_around(mutant).take_while(|_| in_time());
             let found = benches.find(|(bench, options)| fails(|| (bench.run)(options)));
             found.map(|(bench, _)| Fate::CaughtInBlock(bench.name))
         };
-        Ok((in_core.or_else(in_block).filter(|_| in_time())).unwrap_or(Fate::Survived))
+
+        let (late, early) = workload::jobs(0, self.programs)
+            .partition(|job| matches!(job, Job::Random(EARLY_PROGRAMS..)));
+        let fate = in_core(early).or_else(in_block).or_else(|| in_core(late));
+        Ok(fate.filter(|_| in_time()).unwrap_or(Fate::Survived))
     }
 
     /// The testbenches of the blocks that hold the fault, innermost first, with it planted in them.
