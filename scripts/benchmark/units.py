@@ -1,7 +1,6 @@
 """The tables of docs/units.md, and those of the tour's last two lessons."""
 
 import json
-import subprocess
 import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -45,7 +44,7 @@ def cells(folder: str, unit: str) -> Counter[str]:
         f"read_verilog {top}.v; hierarchy -libdir . -top {top}; "
         f"synth_ecp5 -nowidelut -abc9 -top {top}; tee -o area.json stat -json"
     )
-    subprocess.run(["yosys", "-q", "-p", script], cwd=folder, check=True, capture_output=True)
+    heddle.yosys(script, folder)
     area = json.loads((Path(folder) / "area.json").read_text())
     return Counter(area["design"]["num_cells_by_type"])
 
