@@ -41,7 +41,7 @@ def report() -> bool:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "report.html")
         for name, options in WINDOWS.items():
-            run = heddle.example("sgemm", 20_000, "--report", str(path), *options)
+            run = heddle.example("sgemm", 36_000, "--report", str(path), *options)
             if run.cycles < 1_000_000:
                 raise Failure(f"the long run took only {run.cycles} cycles")
             megabytes, seconds = path.stat().st_size / 1e6, opening_seconds(path)
