@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -80,8 +81,8 @@ enum Check {
     /// Plants random faults in the core, and counts those that are caught
     Mutants {
         /// How many to judge, besides those that are shown to be equivalent
-        #[arg(long, default_value_t = 200)]
-        count: usize,
+        #[arg(long, default_value = "200")]
+        count: NonZeroUsize,
         #[command(flatten)]
         core: Core,
         #[arg(long, default_value_t = 0)]
@@ -110,7 +111,7 @@ fn main() -> Result<()> {
             seed,
             programs,
             plant_fault,
-        } => mutate(&core.config()?, count, seed, programs, plant_fault),
+        } => mutate(&core.config()?, count.get(), seed, programs, plant_fault),
     }
 }
 
